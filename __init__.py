@@ -1,0 +1,1 @@
+"""MAMM for Blender: one clip and a control become a new action."""

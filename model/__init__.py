@@ -1,0 +1,1 @@
+"""The data that crosses between Blender and the solver, and its arithmetic, in numpy alone."""

@@ -1,0 +1,37 @@
+"""What a result is asked to follow."""
+
+from dataclasses import dataclass
+
+from .motion import Motion
+from .series import Array
+
+
+@dataclass(frozen=True)
+class Binding:
+    """Ties one channel of a label signal to part of a clip, in seconds."""
+
+    channel: int
+    clip: int
+    start: float
+    stop: float
+
+
+@dataclass(frozen=True)
+class Signal:
+    """A sketch, a waveform or labels: (frames, channels), a row for each result frame."""
+
+    values: Array
+    bindings: tuple[Binding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Sound:
+    """Mono audio that starts at the result's first frame, and may outlast it."""
+
+    samples: Array
+    rate: float
+    speech: bool = False
+
+
+Control = Signal | Sound | Motion | None
+"""With None, the result is more of the same motion."""

@@ -1,0 +1,83 @@
+"""Smoothing and resampling of arrays whose first axis is time."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def smooth(values: Array, sigma: float) -> Array:
+    """A Gaussian blur of `sigma` samples that keeps straight lines straight, ends included."""
+    radius = min(int(3 * sigma + 0.5), len(values) - 1)
+    if radius < 1:
+        return values
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    flat = values.reshape(len(values), -1)
+    padded = np.pad(flat, ((radius, radius), (0, 0)), "reflect", reflect_type="odd")
+    columns = [np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T]
+    return np.stack(columns, -1).reshape(values.shape) if columns else values
+
+
+def spread(values: Array, sigma: float) -> Array:
+    """A Gaussian blur of one series that takes it to be zero beyond its ends."""
+    radius = int(4 * sigma + 0.5)
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    return np.convolve(values, kernel / kernel.sum())[radius : radius + len(values)]
+
+
+def linear(values: Array, at: Array) -> Array:
+    """`values` at fractional rows, held beyond the ends."""
+    at = np.clip(at, 0, len(values) - 1)
+    below = at.astype(int)
+    share = _per_row(at - below, values)
+    return values[below] * (1 - share) + values[np.minimum(below + 1, len(values) - 1)] * share
+
+
+def cubic(values: Array, at: Array, first: Array | int = 0, last: Array | None = None) -> Array:
+    """`values` at fractional rows, on a Catmull-Rom spline that reads rows `first` to `last`."""
+    end = len(values) - 1 if last is None else last
+    at = np.clip(at, first, end)
+    if np.abs(at - np.rint(at)).max(initial=0) < 1e-4:
+        return values[np.rint(at).astype(int)]
+    below = np.clip(at.astype(int), first, np.maximum(end - 1, first))
+    t = at - below
+    taps = np.stack([-t * (1 - t) ** 2, 2 - t**2 * (5 - 3 * t), t + t**2 * (4 - 3 * t), t**2 * (t - 1)])
+    # A tap beyond an end reads the straight continuation, so that speed holds to the end.
+    for outer, edge, inner, beyond in ((0, 1, 2, below == first), (3, 2, 1, below + 2 > end)):
+        missing = taps[outer] * beyond
+        taps[outer] -= missing
+        taps[edge] += 2 * missing
+        taps[inner] -= missing
+    total = np.zeros(at.shape + values.shape[1:], values.dtype)
+    for offset, tap in enumerate(taps / 2, -1):
+        total += values[np.clip(below + offset, first, end)] * _per_row(tap, values)
+    return total
+
+
+def ease(share: Array) -> Array:
+    """A step from 0 to 1 over that interval, level at both ends."""
+    share = np.clip(share, 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def runs(flags: Array) -> list[tuple[int, int]]:
+    """The start and stop of each unbroken run of true values."""
+    edges = np.flatnonzero(np.diff(np.r_[0, flags.astype(np.int8), 0]))
+    return list(zip(edges[::2].tolist(), edges[1::2].tolist(), strict=True))
+
+
+def evenly(count: int, most: int) -> Array:
+    """At most `most` row numbers, spread over `count` rows."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def standardised(values: Array) -> Array:
+    """`values` with mean 0 and deviation 1, or zeros where they are constant."""
+    return (values - values.mean()) / max(float(values.std()), 1e-6)
+
+
+def _per_row(factors: Array, values: Array) -> Array:
+    kind = np.result_type(values.dtype, np.float32)
+    return factors.reshape(factors.shape + (1,) * (values.ndim - 1)).astype(kind)

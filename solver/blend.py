@@ -1,0 +1,173 @@
+"""The published method: each result patch is a transport-weighted mean of source patches."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..model.motion import RATE
+from ..model.problem import Settings
+from ..model.result import Samples
+from ..model.series import Array, linear
+from .devices import to_device, to_host
+from .factors import Factors, principal_axes
+from .fsugw import Transport
+from .guide import Guide, squeezed
+from .patches import PATCH_RANK, Patches
+from .tape import RANK, Tape
+
+COARSEST = 0.25
+STEPS = 10
+KEPT_MASS = 0.99
+MOST_SLOTS = 256
+FORBIDDEN = 100.0
+START_NOISE = 0.3
+
+
+@dataclass(frozen=True)
+class Stage:
+    """The source at one scale. Only whole patches are played."""
+
+    centres: Array
+    """Each patch's middle, on the full-size tape."""
+    features: Tensor
+    """(patches, patch length, rank)."""
+    distances: Factors
+    axes: Tensor
+    """Projects a flat patch of features to a few numbers, scaled to a mean distance of one."""
+
+    @staticmethod
+    def of(tape: Tape, scale: float, rank: int | None) -> "Stage":
+        """The tape with each clip squeezed to `scale` of its length."""
+        samples, cuts, count = [], [], 0
+        for first in np.unique(tape.first):
+            length = tape.last[first] + 1 - first
+            kept = max(round(length * scale), min(length, 2 * tape.patch))
+            samples.append(first + squeezed(length, kept))
+            cuts.append(count + np.arange(kept - tape.patch + 1)[:, None] + np.arange(tape.patch))
+            count += kept
+        at, cut = np.concatenate(samples), np.concatenate(cuts)
+        bodies, poses = (to_device(linear(to_host(v), at), tape.device) for v in (tape.bodies, tape.poses))
+        features = poses[to_device(cut, tape.device)]
+        axes = principal_axes(features.flatten(1), PATCH_RANK)
+        few = features.flatten(1)[:: 1 + len(features) // 200] @ axes
+        axes = axes / torch.cdist(few, few).mean().clamp(min=1e-12)
+        distances = Patches.of_bodies(bodies, cut).factors(rank)
+        return Stage(at[cut[:, tape.patch // 2]], features, distances, axes)
+
+
+def blend(
+    tape: Tape,
+    guide: Guide,
+    costs: Factors,
+    held: Array,
+    settings: Settings,
+    random: np.random.Generator,
+    progress: Callable[[float], None],
+    rank: int | None = RANK,
+) -> tuple[Samples, Array]:
+    """Samples for each row, and the heaviest position in each. No `rank` means no factoring."""
+    scales = np.geomspace(1, COARSEST, settings.stages)[::-1]
+    work = np.r_[0, np.cumsum(scales**2)] / (scales**2).sum()
+    motion: Tensor | None = None
+    for number, scale in enumerate(scales):
+        stage = tape.remember(("stage", scale, rank), partial(Stage.of, tape, scale, rank))
+        rows = max(round(len(guide) * scale), min(len(guide), 2 * tape.patch))
+        target = tape.share[np.rint(stage.centres).astype(int)]
+        transport = Transport(
+            guide.patches_at(rows).factors(rank),
+            stage.distances,
+            to_device(target / target.sum(), tape.device),
+            settings.alpha,
+            settings.evenness,
+        )
+        constraints = _constraints(costs, held, stage, rows, guide.loop)
+        overlap = _Overlap(rows, tape.patch, guide.loop, tape.device)
+        sources = stage.features.flatten(1) @ stage.axes
+        back = (stage.axes / stage.axes.square().sum(0).clamp(min=1e-20)).T
+        if motion is None:
+            noise = START_NOISE * random.standard_normal((1, rows, len(target)))
+            logits = to_device(noise, tape.device)
+            plan = transport.descend(logits, constraints, STEPS, settings.epsilon)
+            motion = overlap.average(plan[0] @ sources @ back)
+        else:
+            logits = constraints.new_zeros(1, *constraints.shape)
+            motion = overlap.stretch(motion)
+        for done in range(settings.rounds):
+            progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
+            wasserstein = torch.cdist(overlap.cut(motion) @ stage.axes, sources)
+            cost = wasserstein.mul_(1 - settings.alpha).add_(constraints)
+            plan = transport.descend(logits, cost, STEPS, settings.epsilon)
+            motion = overlap.average(plan[0] @ sources @ back)
+    return _samples(plan[0], stage.centres, tape, guide.loop)
+
+
+class _Overlap:
+    """Goes between a motion and its patches, one for each row.
+
+    The motion runs half a patch past each end, unless it is a loop.
+    """
+
+    def __init__(self, rows: int, patch: int, loop: bool, device: torch.device) -> None:
+        self._loop, self._half, self._rows = loop, patch // 2, rows
+        offsets = np.arange(patch)
+        around = np.arange(rows)[:, None] + offsets
+        self._cuts = to_device((around - self._half) % rows if loop else around, device)
+        # Averaging gathers, since a scatter's order of addition varies on a GPU.
+        if loop:
+            covering = (np.arange(rows)[:, None] + self._half - offsets) % rows
+        else:
+            covering = np.arange(rows + patch - 1)[:, None] - offsets
+        real = (covering >= 0) & (covering < rows)
+        self._slots = to_device(np.clip(covering, 0, rows - 1) * patch + offsets, device)
+        self._shares = to_device(real / real.sum(1, keepdims=True), device)[:, None]
+
+    def cut(self, motion: Tensor) -> Tensor:
+        return motion.index_select(0, self._cuts.flatten()).view(self._rows, -1)
+
+    def average(self, patches: Tensor) -> Tensor:
+        poses = patches.view(self._cuts.numel(), -1).index_select(0, self._slots.flatten())
+        return (poses.view(*self._slots.shape, -1) * self._shares.mT).sum(1)
+
+    def stretch(self, coarser: Tensor) -> Tensor:
+        """The motion of the stage before, at this one's length."""
+        margin = 0 if self._loop else self._half
+        length = len(coarser) - 2 * margin
+        spacing = length / self._rows if self._loop else (length - 1) / (self._rows - 1)
+        at = margin + np.arange(-margin, self._rows + margin) * spacing
+        return to_device(linear(to_host(coarser), at), coarser.device)
+
+
+def _constraints(costs: Factors, held: Array, stage: Stage, rows: int, loop: bool) -> Tensor:
+    device = stage.features.device
+    at = np.minimum(np.rint(squeezed(len(held), rows, loop)), len(held) - 1).astype(int)
+    centres = np.rint(stage.centres).astype(int)
+    dense = costs.block(to_device(at, device), to_device(centres, device)).dense()
+    pinned = np.flatnonzero(~np.isnan(held[at]))
+    allowed = np.abs(stage.centres - held[at][pinned, None]).argmin(1)
+    dense[to_device(pinned, device)] = FORBIDDEN
+    dense[to_device(pinned, device), to_device(allowed, device)] = 0
+    return dense
+
+
+def _samples(plan: Tensor, centres: Array, tape: Tape, loop: bool) -> tuple[Samples, Array]:
+    """Spread each row's patches over the frames that they cover, and keep the heaviest."""
+    rows, half = len(plan), tape.patch // 2
+    placed = plan.new_zeros(rows, len(tape))
+    placed[:, to_device(np.rint(centres).astype(int), plan.device)] = plan
+    padded = placed[to_device(np.arange(-half, rows + half) % rows, plan.device)]
+    if not loop:
+        padded[:half] = padded[-half:] = 0
+    padded = torch.nn.functional.pad(padded, (half, half))
+    frames = torch.zeros_like(placed)
+    for offset in range(tape.patch):
+        frames += padded[offset : offset + rows, offset : offset + len(tape)]
+    weight, position = map(to_host, frames.topk(min(MOST_SLOTS, len(tape))))
+    weight = weight.astype(float)
+    weight[weight.cumsum(1) - weight > KEPT_MASS * weight.sum(1, keepdims=True)] = 0
+    time = (position - tape.first[position]) / RATE
+    samples = Samples.ranked(tape.clip[position], time, np.ones(time.shape), weight)
+    return samples, position[:, 0].astype(float)

@@ -1,0 +1,55 @@
+"""Matrices that are kept as two thin factors."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+
+@dataclass(frozen=True)
+class Factors:
+    """The matrix `left @ right.T`. Leading axes are a batch."""
+
+    left: Tensor
+    right: Tensor
+
+    def dense(self) -> Tensor:
+        """The matrix itself."""
+        return self.left @ self.right.mT
+
+    def __add__(self, other: "Factors") -> "Factors":
+        return Factors(
+            torch.cat([self.left, other.left], -1), torch.cat([self.right, other.right], -1)
+        )
+
+    def block(self, rows: Tensor | slice, columns: Tensor | slice) -> "Factors":
+        """Some rows and columns of the matrix."""
+        return Factors(self.left[rows], self.right[columns])
+
+    @cached_property
+    def transposed_right(self) -> Tensor:
+        """`right.T`, laid out for fast products."""
+        return self.right.mT.contiguous()
+
+    def squared_times(self, mass: Tensor) -> Tensor:
+        """The matrix with its entries squared, times the vectors `mass` (..., columns)."""
+        scatter = (self.transposed_right * mass[..., None, :]) @ self.right
+        return ((self.left @ scatter) * self.left).sum(-1)
+
+
+def leading_eigenpairs(symmetric: Tensor, rank: int) -> tuple[Tensor, Tensor]:
+    """The eigenvalues of largest size, and their vectors as columns.
+
+    The matrix is small, so this runs on the CPU in float64, which not every device has.
+    """
+    values, vectors = torch.linalg.eigh(symmetric.cpu().double())
+    order = values.abs().argsort(descending=True)[:rank]
+    return values[order].to(symmetric), vectors[:, order].to(symmetric)
+
+
+def principal_axes(rows: Tensor, rank: int) -> Tensor:
+    """The `rank` directions that hold most of the rows' energy, as columns."""
+    rows = rows.reshape(-1, rows.shape[-1])
+    rows = rows[:: 1 + len(rows) // 8000]
+    return leading_eigenpairs(rows.T @ rows, rank)[1]

@@ -1,0 +1,94 @@
+"""Where a path may leave one part of the source for another, and at what price."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..model.series import Array, runs
+from .devices import to_device, to_host
+from .tape import Tape
+
+CHOICES = 24
+REACH = 4
+"""Samples before and after a join that are compared, and that must lie within the clip."""
+BARRIER = 4
+"""Dead cells between stretches: more than the fastest step, so that no path plays across."""
+BASE_PRICE = 0.15
+CONTACT_PRICE = 0.5
+SWITCH_PRICE = 10.0
+STUTTER_PRICE = 3.0
+STUTTER_SAMPLES = 22
+NEVER = 1e4
+
+
+@dataclass(frozen=True)
+class Joins:
+    """The stretches of tape that a path may play, as cells, and the joins into each cell."""
+
+    tape: Tape
+    position: Array
+    """Each cell's tape position, or -1 for a barrier."""
+    features: Tensor
+    origin: Array
+    """(cells, choices): the cells from which each can be joined."""
+    price: Array
+    """(cells, choices). A cycle's own seam is free."""
+
+    @staticmethod
+    def of(tape: Tape, chosen: Array) -> "Joins":
+        """The joins among the tape positions where `chosen` is true."""
+        gap = np.full(BARRIER, -1)
+        pieces = [gap]
+        for first in np.unique(tape.first):
+            for start, stop in runs(chosen[first : tape.last[first] + 1]):
+                pieces += [np.arange(first + start, first + stop), gap]
+        position = np.concatenate(pieces)
+        bare = Joins(tape, position, join_features(tape, position), np.empty(0), np.empty(0))
+        blocks = np.array_split(np.arange(len(position)), 1 + len(position) // 512)
+        origin, price = map(np.concatenate, zip(*map(bare._best_origins, blocks), strict=True))
+        return Joins(tape, position, bare.features, origin.astype(np.int32), price)
+
+    def cell(self, position: float) -> float:
+        """The cell, with its fraction, of a tape position that was chosen."""
+        return float(np.flatnonzero(self.position == int(position))[0] + position % 1)
+
+    def prices(self, cells: Array) -> Tensor:
+        """The price of a join between each of `cells` and every cell."""
+        tape, at = self.tape, self.position
+        own = to_device(cells, tape.device)
+        price = torch.cdist(self.features[own], self.features).square_().add_(BASE_PRICE)
+        switches = to_device(tape.switches[at], tape.device)
+        price.add_(switches[own, None] != switches, alpha=SWITCH_PRICE)
+        inside = np.minimum(at - tape.first[at], tape.last[at] - at)
+        cramped = to_device(np.where(at < 0, NEVER, 2.0 * np.maximum(REACH + 1 - inside, 0)), tape.device)
+        return price.add_(cramped).add_(cramped[own, None])
+
+    def _best_origins(self, cells: Array) -> tuple[Array, Array]:
+        tape, at = self.tape, self.position
+        price = self.prices(cells)
+        # Neighbouring cells make much the same join, so only the best of each few is a choice.
+        lowest = -torch.nn.functional.max_pool1d(-price, 3, 1, 1)
+        price = torch.where(price > lowest, price + 100, price)
+        position, clip = to_device(at, tape.device), to_device(tape.clip[at], tape.device)
+        own = to_device(cells, tape.device)
+        back = torch.where(clip[own, None] == clip, position - position[own, None], len(tape))
+        price.add_((back > 0) & (back < STUTTER_SAMPLES), alpha=STUTTER_PRICE)
+        price.add_(back.abs() <= REACH, alpha=NEVER)
+        period = to_device(np.rint(tape.period[at[cells]]) * (at[cells] >= 0), tape.device)[:, None]
+        price.masked_fill_((period > 0) & (back == period) & (price < 2 + STUTTER_PRICE), 0)
+        best, origin = price.topk(min(CHOICES, len(at)), largest=False)
+        return to_host(origin), to_host(best)
+
+
+def join_features(tape: Tape, position: Array) -> Tensor:
+    """Points whose squared distance says how plainly a join between two positions would show."""
+    before, after = (
+        tape.poses[to_device(np.clip(position + lag, tape.first[position], tape.last[position]), tape.device)]
+        for lag in (-REACH, REACH)
+    )
+    now = tape.poses[to_device(position, tape.device)]
+    contacts = to_device(tape.contacts[position] * CONTACT_PRICE**0.5, tape.device)
+    unit = tape.remember("pose unit", lambda: (0.5 * tape.poses.var(0).sum().sqrt()).clamp(min=1e-6))
+    return torch.cat([torch.cat([before, now, after], 1) / (unit * 3**0.5), contacts], 1)
