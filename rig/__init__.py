@@ -1,0 +1,1 @@
+"""Action to Motion (`capture`), and Result to action (`bake`)."""

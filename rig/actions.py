@@ -1,0 +1,67 @@
+"""Writes tracks into actions, and assigns them."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from . import curves
+from .channels import Track
+
+
+def write(action: Any, owners: list[Any], tracks: list[Track], start: int, loop: bool = False) -> None:
+    """Key tracks from frame `start`, in a slot for each owner, replacing what the action holds.
+
+    A loop's tracks end with the first frame of the next cycle. That key lies just past the
+    action's range, where it carries the velocity and the travel over the seam.
+    """
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    for bag in list(strip.channelbags):
+        strip.channelbags.remove(bag)
+    bags = {}
+    for track in tracks:
+        owner, path, index = track.address
+        if owner not in bags:
+            bags[owner] = strip.channelbag(_slot(action, owners[owner]), ensure=True)
+        bag = bags[owner]
+        curve = bag.fcurves.new(path, index=index)
+        if track.group:
+            curve.group = bag.groups.get(track.group) or bag.groups.new(track.group)
+        if loop:
+            cycles = curve.modifiers.new("CYCLES")
+            if not path.endswith(("rotation_quaternion", "rotation_axis_angle")):
+                cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+        _key(curve, track, start)
+    action.use_frame_range = loop
+    if loop:
+        action.frame_range = start, start + len(tracks[0].values) - 2
+
+
+def assign(owner: Any, action: bpy.types.Action | None, slot: Any) -> None:
+    """Make an action play on a data-block. Blender alone would often leave it with no slot."""
+    animation = owner.animation_data or owner.animation_data_create()
+    animation.action = action
+    if action and slot:
+        animation.action_slot = slot
+
+
+def _slot(action: Any, owner: Any) -> Any:
+    for slot in action.slots:
+        if slot.target_id_type == owner.id_type and slot.name_display == owner.name:
+            return slot
+    return action.slots.new(owner.id_type, owner.name)
+
+
+def _key(curve: Any, track: Track, start: int) -> None:
+    values = track.values
+    needed = np.ones(len(values), bool)
+    if track.stepped or np.ptp(values) < 1e-6 * track.unit:
+        needed[1:-1] = track.stepped & (values[1:-1] != values[:-2])
+    frames = np.flatnonzero(needed)
+    keys = curve.keyframe_points
+    keys.add(len(frames))
+    keys.foreach_set("co", np.stack([frames + start, values[frames]], 1, dtype=np.float32).ravel())
+    if track.stepped:
+        keys.foreach_set("interpolation", np.full(len(frames), curves.CONSTANT, np.int32))
+    keys.handles_recalc()

@@ -1,0 +1,128 @@
+"""Reads F-curves from slotted actions."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy_extras.anim_utils import action_get_channelbag_for_slot
+
+from ..model.errors import MammError
+from ..model.series import Array
+
+CONSTANT, LINEAR, BEZIER = range(3)
+"""Blender's numbers for a key's interpolation."""
+
+
+def curves_in(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
+    """The curves of a slot that Blender plays."""
+    bag = action_get_channelbag_for_slot(action, slot) if slot else None
+    return [
+        curve
+        for curve in (bag.fcurves if bag else ())
+        if not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+    ]
+
+
+def playing(owner: Any) -> list[bpy.types.FCurve]:
+    """The curves that a data-block's active action plays on it."""
+    animation = owner.animation_data
+    return curves_in(animation.action, animation.action_slot) if animation and animation.action else []
+
+
+def slot_for(action: bpy.types.Action, owner: Any, preferred: str = "") -> Any:
+    """The slot of an action that is meant for a data-block, or None."""
+    suitable = [s for s in action.slots if s.target_id_type in {owner.id_type, "UNSPECIFIED"}]
+    for slot in suitable:
+        if slot.identifier == preferred:
+            return slot
+    for slot in suitable:
+        if slot.name_display == owner.name:
+            return slot
+    if owner.id_type != "OBJECT":
+        return None
+    fits = [
+        sum(c.data_path.startswith("pose.") and value_of(owner, c) is not None for c in curves_in(action, s))
+        for s in suitable
+    ]
+    if len(fits) > 1 and max(fits) and fits.count(max(fits)) > 1:
+        raise MammError(
+            f'Several slots of "{action.name}" fit "{owner.name}". Assign the action to the rig, '
+            "and choose its slot in the Action editor."
+        )
+    return suitable[fits.index(max(fits))] if suitable else None
+
+
+def value_of(owner: Any, curve: bpy.types.FCurve) -> Any:
+    """The present value of the property that a curve animates, or None if there is none."""
+    try:
+        value = owner.path_resolve(curve.data_path)
+        return value if isinstance(value, str | int | float) else value[curve.array_index]
+    except (ValueError, IndexError, TypeError):
+        return None
+
+
+def key_values(curve: bpy.types.FCurve, name: str = "co") -> Array:
+    """One property of all a curve's keys: (keys, 2) for a point, (keys,) for its interpolation."""
+    keys = curve.keyframe_points
+    is_point = name != "interpolation"
+    values = np.empty(len(keys) * (1 + is_point), np.float32 if is_point else np.int32)
+    keys.foreach_get(name, values)
+    return values.reshape(-1, 2) if is_point else values
+
+
+def check_finite(curve: bpy.types.FCurve, frames: Array, values: Array) -> None:
+    """Refuse a curve that is not a number somewhere."""
+    broken = ~np.isfinite(values)
+    if broken.any():
+        raise MammError(
+            f'"{curve.id_data.name}" has a value that is not a number in {curve.data_path} at frame '
+            f"{frames[broken][0]:g}. Delete or mend that key."
+        )
+
+
+def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
+    """A curve's values at some frames. Dense or linear keys need no call for each frame."""
+    times, values = key_values(curve).T
+    check_finite(curve, times, values)
+    if len(times) and not curve.modifiers:
+        nearest = np.minimum(np.searchsorted(times, frames - 1e-3), len(times) - 1)
+        sampled = values[nearest]
+        between = np.abs(times[nearest] - frames) > 1e-3
+        inside = between & (frames > times[0]) & (frames < times[-1])
+        if inside.sum() > 8 and (key_values(curve, "interpolation") == LINEAR).all():
+            sampled[inside] = np.interp(frames[inside], times, values)
+            between &= ~inside
+    else:
+        sampled, between = np.empty(len(frames), np.float32), np.ones(len(frames), bool)
+    sampled[between] = list(map(curve.evaluate, frames[between].tolist()))
+    check_finite(curve, frames, sampled)
+    return sampled
+
+
+def frame_range(action: bpy.types.Action, curves: Iterable[bpy.types.FCurve]) -> tuple[float, float]:
+    """An action's manual range, or else that of these curves' keys."""
+    if action.use_frame_range:
+        return action.frame_start, action.frame_end
+    ranges = [curve.range() for curve in curves]
+    return min((r[0] for r in ranges), default=0), max((r[1] for r in ranges), default=0)
+
+
+def fingerprint(curves: Iterable[bpy.types.FCurve]) -> bytes:
+    """A digest that changes whenever what these curves play does."""
+    digest = hashlib.sha256()
+    for curve in curves:
+        digest.update(repr((curve.data_path, curve.array_index, curve.extrapolation)).encode())
+        keys, kinds = key_values(curve), key_values(curve, "interpolation")
+        digest.update(keys.tobytes() + kinds.tobytes())
+        on_every_frame = len(keys) > 1 and (np.diff(keys[:, 0]) == 1).all() and keys[0, 0] % 1 == 0
+        if (kinds == BEZIER).any() and not on_every_frame:
+            digest.update(key_values(curve, "handle_left").tobytes())
+            digest.update(key_values(curve, "handle_right").tobytes())
+        if curve.modifiers or (kinds > BEZIER).any() or curve.sampled_points:
+            # Easing and modifiers have too many settings to list, so their effect stands in.
+            first, last = curve.range()
+            frames = np.linspace(2 * first - last - 50, 2 * last - first + 50, 600)
+            digest.update(repr(list(map(curve.evaluate, frames.tolist()))).encode())
+    return digest.digest()

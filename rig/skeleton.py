@@ -1,0 +1,188 @@
+"""An armature as arrays. Node 0 is the object itself, and the bones follow, parents first."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..model import limits, rotations
+from ..model.errors import MammError
+from ..model.series import Array
+
+TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+AIMS = {"DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "FLOOR"}
+"""Constraints that still make sense when the body is somewhere else than their target."""
+
+
+@dataclass(frozen=True)
+class Pose:
+    """A rig's channels in some frames. Rotations are quaternions, whatever their mode."""
+
+    location: Array
+    """(frames, nodes, 3)."""
+    rotation: Array
+    scale: Array
+    extras: Array
+    """(frames, channels): custom properties, shape keys and the like."""
+    switches: Array
+    """(frames, channels): those that step, and are never averaged."""
+
+    def __len__(self) -> int:
+        return len(self.location)
+
+    def __getitem__(self, frames: Array | slice) -> "Pose":
+        return Pose(*(values[frames] for values in vars(self).values()))
+
+    @staticmethod
+    def joined(poses: list["Pose"]) -> "Pose":
+        """Poses one after another."""
+        return Pose(*map(np.concatenate, zip(*(vars(p).values() for p in poses), strict=True)))
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """What stays the same about a rig while it plays. Arrays have a row for each node."""
+
+    names: tuple[str, ...]
+    paths: tuple[str, ...]
+    """The start of each node's data paths."""
+    modes: tuple[str, ...]
+    parent: Array
+    rest: Array
+    """Matrices in the armature's space."""
+    offset: Array
+    """The space in which a node's channels act, as seen from its parent."""
+    location_axes: Array
+    """Turns a location channel into that space. Zero for a connected bone, which ignores it."""
+    length: Array
+    deform: Array
+    driven: Array
+    """Bones whose place only Blender can work out, since constraints or drivers move them."""
+    locked: Array
+    plain_scale: bool
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @staticmethod
+    def of(rig: Any, object_keyed: bool) -> "Skeleton":
+        """Read a rig. An object that is not keyed is treated as fixed where it stands."""
+        limits.check(len(rig.data.bones), limits.BONES, "bones", "Align a simpler rig.")
+        bones = sorted(rig.data.bones, key=lambda bone: len(bone.parent_recursive))
+        posed = [rig.pose.bones[bone.name] for bone in bones]
+        number = {bone.name: node for node, bone in enumerate(bones, 1)}
+        parent = np.array([-1, *(number[b.parent.name] if b.parent else 0 for b in bones)])
+        rest = np.array([np.eye(4), *(np.array(bone.matrix_local) for bone in bones)])
+        offset = np.linalg.inv(rest[parent]) @ rest
+        offset[0] = _object_space(rig, object_keyed)
+        axes = np.tile(np.eye(3), (len(rest), 1, 1))
+        for node, bone in enumerate(bones, 1):
+            if bone.use_connect and bone.parent:
+                axes[node] = 0
+            elif not bone.use_local_location:
+                axes[node] = offset[node, :3, :3].T
+        drivers = rig.animation_data.drivers if rig.animation_data else ()
+        moved = {d.data_path.rpartition(".")[0] for d in drivers if d.data_path.endswith(TRANSFORMS)}
+        driven = {b.name for b in posed if b.path_from_id() in moved or not b.bone.use_inherit_rotation}
+        for bone in posed:
+            driven.update(_constrained_by(bone))
+        return Skeleton(
+            names=("", *number),
+            paths=("", *(bone.path_from_id() + "." for bone in posed)),
+            modes=tuple(node.rotation_mode for node in (rig, *posed)),
+            parent=parent,
+            rest=rest,
+            offset=offset,
+            location_axes=axes,
+            length=np.array([0, *(bone.length for bone in bones)]),
+            deform=np.array([False, *(bone.use_deform for bone in bones)]),
+            driven=np.array([False, *(name in driven for name in number)]),
+            locked=np.array([False, *(all(bone.lock_location) for bone in posed)]),
+            plain_scale=all(bone.inherit_scale == "FULL" for bone in bones),
+        )
+
+    @cached_property
+    def connected(self) -> Array:
+        """Bones that cannot be moved off their parent's tail."""
+        return np.asarray(~self.location_axes.any((1, 2)))
+
+    @cached_property
+    def below(self) -> Array:
+        """(nodes, nodes): whether the second is the first or one of its descendants."""
+        return descendants(self.parent)
+
+    @cached_property
+    def rest_tails(self) -> Array:
+        """Each bone's tail at rest, in the armature's space."""
+        return self.tails(self.rest[None], np.arange(len(self)))[0]
+
+    def local(self, pose: Pose, node: int) -> Array:
+        """The matrices that a node's channels make."""
+        location = pose.location[:, node] @ self.location_axes[node].T.astype(np.float32)
+        return rotations.transform(location, pose.rotation[:, node], pose.scale[:, node])
+
+    def world(self, pose: Pose) -> Array:
+        """(frames, nodes, 4, 4) by forward kinematics, which knows nothing of constraints."""
+        world = np.empty((len(self), len(pose), 4, 4), np.float32)
+        for node, parent in enumerate(self.parent):
+            local = self.offset[node].astype(np.float32) @ self.local(pose, node)
+            world[node] = world[parent] @ local if node else local
+        return world.swapaxes(0, 1)
+
+    def tails(self, world: Array, nodes: Array) -> Array:
+        """Where some bones end."""
+        length = self.length[nodes, None].astype(world.dtype)
+        return world[..., :3, 3][:, nodes] + world[..., :3, 1][:, nodes] * length
+
+    def nodes(self, names: tuple[str, ...]) -> Array:
+        """The nodes of those named bones that exist."""
+        return np.flatnonzero([bool(name) and name in names for name in self.names])
+
+
+def descendants(parent: Array) -> Array:
+    """(nodes, nodes): whether the second is the first or below it. A root's parent is negative."""
+    below = np.eye(len(parent), dtype=bool)
+    nodes, above = np.arange(len(parent)), parent
+    for _ in parent:
+        nodes, above = nodes[above >= 0], above[above >= 0]
+        if not len(nodes):
+            break
+        below[above, nodes] = True
+        above = parent[above]
+    return below
+
+
+def _object_space(rig: Any, keyed: bool) -> Array:
+    """The space of the object's own channels. A moving parent is taken as it stands now."""
+    space = np.eye(4)
+    if rig.parent:
+        space = np.array(rig.parent.matrix_world @ rig.matrix_parent_inverse)
+    if not keyed:
+        space = space @ np.array(rig.matrix_basis)
+    elif any(rig.delta_rotation_euler) or rig.delta_rotation_quaternion.angle or set(rig.delta_scale) != {1}:
+        raise MammError(f'"{rig.name}" is keyed and has a delta rotation or scale. Clear its deltas.')
+    else:
+        space[:3, 3] += space[:3, :3] @ rig.delta_location
+    if abs(np.linalg.det(space)) < 1e-24:
+        raise MammError(f'"{rig.name}" has a scale of zero. Give it a size.')
+    return space
+
+
+def _constrained_by(bone: Any) -> list[str]:
+    """The bones that a bone's constraints move: itself, and for IK the chain above it."""
+    moved = []
+    for constraint in bone.constraints:
+        if constraint.mute:
+            continue
+        targets = [getattr(constraint, name, None) for name in ("target", "pole_target")]
+        targets += [entry.target for entry in getattr(constraint, "targets", ())]
+        for target in targets:
+            if target and target != bone.id_data and constraint.type not in AIMS:
+                raise MammError(
+                    f'Bone "{bone.name}" follows the object "{target.name}", which cannot be '
+                    "retimed with it. Bake that first, with Pose > Animation > Bake Action."
+                )
+        chain = [bone, *bone.parent_recursive] if constraint.type in {"IK", "SPLINE_IK"} else [bone]
+        moved += [link.name for link in chain[: getattr(constraint, "chain_count", 0) or None]]
+    return moved

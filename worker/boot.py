@@ -1,0 +1,16 @@
+"""The worker's entry point: `python -P boot.py [FOLDER...]`, with folders to find packages in.
+
+The package has another name inside Blender, so this loads its own copy by path, as `mamm`.
+"""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path[:0] = sys.argv[1:]
+    spec = importlib.util.spec_from_file_location("mamm", Path(__file__).parents[1] / "__init__.py")
+    assert spec is not None
+    sys.modules["mamm"] = importlib.util.module_from_spec(spec)
+    importlib.import_module("mamm.worker.server").serve()

@@ -1,0 +1,159 @@
+"""Blender's side of the worker. Threads move the bytes; none of them touches Blender."""
+
+import collections
+import contextlib
+import itertools
+import os
+import queue
+import subprocess
+import threading
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..model.errors import MammError
+from ..model.problem import Problem
+from ..model.result import Solution
+from . import wire
+
+WARM_UP = 0
+"""The number of a request that any other interrupts."""
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start a worker."""
+
+    python: str
+    folders: tuple[str, ...] = ()
+    """Where it looks for packages first."""
+    environment: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass
+class Ticket:
+    """A request on its way."""
+
+    number: int
+    progress: float = 0.0
+    solution: Solution | None = None
+    error: str = ""
+    finished: threading.Event = field(default_factory=threading.Event)
+
+    def wait(self) -> Solution:
+        """The solution, once there is one."""
+        self.finished.wait()
+        if self.solution is None:
+            raise MammError(self.error)
+        return self.solution
+
+
+class Worker:
+    """One warm process."""
+
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        inherited = {k: v for k, v in os.environ.items() if k not in {"PYTHONHOME", "PYTHONPATH"}}
+        try:
+            self._process = subprocess.Popen(
+                [launch.python, "-P", str(Path(__file__).with_name("boot.py")), *launch.folders],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env=inherited | dict(launch.environment),
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except OSError as error:
+            raise MammError(
+                f'The solver\'s Python, "{launch.python}", cannot be started ({error.strerror}). '
+                "Correct it in the add-on's preferences."
+            ) from error
+        self._numbers = itertools.count(WARM_UP + 1)
+        self._tickets: dict[int, Ticket] = {}
+        self._outbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
+        self._last_words: collections.deque[bytes] = collections.deque([b""], maxlen=1)
+        self._obituary = ""
+        self._threads = [
+            threading.Thread(target=job, daemon=True) for job in (self._overhear, self._write, self._read)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    @property
+    def pid(self) -> int:
+        """The process's number."""
+        return self._process.pid
+
+    @property
+    def alive(self) -> bool:
+        """Whether it can still answer."""
+        return not self._obituary and self._process.poll() is None
+
+    def solve(self, problem: Problem) -> Ticket:
+        """Ask for a solve. It starts when those before it have ended."""
+        return self._ask(next(self._numbers), problem=problem)
+
+    def rehearse(self, in_background: bool = False) -> Ticket:
+        """Ask for a small solve to music, which loads and compiles all that a real one needs."""
+        return self._ask(WARM_UP if in_background else next(self._numbers))
+
+    def cancel(self, ticket: Ticket) -> None:
+        """Call off a request."""
+        self._finish(ticket.number, error="Cancelled.")
+        self._outbox.put({"cancel": ticket.number})
+
+    def stop(self) -> None:
+        """End the process and its threads."""
+        self._process.kill()
+        self._outbox.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _ask(self, number: int, **request: Any) -> Ticket:
+        ticket = self._tickets[number] = Ticket(number)
+        self._outbox.put({"id": number, **request})
+        if self._obituary:
+            self._finish(number, error=self._obituary)
+        return ticket
+
+    def _finish(self, number: int, solution: Solution | None = None, error: str = "") -> None:
+        if ticket := self._tickets.pop(number, None):
+            ticket.solution, ticket.error = solution, error
+            ticket.finished.set()
+
+    def _write(self) -> None:
+        assert self._process.stdin
+        with contextlib.suppress(OSError), self._process.stdin as pipe:
+            while message := self._outbox.get():
+                wire.send(pipe, message)
+
+    def _overhear(self) -> None:
+        assert self._process.stderr
+        with self._process.stderr as pipe:
+            self._last_words.extend(line for line in pipe if line.strip())
+
+    def _read(self) -> None:
+        assert self._process.stdout
+        with contextlib.suppress(EOFError, ValueError), self._process.stdout as pipe:
+            while True:
+                reply = wire.receive(pipe)
+                if "progress" not in reply:
+                    self._finish(reply.pop("id"), **reply)
+                elif ticket := self._tickets.get(reply["id"]):
+                    ticket.progress = reply["progress"]
+        self._process.kill()
+        code = self._process.wait()
+        self._threads[0].join(2)
+        self._obituary = _explain(code, self._last_words[0].decode(errors="replace").strip(), self.launch)
+        for number in list(self._tickets):
+            self._finish(number, error=self._obituary)
+
+
+def _explain(code: int, last_words: str, launch: Launch) -> str:
+    if last_words.startswith(("ModuleNotFoundError", "ImportError")):
+        return (
+            f'The solver is not installed for "{launch.python}" ({last_words}). Install it, or name '
+            "another Python, in the add-on's preferences."
+        )
+    detail = f": {last_words[:200]}" if last_words else ""
+    return f"The solver stopped unexpectedly (exit code {code}{detail}). Align again to restart it."
