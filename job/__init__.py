@@ -1,0 +1,30 @@
+"""Capture, solve, bake: the one path that buttons, live mode, scripts and the command share."""
+
+from typing import Any
+
+import bpy
+
+from ..rig import capture
+from . import live, run, service, suggest
+
+
+@bpy.app.handlers.persistent
+def _leave_file(*_: Any) -> None:
+    run.cancel()
+    live.stop()
+    suggest.forget()
+    capture.forget()
+
+
+def register() -> None:
+    """Watch for edits and for other files. The worker starts only when it is first wanted."""
+    bpy.app.handlers.load_pre.append(_leave_file)
+    live.register()
+
+
+def unregister() -> None:
+    """Leave nothing running."""
+    live.unregister()
+    bpy.app.handlers.load_pre.remove(_leave_file)
+    _leave_file()
+    service.shut_down()

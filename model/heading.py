@@ -13,7 +13,9 @@ def body_height(joints: Array) -> float:
     """The height of a body (frames, joints, 3) when it stands; a flat one gets some too."""
     joints = joints[evenly(len(joints), 2000)]
     radius = np.linalg.norm(joints - joints.mean(1, keepdims=True), axis=2).max(1)
-    return float(max(np.quantile(np.ptp(joints[..., 2], axis=1), 0.75), 0.5 * np.median(radius), 1e-6))
+    return float(
+        max(np.quantile(np.ptp(joints[..., 2], axis=1), 0.75), 0.5 * np.median(radius), 1e-6)
+    )
 
 
 def mean_pose(joints: Array, importance: Array) -> Array:
@@ -44,7 +46,9 @@ def root_track(joints: Array, importance: Array, reference: Array, fps: float) -
     error = upright * fit * np.exp(-1j * turned)
     trusted = spread(error, TRUST_SECONDS * fps) + 0.02 * spread(error, 4 * TRUST_SECONDS * fps)
     centre = floor.as_complex(joints) @ importance / importance.sum()
-    return smooth(floor.placement(centre, turned + np.unwrap(np.angle(trusted))), SWAY_SECONDS * fps)
+    return smooth(
+        floor.placement(centre, turned + np.unwrap(np.angle(trusted))), SWAY_SECONDS * fps
+    )
 
 
 def travels(root: Array, height: float) -> bool:

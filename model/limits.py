@@ -8,6 +8,7 @@ BONES = 4_000
 BONE_FRAMES = 30_000_000
 """Bones times frames, in the source or the result: Blender holds a matrix for each."""
 TAKES = 64
+LABELS = 256
 BLEND_CELLS = 30_000_000
 """Source samples times result samples: Blend keeps its whole plan."""
 

@@ -37,6 +37,11 @@ class Motion:
         """The joints with the travel put back."""
         return floor.to_world(self.root, self.joints)
 
+    def moves(self) -> Array:
+        """The root's move into each sample."""
+        moves = floor.between(self.root[:-1], self.root[1:])
+        return np.concatenate([moves[:1], moves]) if len(moves) else np.zeros((1, 3))
+
     def limb_speed(self) -> Array:
         """Mean joint speed about the body's centre at each sample, in heights a sample."""
         if len(self) < 2:

@@ -81,6 +81,8 @@ class Problem:
     keyframes: tuple[Keyframe, ...] = ()
     kept: Array | None = None
     """An earlier `Result.path` to keep to, with NaN in the rows that are solved again."""
+    unlike: tuple[Pin, ...] = ()
+    """What an earlier take played in some frames, which this one should differ from."""
 
     @property
     def rows(self) -> int:

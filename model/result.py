@@ -26,7 +26,9 @@ class Samples:
         return len(self.clip)
 
     def __getitem__(self, frames: Array | slice) -> "Samples":
-        return Samples(self.clip[frames], self.time[frames], self.speed[frames], self.weight[frames])
+        return Samples(
+            self.clip[frames], self.time[frames], self.speed[frames], self.weight[frames]
+        )
 
     @staticmethod
     def ranked(clip: Array, time: Array, speed: Array, weight: Array) -> "Samples":

@@ -51,7 +51,9 @@ def rotate(q: Array, vectors: Array) -> Array:
 def about(axis: Array, angle: Array) -> Array:
     """Turns by `angle` about a unit axis."""
     vector = axis * np.sin(angle / 2)[..., None]
-    return np.concatenate([np.broadcast_to(np.cos(angle / 2), vector.shape[:-1])[..., None], vector], -1)
+    return np.concatenate(
+        [np.broadcast_to(np.cos(angle / 2), vector.shape[:-1])[..., None], vector], -1
+    )
 
 
 def arc(start: Array, end: Array) -> Array:

@@ -43,7 +43,9 @@ def cubic(values: Array, at: Array, first: Array | int = 0, last: Array | None =
         return values[np.rint(at).astype(int)]
     below = np.clip(at.astype(int), first, np.maximum(end - 1, first))
     t = at - below
-    taps = np.stack([-t * (1 - t) ** 2, 2 - t**2 * (5 - 3 * t), t + t**2 * (4 - 3 * t), t**2 * (t - 1)])
+    taps = np.stack(
+        [-t * (1 - t) ** 2, 2 - t**2 * (5 - 3 * t), t + t**2 * (4 - 3 * t), t**2 * (t - 1)]
+    )
     # A tap beyond an end reads the straight continuation, so that speed holds to the end.
     for outer, edge, inner, beyond in ((0, 1, 2, below == first), (3, 2, 1, below + 2 > end)):
         missing = taps[outer] * beyond

@@ -1,0 +1,56 @@
+"""What a .blend and the preferences store."""
+
+from typing import Any
+
+import bpy
+from bpy.props import PointerProperty
+
+from ..controls import table
+from . import constraints, preferences, session, setup, source, version
+
+CLASSES = (
+    *table.CLASSES,
+    *source.CLASSES,
+    *constraints.CLASSES,
+    *setup.CLASSES,
+    *session.CLASSES,
+    *preferences.CLASSES,
+)
+OWNERS: dict[Any, type] = {
+    bpy.types.Object: setup.Setup,
+    bpy.types.Scene: session.SceneState,
+    bpy.types.TimelineMarker: constraints.MarkerPin,
+    bpy.types.WindowManager: session.WindowState,
+}
+
+
+def register() -> None:
+    """Register the property groups, each under `mamm` on its owner."""
+    for cls in CLASSES:
+        _mark_as_settings(cls)
+        bpy.utils.register_class(cls)
+    for owner, cls in OWNERS.items():
+        owner.mamm = PointerProperty(type=cls, override={"LIBRARY_OVERRIDABLE"})
+    bpy.app.handlers.save_pre.append(version.stamp)
+
+
+def unregister() -> None:
+    """Unregister them. Files keep their values."""
+    bpy.app.handlers.save_pre.remove(version.stamp)
+    for owner in OWNERS:
+        del owner.mamm
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
+
+
+def _mark_as_settings(cls: type) -> None:
+    """Let a linked rig's override keep every property, and let none be keyed.
+
+    A key on a setting would land in the rig's own action, which is the source.
+    """
+    for base in cls.__mro__:
+        for prop in getattr(base, "__annotations__", {}).values():
+            if isinstance(prop, bpy.props._PropertyDeferred):
+                is_list = prop.function is bpy.props.CollectionProperty
+                prop.keywords["override"] = {"LIBRARY_OVERRIDABLE", *["USE_INSERTION"] * is_list}
+                prop.keywords.setdefault("options", set())

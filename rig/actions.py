@@ -9,7 +9,9 @@ from . import curves
 from .channels import Track
 
 
-def write(action: Any, owners: list[Any], tracks: list[Track], start: int, loop: bool = False) -> None:
+def write(
+    action: Any, owners: list[Any], tracks: list[Track], start: int, loop: bool = False
+) -> None:
     """Key tracks from frame `start`, in a slot for each owner, replacing what the action holds.
 
     A loop's tracks end with the first frame of the next cycle. That key lies just past the
@@ -23,7 +25,9 @@ def write(action: Any, owners: list[Any], tracks: list[Track], start: int, loop:
     for track in tracks:
         owner, path, index = track.address
         if owner not in bags:
-            bags[owner] = strip.channelbag(_slot(action, owners[owner]), ensure=True)
+            block = owners[owner]
+            slot = slot_written_for(action, block) or action.slots.new(block.id_type, block.name)
+            bags[owner] = strip.channelbag(slot, ensure=True)
         bag = bags[owner]
         curve = bag.fcurves.new(path, index=index)
         if track.group:
@@ -38,6 +42,11 @@ def write(action: Any, owners: list[Any], tracks: list[Track], start: int, loop:
         action.frame_range = start, start + len(tracks[0].values) - 2
 
 
+def bag_of(action: Any, owner: Any) -> Any:
+    """The curves that `write` made for an owner."""
+    return action.layers[0].strips[0].channelbag(slot_written_for(action, owner))
+
+
 def assign(owner: Any, action: bpy.types.Action | None, slot: Any) -> None:
     """Make an action play on a data-block. Blender alone would often leave it with no slot."""
     animation = owner.animation_data or owner.animation_data_create()
@@ -46,11 +55,17 @@ def assign(owner: Any, action: bpy.types.Action | None, slot: Any) -> None:
         animation.action_slot = slot
 
 
-def _slot(action: Any, owner: Any) -> Any:
-    for slot in action.slots:
-        if slot.target_id_type == owner.id_type and slot.name_display == owner.name:
+def slot_written_for(action: Any, owner: Any) -> Any:
+    """The slot that `write` made for a data-block, or None.
+
+    After a renaming, the only slot of the right type will do, except for one of many shape keys.
+    """
+    suitable = [slot for slot in action.slots if slot.target_id_type == owner.id_type]
+    for slot in suitable:
+        if slot.name_display == owner.name:
             return slot
-    return action.slots.new(owner.id_type, owner.name)
+    taken = owner.id_type == "KEY" and any(s.name_display in bpy.data.shape_keys for s in suitable)
+    return suitable[0] if len(suitable) == 1 and not taken else None
 
 
 def _key(curve: Any, track: Track, start: int) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 from ..model import floor, rotations
 from ..model.problem import Pin, Problem
 from ..model.result import Result, Samples
-from ..model.series import Array, smooth
+from ..model.series import Array, ease, smooth
 from . import pinning, planting
 from .channels import Track
 from .skeleton import Pose
@@ -34,6 +34,22 @@ class Recipe:
     bones: tuple[str, ...] | None = None
     """The bones to key, or None for everything."""
     start: Array | None = None
+    """Where the body sets off, if not where the source does."""
+
+    @property
+    def whole_body(self) -> bool:
+        """Whether the bones that carry the body about are among those keyed."""
+        if self.bones is None:
+            return True
+        carriers, skeleton = self.source.anatomy.carriers, self.source.anatomy.layout.skeleton
+        standing = carriers.nodes[~carriers.stage[carriers.nodes]]
+        return bool(np.isin(standing, skeleton.nodes(self.bones)).any())
+
+    @property
+    def in_place(self) -> bool:
+        """Whether the source's travel is taken out."""
+        asked = self.problem.settings.travel == "in-place"
+        return self.source.travels and (asked or not self.whole_body)
 
 
 @dataclass(frozen=True)
@@ -42,7 +58,6 @@ class Baked:
 
     tracks: list[Track]
     landmarks: Array
-    pose: Pose
 
 
 def bake(recipe: Recipe, result: Result) -> Baked:
@@ -62,14 +77,14 @@ def bake(recipe: Recipe, result: Result) -> Baked:
     start = source.start if recipe.start is None else recipe.start
     root = floor.moved(start, floor.between(track[margin], track))
     chosen = None if recipe.bones is None else anatomy.layout.skeleton.nodes(recipe.bones)
-    standing = anatomy.carriers.nodes[~anatomy.carriers.stage[anatomy.carriers.nodes]]
-    whole_body = chosen is None or bool(np.isin(standing, chosen).any())
+    whole_body = recipe.whole_body
     if recipe.plant_feet and whole_body:
         speed = np.where(held, 1, (samples.speed * samples.weight).sum(1))
         planting.plant(anatomy, frames, root, speed, held, source.travels)
-    in_place = source.travels and (problem.settings.travel == "in-place" or not whole_body)
+    in_place = recipe.in_place
     if in_place:
-        root = floor.moved(start, floor.between(smooth(root, SWAY_SECONDS * problem.fps), root))
+        sway = floor.between(smooth(root, SWAY_SECONDS * problem.fps), root)
+        root = floor.moved(start, sway * _swaying(recipe)[rows, None])
     pose = _placed(source, frames, root, in_place)[margin : margin + count + loop]
     if loop:
         free = ~np.isin(np.arange(pose.location.shape[1]), anatomy.carriers.nodes)
@@ -78,9 +93,28 @@ def bake(recipe: Recipe, result: Result) -> Baked:
         pose.location[-1, staying] = pose.location[0, staying]
     tracks = anatomy.layout.tracks(pose)
     if chosen is not None:
-        tracks = [t for t in tracks if t.node in chosen or (not t.node and (whole_body or t.address[0]))]
+        tracks = [
+            t for t in tracks if t.node in chosen or (not t.node and (whole_body or t.address[0]))
+        ]
     changes = np.diff(frames.contact > 0.5, axis=0, prepend=False).any(1)
-    return Baked(tracks, (held | changes)[margin : margin + count + loop], pose)
+    return Baked(tracks, (held | changes)[margin : margin + count + loop])
+
+
+def still(source: Source, clip: int, time: float, root: Array) -> list[Track]:
+    """One pose of the source, standing at `root`."""
+    one = np.ones((1, 1))
+    frames = source.table.mix(Samples(np.full((1, 1), clip), time * one, one, one))
+    return source.anatomy.layout.tracks(_placed(source, frames, root[None], in_place=False))
+
+
+def _swaying(recipe: Recipe) -> Array:
+    """One, easing to zero in ranges that are kept from another action, which sway already."""
+    frames, share = np.arange(recipe.problem.frames), np.ones(recipe.problem.frames)
+    for pin in recipe.problem.pins:
+        if pin.clip >= len(recipe.source.clips):
+            away = np.maximum(pin.frame - frames, frames - (pin.frame + pin.length - 1))
+            share = np.minimum(share, ease(away / (SWAY_SECONDS * recipe.problem.fps)))
+    return share
 
 
 def _pinned_frames(recipe: Recipe, pin: Pin) -> Frames:
@@ -88,7 +122,9 @@ def _pinned_frames(recipe: Recipe, pin: Pin) -> Frames:
     if clip >= len(source.clips):
         source, clip = recipe.poses[clip - len(source.clips)], 0
     time = pin.time + np.arange(pin.length)[:, None] / recipe.problem.fps
-    return source.table.mix(Samples(np.full(time.shape, clip), time, np.ones_like(time), np.ones_like(time)))
+    return source.table.mix(
+        Samples(np.full(time.shape, clip), time, np.ones_like(time), np.ones_like(time))
+    )
 
 
 def _placed(source: Source, frames: Frames, root: Array, in_place: bool) -> Pose:
@@ -104,5 +140,7 @@ def _placed(source: Source, frames: Frames, root: Array, in_place: bool) -> Pose
         space = carriers.space[column] if anchor < 0 else world[:, anchor] @ carriers.space[column]
         local = np.linalg.inv(space) @ world[:, column]
         pose.location[:, node] = local[:, :3, 3] @ skeleton.location_axes[node]
-        pose.rotation[:, node] = rotations.from_matrix(local[:, :3, :3] * np.sign(pose.scale[:, node, None]))
+        pose.rotation[:, node] = rotations.from_matrix(
+            local[:, :3, :3] * np.sign(pose.scale[:, node, None])
+        )
     return pose

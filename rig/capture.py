@@ -37,6 +37,12 @@ class Entry:
     left_out: tuple[tuple[int, int], ...] = ()
     weight: float = 1.0
 
+    @property
+    def whole_frames(self) -> Array:
+        """The frames that are read."""
+        first = math.ceil(self.frames[0] - 1e-3)
+        return np.arange(first, max(first, math.floor(self.frames[1] + 1e-3)) + 1, dtype=float)
+
 
 @dataclass(frozen=True)
 class Options:
@@ -54,12 +60,16 @@ class Options:
 _kept: dict[str, tuple[bytes, Source]] = {}
 
 
-def capture(owners: list[Any], entries: list[Entry], options: Options, role: str = "source") -> Source:
+def capture(
+    owners: list[Any], entries: list[Entry], options: Options, role: str = "source"
+) -> Source:
     """Capture a rig (the first owner), or recall it if nothing that it came from has changed."""
     frames = sum(entry.frames[1] - entry.frames[0] + 1 for entry in entries) * (1 + options.mirror)
     advice = "Shorten the source's range."
     limits.check(frames * max(1, 24 / options.fps), limits.SOURCE_FRAMES, "source frames", advice)
-    limits.check(frames * len(owners[0].data.bones), limits.BONE_FRAMES, "bones times frames", advice)
+    limits.check(
+        frames * len(owners[0].data.bones), limits.BONE_FRAMES, "bones times frames", advice
+    )
     layout = Layout.of(owners, [entry.curves for entry in entries], options.resting)
     key = _fingerprint(owners[0], layout, entries, options)
     if role not in _kept or _kept[role][0] != key:
@@ -75,7 +85,12 @@ def forget() -> None:
 
 
 def _fingerprint(rig: Any, layout: Layout, entries: list[Entry], options: Options) -> bytes:
-    parts: list[object] = [replace(options, resting={}), layout.extras, layout.switches, layout.groups]
+    parts: list[object] = [
+        replace(options, resting={}),
+        layout.extras,
+        layout.switches,
+        layout.groups,
+    ]
     parts += [np.asarray(value).tobytes() for value in vars(layout.skeleton).values()]
     parts += [layout.unkeyed.tobytes(), layout.keyed.tobytes()]
     for entry in entries:
@@ -96,7 +111,10 @@ def _mechanism(rig: Any, layout: Layout) -> Iterator[object]:
     for bone in (rig, *rig.pose.bones):
         path = "" if bone == rig else bone.path_from_id()
         for name, value in bone.items():
-            if isinstance(value, int | float) and f'{path}["{bpy.utils.escape_identifier(name)}"]' not in animated:
+            if (
+                isinstance(value, int | float)
+                and f'{path}["{bpy.utils.escape_identifier(name)}"]' not in animated
+            ):
                 yield name, value
         for constraint in bone.constraints:
             path = constraint.path_from_id()
@@ -107,10 +125,12 @@ def _mechanism(rig: Any, layout: Layout) -> Iterator[object]:
                     yield np.array(value).tolist() if getattr(prop, "is_array", False) else value
 
 
-def _capture(evaluator: Evaluator, layout: Layout, entries: list[Entry], options: Options) -> Source:
+def _capture(
+    evaluator: Evaluator, layout: Layout, entries: list[Entry], options: Options
+) -> Source:
     skeleton = layout.skeleton
     takes = [
-        (entry, flip, _record(evaluator, layout, entry, _whole_frames(entry), flip))
+        (entry, flip, _record(evaluator, layout, entry, entry.whole_frames, flip))
         for flip in (False, True)[: 1 + options.mirror]
         for entry in entries
     ]
@@ -120,7 +140,9 @@ def _capture(evaluator: Evaluator, layout: Layout, entries: list[Entry], options
     recordings = []
     for entry, _, whole in takes:
         pieces = list(_pieces(evaluator, layout, entry, whole, bones, options.fps))
-        long_enough = [p for p in pieces if (len(p.pose) - 1) * RATE / options.fps >= options.shortest - 1]
+        long_enough = [
+            p for p in pieces if (len(p.pose) - 1) * RATE / options.fps >= options.shortest - 1
+        ]
         if not long_enough:
             raise MammError(
                 f'"{entry.action.name}" is too short: a clip needs '
@@ -154,7 +176,9 @@ def _capture(evaluator: Evaluator, layout: Layout, entries: list[Entry], options
         root if heading.travels(root[: recording.clip.count], anatomy.height) else None
         for root, recording in zip(tracks, recordings, strict=True)
     ]
-    spot = next((track[0] for track, root in zip(tracks, roots, strict=True) if root is None), np.zeros(3))
+    spot = next(
+        (track[0] for track, root in zip(tracks, roots, strict=True) if root is None), np.zeros(3)
+    )
     survey = Survey(skeleton, carriers, bones, pose, world, anatomy.height)
     anatomy = replace(anatomy, spot=spot, limbs=_limbs(survey, recordings, roots, options))
     frames, motions = zip(*map(anatomy.measure, recordings, roots), strict=True)
@@ -169,12 +193,16 @@ def _capture(evaluator: Evaluator, layout: Layout, entries: list[Entry], options
     )
 
 
-def capture_pose(rig: Any, source: Source, entry: Entry, resting: Resting) -> Source:
+def capture_pose(
+    rig: Any, source: Source, entry: Entry, resting: Resting, in_place: bool
+) -> Source:
     """Frames of any action, measured as the source's are, for a pin to hold."""
     anatomy = source.anatomy
     with Evaluator(rig, anatomy.layout, resting) as evaluator:
-        recording = _record(evaluator, anatomy.layout, replace(entry, weight=0), _whole_frames(entry), False)
-    root = anatomy.root(recording) if source.travels else None
+        recording = _record(
+            evaluator, anatomy.layout, replace(entry, weight=0), entry.whole_frames, False
+        )
+    root = anatomy.root(recording) if source.travels and not in_place else None
     frames, motion = anatomy.measure(recording, root)
     return replace(
         source,
@@ -185,12 +213,9 @@ def capture_pose(rig: Any, source: Source, entry: Entry, resting: Resting) -> So
     )
 
 
-def _whole_frames(entry: Entry) -> Array:
-    first = math.ceil(entry.frames[0] - 1e-3)
-    return np.arange(first, max(first, math.floor(entry.frames[1] + 1e-3)) + 1, dtype=float)
-
-
-def _record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array, flip: bool) -> Recording:
+def _record(
+    evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array, flip: bool
+) -> Recording:
     pose = layout.read(entry.curves, frames)
     pose = mirrored(layout, pose) if flip else pose
     clip = Clip(entry.action.name, int(frames[0]), len(frames), 0, entry.weight, flip)
@@ -201,7 +226,9 @@ def _survey(recordings: list[Recording]) -> tuple[Pose, Array]:
     total = sum(len(recording.pose) for recording in recordings)
     rows = [evenly(len(r.pose), 8 + SURVEY_FRAMES * len(r.pose) // total) for r in recordings]
     pairs = list(zip(recordings, rows, strict=True))
-    return Pose.joined([r.pose[own] for r, own in pairs]), np.concatenate([r.world[own] for r, own in pairs])
+    return Pose.joined([r.pose[own] for r, own in pairs]), np.concatenate(
+        [r.world[own] for r, own in pairs]
+    )
 
 
 def _pieces(
@@ -209,7 +236,7 @@ def _pieces(
 ) -> Iterator[Recording]:
     """The unbroken stretches of a recording, or for a cycle, itself and its continuation."""
     skeleton, clip = layout.skeleton, whole.clip
-    joints, frames = skeleton.tails(whole.world, bones), _whole_frames(entry)
+    joints, frames = skeleton.tails(whole.world, bones), entry.whole_frames
     wanted = np.ones(len(frames), bool)
     for first, last in entry.left_out:
         wanted &= (frames < first) | (frames > last)
@@ -232,9 +259,13 @@ def _pieces(
             beyond = frames[-1] + 1 + np.arange(round(min(period, 2 * fps) + SEAM_SECONDS * fps))
             laps, phase = np.divmod(beyond - first, period)
             more = again(first + phase)
-            carried = np.array([np.linalg.matrix_power(travel, int(lap)) for lap in laps], np.float32)
+            carried = np.array(
+                [np.linalg.matrix_power(travel, int(lap)) for lap in laps], np.float32
+            )
             world = np.concatenate([whole.world, carried[:, None] @ more.world])
-            yield Recording(replace(clip, period=period), Pose.joined([whole.pose, more.pose]), world)
+            yield Recording(
+                replace(clip, period=period), Pose.joined([whole.pose, more.pose]), world
+            )
             return
     for start, stop in stretches:
         piece = replace(clip, first=clip.first + start, count=stop - start)
@@ -249,7 +280,9 @@ def _limbs(
     if options.feet is not None:
         for name in options.feet:
             if not survey.limbs(skeleton.nodes((name,))):
-                raise MammError(f'"{name}" is not at the end of a limb that bends. Take it off the feet.')
+                raise MammError(
+                    f'"{name}" is not at the end of a limb that bends. Take it off the feet.'
+                )
         return tuple(survey.limbs(skeleton.nodes(options.feet)))
     limbs = survey.limbs(survey.tips())
     points = np.array([point for limb in limbs for point in limb.points], int)
@@ -258,5 +291,7 @@ def _limbs(
         lowest = skeleton.tails(recording.world, survey.body)[..., 2].min(1)
         tails = skeleton.tails(recording.world, points)
         contacts.append(planted(tails, lowest, survey.height, options.fps, root is None))
-    used = points[np.concatenate(contacts).sum(0) > min(LEAST_CONTACT * sum(map(len, contacts)), options.fps)]
+    used = points[
+        np.concatenate(contacts).sum(0) > min(LEAST_CONTACT * sum(map(len, contacts)), options.fps)
+    ]
     return tuple(limb for limb in limbs if np.isin(limb.points, used).any())

@@ -109,6 +109,21 @@ class Layout:
         location, scale = raw[..., LOCATION].copy(), raw[..., SCALE].copy()
         return Pose(location, rotation, scale, others(self.extras), others(self.switches))
 
+    def present(self, owners: list[Any]) -> list[Track]:
+        """The value that every channel has now, as tracks of one frame."""
+        nodes = {at: node for at, (node, _) in self.cells.items() if node or self.keyed[0].any()}
+        nodes |= {extra.address: extra.node for extra in self.extras + self.switches}
+        tracks = []
+        for (owner, path, index), node in nodes.items():
+            value = owners[owner].path_resolve(path)
+            value = (
+                value[index] if hasattr(value, "__len__") and not isinstance(value, str) else value
+            )
+            if not isinstance(value, str):
+                group = self.skeleton.names[node]
+                tracks.append(Track((owner, path, index), group, np.array([value], float), node))
+        return tracks
+
     def tracks(self, pose: Pose) -> list[Track]:
         """The channels that the source keys, and any others that this pose changes."""
         raw = np.zeros((len(pose), *self.unkeyed.shape), np.float32)
@@ -116,10 +131,15 @@ class Layout:
         for mode in set(self.skeleton.modes):
             nodes = np.flatnonzero(np.array(self.skeleton.modes) == mode)
             still = _to_quaternion(self.unkeyed[nodes, ROTATION], mode)
-            turned = np.abs(rotations.near(pose.rotation[:, nodes], still) - still).max((0, 2)) > UNCHANGED
+            turned = (
+                np.abs(rotations.near(pose.rotation[:, nodes], still) - still).max((0, 2))
+                > UNCHANGED
+            )
             turned |= self.keyed[nodes, ROTATION].any(1)
             raw[:, nodes, ROTATION] = self.unkeyed[nodes, ROTATION]
-            raw[:, nodes[turned], ROTATION] = _from_quaternion(pose.rotation[:, nodes[turned]], mode)
+            raw[:, nodes[turned], ROTATION] = _from_quaternion(
+                pose.rotation[:, nodes[turned]], mode
+            )
         units = np.ones(self.unkeyed.shape)
         units[:, LOCATION] = np.ptp(self.skeleton.rest_tails, axis=0).max() / 2
         units[0, LOCATION] *= np.abs(pose.scale[:, 0]).max()
@@ -134,7 +154,9 @@ class Layout:
         for channels, table in ((self.extras, pose.extras), (self.switches, pose.switches)):
             for extra, values in zip(channels, table.T, strict=True):
                 group = self.groups.get(extra.address, self.skeleton.names[extra.node])
-                tracks.append(Track(extra.address, group, values, extra.node, channels is self.switches))
+                tracks.append(
+                    Track(extra.address, group, values, extra.node, channels is self.switches)
+                )
         return tracks
 
 
@@ -159,7 +181,11 @@ def _cells(skeleton: Skeleton) -> dict[Address, tuple[int, int]]:
     cells = {}
     for node, (path, mode) in enumerate(zip(skeleton.paths, skeleton.modes, strict=True)):
         rotation = rotation_property(mode)
-        parts = ("location", 0, 3), (rotation, 3, 4 - (rotation == "rotation_euler")), ("scale", 7, 3)
+        parts = (
+            ("location", 0, 3),
+            (rotation, 3, 4 - (rotation == "rotation_euler")),
+            ("scale", 7, 3),
+        )
         for name, column, size in parts:
             cells.update({(0, path + name, index): (node, column + index) for index in range(size)})
     return cells

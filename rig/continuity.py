@@ -1,5 +1,7 @@
 """Finds where a clip's motion breaks, and whether its end runs on into its start."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..model import floor, rotations
@@ -11,12 +13,14 @@ SHORTEST_CYCLE = 0.25
 
 
 def unbroken(joints: Array, fps: float) -> list[tuple[int, int]]:
-    """The stretches of a clip, less a T-pose or jump at either end, and split where it teleports."""
+    """The stretches of a clip, less a T-pose or jump at either end, split where it teleports."""
     if len(joints) < 6:
         return [(0, len(joints))]
     steps = rotations.length(np.diff(joints, axis=0)).mean(1) / max(body_height(joints), 1e-12)
     reach = max(4, round(0.2 * fps))
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(steps, reach, "reflect"), 2 * reach + 1)
+    around = np.lib.stride_tricks.sliding_window_view(
+        np.pad(steps, reach, "reflect"), 2 * reach + 1
+    )
     sudden = steps > 4 * np.quantile(around, 0.7, axis=1) + 0.6 / fps
     lead = min(round(LEAD_SECONDS * fps), len(steps) // 3)
     index = np.arange(len(steps))
@@ -24,7 +28,7 @@ def unbroken(joints: Array, fps: float) -> list[tuple[int, int]]:
     last = int(np.min(index[sudden & (index >= len(steps) - lead)], initial=len(steps))) + 1
     teleports = index[sudden & (steps > 0.3) & (index >= first) & (index < last - 1)] + 1
     edges = [first, *teleports.tolist(), last]
-    return list(zip(edges[:-1], edges[1:], strict=True))
+    return list(pairwise(edges))
 
 
 def cycle(joints: Array, ends: Array, span: float, fps: float) -> tuple[float, Array] | None:
@@ -52,4 +56,6 @@ def _floor_fit(start: Array, end: Array) -> Array:
     a, b = floor.as_complex(start), floor.as_complex(end)
     yaw = np.angle(np.vdot(a - a.mean(), b - b.mean()))
     shift = b.mean() - a.mean() * np.exp(1j * yaw)
-    return rotations.transform(np.array([shift.real, shift.imag, 0]), rotations.about(rotations.UP, yaw))
+    return rotations.transform(
+        np.array([shift.real, shift.imag, 0]), rotations.about(rotations.UP, yaw)
+    )

@@ -28,7 +28,9 @@ def curves_in(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
 def playing(owner: Any) -> list[bpy.types.FCurve]:
     """The curves that a data-block's active action plays on it."""
     animation = owner.animation_data
-    return curves_in(animation.action, animation.action_slot) if animation and animation.action else []
+    return (
+        curves_in(animation.action, animation.action_slot) if animation and animation.action else []
+    )
 
 
 def slot_for(action: bpy.types.Action, owner: Any, preferred: str = "") -> Any:
@@ -43,7 +45,10 @@ def slot_for(action: bpy.types.Action, owner: Any, preferred: str = "") -> Any:
     if owner.id_type != "OBJECT":
         return None
     fits = [
-        sum(c.data_path.startswith("pose.") and value_of(owner, c) is not None for c in curves_in(action, s))
+        sum(
+            c.data_path.startswith("pose.") and value_of(owner, c) is not None
+            for c in curves_in(action, s)
+        )
         for s in suitable
     ]
     if len(fits) > 1 and max(fits) and fits.count(max(fits)) > 1:
@@ -77,7 +82,7 @@ def check_finite(curve: bpy.types.FCurve, frames: Array, values: Array) -> None:
     broken = ~np.isfinite(values)
     if broken.any():
         raise MammError(
-            f'"{curve.id_data.name}" has a value that is not a number in {curve.data_path} at frame '
+            f'"{curve.id_data.name}" has a NaN or infinite value in {curve.data_path} at frame '
             f"{frames[broken][0]:g}. Delete or mend that key."
         )
 
@@ -101,7 +106,9 @@ def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
     return sampled
 
 
-def frame_range(action: bpy.types.Action, curves: Iterable[bpy.types.FCurve]) -> tuple[float, float]:
+def frame_range(
+    action: bpy.types.Action, curves: Iterable[bpy.types.FCurve]
+) -> tuple[float, float]:
     """An action's manual range, or else that of these curves' keys."""
     if action.use_frame_range:
         return action.frame_start, action.frame_end

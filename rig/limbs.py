@@ -97,9 +97,18 @@ class Survey:
         tails = skeleton.tails(self.world, np.arange(len(skeleton)))
         reach = rotations.length(tails[0] - heads[0, bone]) * (skeleton.below[bone] & allowed)
         line = [int(reach.argmax()) if reach.any() else bone]
-        while (up := skeleton.parent[line[0]]) > 0 and allowed[up] and up not in self.carriers.nodes:
-            beside = skeleton.below[up] & ~skeleton.below[line[0]] & allowed & (np.arange(len(reach)) != up)
-            if (rotations.length(tails[0, beside] - heads[0, line[0]]) > 0.25 * self.height).sum() > 1:
+        while (
+            (up := skeleton.parent[line[0]]) > 0 and allowed[up] and up not in self.carriers.nodes
+        ):
+            beside = (
+                skeleton.below[up]
+                & ~skeleton.below[line[0]]
+                & allowed
+                & (np.arange(len(reach)) != up)
+            )
+            if (
+                rotations.length(tails[0, beside] - heads[0, line[0]]) > 0.25 * self.height
+            ).sum() > 1:
                 break
             line.insert(0, int(up))
         places = np.concatenate([heads[:, line], tails[:, line[-1:]]], 1)

@@ -33,7 +33,10 @@ def mirrored(layout: Layout, pose: Pose) -> Pose:
     turn = rotations.product(pose.rotation[:, 0], rotations.inverse(first_turn))
     turn[:, 1:] = -turn[:, 1:] @ reflect.T
     rotation[:, 0], scale[:, 0] = rotations.product(turn, first_turn), pose.scale[:, 0]
-    extras, switches = pose.extras[:, _swap(layout.extras)], pose.switches[:, _swap(layout.switches)]
+    extras, switches = (
+        pose.extras[:, _swap(layout.extras)],
+        pose.switches[:, _swap(layout.switches)],
+    )
     return Pose(location.astype(np.float32), rotation, scale.astype(np.float32), extras, switches)
 
 
@@ -42,7 +45,9 @@ def _symmetry(skeleton: Skeleton) -> tuple[Array, Array]:
     number = {name: node for node, name in enumerate(skeleton.names)}
     partner = np.array([number.get(bpy.utils.flip_name(name), n) for name, n in number.items()])
     if (partner == np.arange(len(partner))).all():
-        raise MammError("Mirroring needs bones named by side, such as hand.L and hand.R. Turn it off.")
+        raise MammError(
+            "Mirroring needs bones named by side, such as hand.L and hand.R. Turn it off."
+        )
     # Bones such as LHipJoint are not named by the convention, but their children are.
     for node in range(len(partner) - 1, 0, -1):
         own, other = skeleton.parent[node], skeleton.parent[partner[node]]

@@ -30,7 +30,9 @@ def hold(frames: Frames, pins: list[tuple[int, Frames]], fps: float) -> Array:
             for edge, own, rows, share in sides:
                 if name in ROTATIONS:
                     change = rotations.product(wanted[own], rotations.inverse(values[edge]))
-                    values[rows] = rotations.product(rotations.scaled(change, share[:, None]), values[rows])
+                    values[rows] = rotations.product(
+                        rotations.scaled(change, share[:, None]), values[rows]
+                    )
                 elif name not in (*MOTION, "switches"):
                     values[rows] += np.multiply.outer(share, wanted[own] - values[edge])
             values[start:stop] = wanted

@@ -22,7 +22,9 @@ MOST_TWIST = 0.6
 STRAIGHTEST = 0.998
 
 
-def plant(anatomy: Anatomy, frames: Frames, root: Array, speed: Array, held: Array, travels: bool) -> None:
+def plant(
+    anatomy: Anatomy, frames: Frames, root: Array, speed: Array, held: Array, travels: bool
+) -> None:
     """Correct `frames` in place. The poses in `held` frames stay as they are."""
     if not anatomy.limbs:
         return
@@ -31,7 +33,11 @@ def plant(anatomy: Anatomy, frames: Frames, root: Array, speed: Array, held: Arr
     facing = np.exp(1j * root[:, 2:])
     places = floor.as_complex(floor.to_world(root, points.astype(float)))
     # Played faster, a foot would creep faster; it keeps the source's pace.
-    wanted = floor.as_complex(frames.slide) * facing * np.minimum(speed, 1 if travels else np.inf)[:, None]
+    wanted = (
+        floor.as_complex(frames.slide)
+        * facing
+        * np.minimum(speed, 1 if travels else np.inf)[:, None]
+    )
     slip = wanted[1:] - np.diff(places, axis=0)
     contact = np.clip(frames.contact, 0, 1).astype(float)
     grip = (np.maximum(contact[1:], contact[:-1])) ** 2
@@ -46,7 +52,9 @@ def plant(anatomy: Anatomy, frames: Frames, root: Array, speed: Array, held: Arr
     memory = LEG_SECONDS * anatomy.fps
     for limb, own in zip(anatomy.limbs, anatomy.limb_points, strict=True):
         arms = places[:, own] - places[:, own[:1]]
-        twist = _offsets(*_twist_slip(slip[:, own], grip[:, own], arms[1:], anatomy.height), anchored, memory)
+        twist = _offsets(
+            *_twist_slip(slip[:, own], grip[:, own], arms[1:], anatomy.height), anchored, memory
+        )
         twist = MOST_TWIST * np.tanh(twist / MOST_TWIST)
         swung = np.diff(arms * (np.exp(1j * twist[:, None]) - 1), axis=0)
         shift = _offsets(*_mean(slip[:, own] - swung, grip[:, own]), anchored, memory)
@@ -55,7 +63,15 @@ def plant(anatomy: Anatomy, frames: Frames, root: Array, speed: Array, held: Arr
         # Mixed rotations swing a foot below the line between its mixed heights.
         sunk, firm = _mean(frames.points[:, own, 2] - points[:, own, 2], contact[:, own] + 1e-3)
         lift = np.where(sunk > 0, sunk, sunk * firm) * ~held
-        _move(anatomy, frames, world, limb, points[:, own[0]], np.c_[shift.real, shift.imag, lift], twist)
+        _move(
+            anatomy,
+            frames,
+            world,
+            limb,
+            points[:, own[0]],
+            np.c_[shift.real, shift.imag, lift],
+            twist,
+        )
 
 
 def _mean(values: Array, weights: Array) -> tuple[Array, Array]:
@@ -72,7 +88,9 @@ def _twist_slip(slip: Array, grip: Array, arms: Array, height: float) -> tuple[A
     return turn, leverage / (leverage + least * 4)
 
 
-def _offsets(slip: Array, grip: Array, anchored: Array, memory: float, firmness: float = FIRMNESS) -> Array:
+def _offsets(
+    slip: Array, grip: Array, anchored: Array, memory: float, firmness: float = FIRMNESS
+) -> Array:
     """Offsets e that minimise firmness grip |de - slip|^2 + |de|^2 + |e / memory|^2.
 
     The tridiagonal system is solved by parallel cyclic reduction, which needs no loop over frames.
@@ -113,7 +131,9 @@ def _points(anatomy: Anatomy, frames: Frames, world: dict[int, Array]) -> Array:
     skeleton, points = anatomy.layout.skeleton, frames.points.copy()
     for column, node in enumerate(anatomy.points.tolist()):
         if node in world and not skeleton.driven[skeleton.below[:, node]].any():
-            points[:, column] = world[node][:, :3, 3] + world[node][:, :3, 1] * skeleton.length[node]
+            points[:, column] = (
+                world[node][:, :3, 3] + world[node][:, :3, 1] * skeleton.length[node]
+            )
     return points
 
 
@@ -134,16 +154,26 @@ def _move(
     if limb.chain:
         chain = limb.chain
         length = anatomy.layout.skeleton.length[chain.shin]
-        end = world[chain.foot[0]][:, :3, 3] if chain.foot else rotations.apply(world[chain.shin], np.array([0, length, 0]))
+        end = (
+            world[chain.foot[0]][:, :3, 3]
+            if chain.foot
+            else rotations.apply(world[chain.shin], np.array([0, length, 0]))
+        )
         hip, knee = _reach(chain, world, end, shift)
         level = rotations.product(rotations.inverse(rotations.product(hip, knee)), turn)
-        for node, change in zip((chain.hip, chain.knee, *chain.foot), (hip, knee, level), strict=False):
+        for node, change in zip(
+            (chain.hip, chain.knee, *chain.foot), (hip, knee, level), strict=False
+        ):
             seen = rotations.from_matrix(world[node])
             own = rotations.product(rotations.inverse(seen), rotations.product(change, seen))
-            frames.rotation[:, node] = rotations.unit(rotations.product(frames.rotation[:, node], own))
+            frames.rotation[:, node] = rotations.unit(
+                rotations.product(frames.rotation[:, node], own)
+            )
 
 
-def _reach(chain: Chain, world: dict[int, Array], ankle: Array, shift: Array) -> tuple[Array, Array]:
+def _reach(
+    chain: Chain, world: dict[int, Array], ankle: Array, shift: Array
+) -> tuple[Array, Array]:
     """Two-bone IK: the turns of the hip and of the knee that move the ankle by `shift`."""
     hip, knee = (world[node][:, :3, 3].astype(float) for node in (chain.hip, chain.knee))
     thigh, shin = knee - hip, ankle - knee
@@ -156,7 +186,10 @@ def _reach(chain: Chain, world: dict[int, Array], ankle: Array, shift: Array) ->
     hinge = rotations.rotate(rotations.from_matrix(world[chain.hip]), chain.hinge)
     axis = rotations.unit(np.cross(thigh, shin) / (upper * lower)[:, None] + 0.1 * hinge)
     along = rotations.dot(thigh, axis)[:, 0] * rotations.dot(shin, axis)[:, 0]
-    cosine, sine = rotations.dot(thigh, shin)[:, 0] - along, rotations.dot(np.cross(thigh, shin), axis)[:, 0]
+    cosine, sine = (
+        rotations.dot(thigh, shin)[:, 0] - along,
+        rotations.dot(np.cross(thigh, shin), axis)[:, 0],
+    )
     flat = np.maximum(np.hypot(cosine, sine), 1e-20)
     needed = np.clip((cosine + (reach**2 - now**2) / 2) / flat, -1, 1)
     bend = rotations.about(axis, np.arccos(needed) - np.arccos(np.clip(cosine / flat, -1, 1)))

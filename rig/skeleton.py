@@ -83,8 +83,12 @@ class Skeleton:
             elif not bone.use_local_location:
                 axes[node] = offset[node, :3, :3].T
         drivers = rig.animation_data.drivers if rig.animation_data else ()
-        moved = {d.data_path.rpartition(".")[0] for d in drivers if d.data_path.endswith(TRANSFORMS)}
-        driven = {b.name for b in posed if b.path_from_id() in moved or not b.bone.use_inherit_rotation}
+        moved = {
+            d.data_path.rpartition(".")[0] for d in drivers if d.data_path.endswith(TRANSFORMS)
+        }
+        driven = {
+            b.name for b in posed if b.path_from_id() in moved or not b.bone.use_inherit_rotation
+        }
         for bone in posed:
             driven.update(_constrained_by(bone))
         return Skeleton(
@@ -160,8 +164,14 @@ def _object_space(rig: Any, keyed: bool) -> Array:
         space = np.array(rig.parent.matrix_world @ rig.matrix_parent_inverse)
     if not keyed:
         space = space @ np.array(rig.matrix_basis)
-    elif any(rig.delta_rotation_euler) or rig.delta_rotation_quaternion.angle or set(rig.delta_scale) != {1}:
-        raise MammError(f'"{rig.name}" is keyed and has a delta rotation or scale. Clear its deltas.')
+    elif (
+        any(rig.delta_rotation_euler)
+        or rig.delta_rotation_quaternion.angle
+        or set(rig.delta_scale) != {1}
+    ):
+        raise MammError(
+            f'"{rig.name}" is keyed and has a delta rotation or scale. Clear its deltas.'
+        )
     else:
         space[:3, 3] += space[:3, :3] @ rig.delta_location
     if abs(np.linalg.det(space)) < 1e-24:

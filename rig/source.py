@@ -30,7 +30,9 @@ class Clip:
 
     def frame(self, rows: Array) -> Array:
         """The action's frames at some rows."""
-        return self.first + (np.where(rows > self.count - 0.5, rows % self.period, rows) if self.period else rows)
+        return self.first + (
+            np.where(rows > self.count - 0.5, rows % self.period, rows) if self.period else rows
+        )
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,9 @@ class Stage:
             cuts.append(count + np.arange(kept - tape.patch + 1)[:, None] + np.arange(tape.patch))
             count += kept
         at, cut = np.concatenate(samples), np.concatenate(cuts)
-        bodies, poses = (to_device(linear(to_host(v), at), tape.device) for v in (tape.bodies, tape.poses))
+        bodies, poses = (
+            to_device(linear(to_host(v), at), tape.device) for v in (tape.bodies, tape.poses)
+        )
         features = poses[to_device(cut, tape.device)]
         axes = principal_axes(features.flatten(1), PATCH_RANK)
         few = features.flatten(1)[:: 1 + len(features) // 200] @ axes

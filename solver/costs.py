@@ -33,8 +33,16 @@ def constraint_costs(problem: Problem, tape: Tape, guide: Guide) -> Factors:
     terms = [*_control_terms(problem, tape)]
     for keyframe in problem.keyframes:
         terms += _keyframe_terms(keyframe, problem, tape, guide)
-    rows, positions = (to_device(np.stack(side, 1), tape.device) for side in zip(*terms, strict=True))
-    return Factors(rows, positions)
+    rows, positions = (
+        to_device(np.stack(side, 1), tape.device) for side in zip(*terms, strict=True)
+    )
+    costs = Factors(rows, positions)
+    if problem.unlike:
+        frames = [pin.frame for pin in problem.unlike]
+        played = np.array([tape.position(pin.clip, pin.time) for pin in problem.unlike])
+        nearest = np.interp(problem.row_frames(), frames, np.arange(len(frames))).round()
+        costs += repeat_costs(tape, [played[nearest.astype(int)]])
+    return costs
 
 
 def repeat_costs(tape: Tape, paths: list[Array]) -> Factors:
@@ -42,7 +50,7 @@ def repeat_costs(tape: Tape, paths: list[Array]) -> Factors:
     landmarks = tape.patches[to_device(evenly(len(tape), 24), tape.device)]
     likeness = (-8 * tape.patches.relative_distances(landmarks)).softmax(1)
     likeness /= likeness.norm(dim=1, keepdim=True)
-    earlier = likeness[to_device(np.rint(paths).astype(int), tape.device)]
+    earlier = likeness[to_device(np.rint(np.array(paths)).astype(int), tape.device)]
     return Factors(REPEAT * earlier.sum(0) / len(paths) ** 0.5, likeness)
 
 
@@ -102,7 +110,9 @@ def _keyframe_terms(key: Keyframe, problem: Problem, tape: Tape, guide: Guide) -
     at = round(tape.position(key.clip, key.time))
     to_pose = to_host(tape.patches.relative_distances(tape.patches[at : at + 1]))[:, 0]
     if key.place is None:
-        to_key = guide.distances_to_row(min(round(key.frame / problem.frames_per_row), len(guide) - 1))
+        to_key = guide.distances_to_row(
+            min(round(key.frame / problem.frames_per_row), len(guide) - 1)
+        )
     else:
         to_key = guide.distances_to_place(key.place)
     if key.avoid or to_key.min() > OFF_CURVE:

@@ -87,5 +87,7 @@ def _wander(tape: Tape, rows: int, random: np.random.Generator) -> Array:
         starts = random.choice(len(tape), 12, p=tape.share)
         gaps = to_host((poses[starts] - poses[path[-1]]).norm(dim=1))
         start = starts[np.argmin(gaps + 1e3 * (tape.last[starts] - starts < tape.patch))]
-        path.extend(range(start, min(start + random.integers(*WANDER_SAMPLES), tape.last[start] + 1)))
+        path.extend(
+            range(start, min(start + random.integers(*WANDER_SAMPLES), tape.last[start] + 1))
+        )
     return np.array(path[:rows])

@@ -62,7 +62,9 @@ class Joins:
         switches = to_device(tape.switches[at], tape.device)
         price.add_(switches[own, None] != switches, alpha=SWITCH_PRICE)
         inside = np.minimum(at - tape.first[at], tape.last[at] - at)
-        cramped = to_device(np.where(at < 0, NEVER, 2.0 * np.maximum(REACH + 1 - inside, 0)), tape.device)
+        cramped = to_device(
+            np.where(at < 0, NEVER, 2.0 * np.maximum(REACH + 1 - inside, 0)), tape.device
+        )
         return price.add_(cramped).add_(cramped[own, None])
 
     def _best_origins(self, cells: Array) -> tuple[Array, Array]:
@@ -85,10 +87,16 @@ class Joins:
 def join_features(tape: Tape, position: Array) -> Tensor:
     """Points whose squared distance says how plainly a join between two positions would show."""
     before, after = (
-        tape.poses[to_device(np.clip(position + lag, tape.first[position], tape.last[position]), tape.device)]
+        tape.poses[
+            to_device(
+                np.clip(position + lag, tape.first[position], tape.last[position]), tape.device
+            )
+        ]
         for lag in (-REACH, REACH)
     )
     now = tape.poses[to_device(position, tape.device)]
     contacts = to_device(tape.contacts[position] * CONTACT_PRICE**0.5, tape.device)
-    unit = tape.remember("pose unit", lambda: (0.5 * tape.poses.var(0).sum().sqrt()).clamp(min=1e-6))
+    unit = tape.remember(
+        "pose unit", lambda: (0.5 * tape.poses.var(0).sum().sqrt()).clamp(min=1e-6)
+    )
     return torch.cat([torch.cat([before, now, after], 1) / (unit * 3**0.5), contacts], 1)

@@ -32,7 +32,11 @@ def at_frames(samples: Samples, problem: Problem) -> Samples:
     at = np.round(np.arange(problem.frames) / problem.frames_per_row, 6)
     pace = problem.fps / RATE / problem.frames_per_row
     below = at.astype(int)
-    above = (below + 1) % len(samples) if problem.settings.loop else np.minimum(below + 1, len(samples) - 1)
+    above = (
+        (below + 1) % len(samples)
+        if problem.settings.loop
+        else np.minimum(below + 1, len(samples) - 1)
+    )
     a, b, share = samples[below], samples[above], (at - below)[:, None]
     return Samples.ranked(
         np.c_[a.clip, b.clip],
@@ -49,7 +53,12 @@ def _play(path: Array, tape: Tape, fastest: float) -> Samples:
     edges = [0, *cuts, len(path)]
     fades = [0, *_half_fades(tape, cell[cuts - 1], cell[cuts]), 0]
     shape = (len(path), SLOTS)
-    clip, time, speed, weight = np.zeros(shape, int), np.zeros(shape), np.ones(shape), np.zeros(shape)
+    clip, time, speed, weight = (
+        np.zeros(shape, int),
+        np.zeros(shape),
+        np.ones(shape),
+        np.zeros(shape),
+    )
     for run, (start, stop) in enumerate(pairwise(edges)):
         fade_in, fade_out = fades[run : run + 2]
         rows = np.arange(start - 10, stop + 10)

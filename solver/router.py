@@ -54,13 +54,15 @@ class Router:
 
     def _fill(self, rows: Array, cells: Array, held: Array, order: Array) -> tuple[Array, float]:
         path, paid = held.copy(), 0.0
-        phases, steps, step_price = self._speeds
+        _, steps, step_price = self._speeds
         at, tape, stay = self.joins.position, self.joins.tape, self.settings.travel == "stay"
         moves = tape.moves[at if stay else at[:0]].astype(np.float32)
         for start, stop in runs(np.isnan(held[order])):
             here = np.zeros(3)
             if stay and start:
-                here = floor.track(travel.steered_home(tape.moves[path[order[:start]].astype(int)]))[-1]
+                here = floor.track(
+                    travel.steered_home(tape.moves[path[order[:start]].astype(int)])
+                )[-1]
             found, _, price = trellis.cheapest_path(
                 rows[order[start:stop]],
                 cells,

@@ -41,7 +41,9 @@ class Objective:
 
     def fit(self, rows: Array, positions: Array) -> Fit:
         """The fit of playing `positions`, or a batch of them, in `rows`."""
-        own, played = (to_device(np.rint(a).astype(int), self.tape.device) for a in (rows, positions))
+        own, played = (
+            to_device(np.rint(a).astype(int), self.tape.device) for a in (rows, positions)
+        )
         return Fit(self.control.block(own, own), self.tape.distances.block(played, played))
 
     def value(self, route: Route) -> float:
@@ -49,7 +51,9 @@ class Objective:
         rows, played = np.arange(len(route.path)), np.rint(route.path).astype(int)
         costs = (self.costs.left * self.costs.right[to_device(played, self.tape.device)]).sum(1)
         total = float(costs.mean() - self.fit(rows, played).correlation())
-        return total + self.evenness * self._overuse(played)[played].mean() + route.price / len(rows)
+        return (
+            total + self.evenness * self._overuse(played)[played].mean() + route.price / len(rows)
+        )
 
     def slope(self, rows: Array, positions: Array) -> Tensor:
         """The objective's gradient near a path, as the right factor that `linearised` takes."""
@@ -68,7 +72,9 @@ class Objective:
         """The log of each position's use over its fair share, of as much as could be played."""
         use = spread(np.bincount(played, minlength=len(self.tape)), 5)
         share = self.tape.share
-        return np.log(0.5 + use / (share * max(len(played), len(share)))) - np.log(share * len(share))
+        return np.log(0.5 + use / (share * max(len(played), len(share)))) - np.log(
+            share * len(share)
+        )
 
 
 def sharp(
@@ -143,11 +149,15 @@ def _joins(objective: Objective, slope: Tensor, held: Array) -> Joins:
     tape = objective.tape
     if len(tape) <= SHORTLIST:
         return tape.remember("joins", lambda: Joins.of(tape, np.ones(len(tape), bool)))
-    stretch = np.unique(tape.first + (np.arange(len(tape)) - tape.first) // STRETCH * STRETCH, return_inverse=True)[1]
+    stretch = np.unique(
+        tape.first + (np.arange(len(tape)) - tape.first) // STRETCH * STRETCH, return_inverse=True
+    )[1]
     costs = objective.linearised(slope)
     starts = np.flatnonzero(np.diff(stretch, prepend=-1))
     means = np.add.reduceat(to_host(costs.right), starts) / np.bincount(stretch)[:, None]
-    liked = np.argsort(to_host(costs.left)[evenly(len(held), 256)] @ means.T, 1)[:, :SHORTLIST // STRETCH]
+    liked = np.argsort(to_host(costs.left)[evenly(len(held), 256)] @ means.T, 1)[
+        :, : SHORTLIST // STRETCH
+    ]
     votes = np.bincount(liked.ravel(), np.tile(1 / np.arange(1, liked.shape[1] + 1), len(liked)))
     pinned = stretch[held[~np.isnan(held)].astype(int)]
     chosen = np.r_[np.argsort(-votes)[: SHORTLIST // STRETCH], pinned]

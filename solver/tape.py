@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..model import floor
 from ..model.motion import RATE, Motion
 from ..model.series import Array, smooth, spread
 from .devices import to_device
@@ -76,7 +75,7 @@ class Tape:
     @cached_property
     def moves(self) -> Array:
         """The root's move into each position."""
-        return np.concatenate([_moves(clip) for clip in self.clips])
+        return np.concatenate([clip.moves() for clip in self.clips])
 
     @cached_property
     def speed(self) -> Array:
@@ -132,7 +131,9 @@ class Tape:
     @cached_property
     def _pose_space(self) -> tuple[Tensor, Tensor]:
         stride = 1 + len(self) // 8000
-        features = torch.cat([_features(clip, self.device)[::stride].clone() for clip in self.clips])
+        features = torch.cat(
+            [_features(clip, self.device)[::stride].clone() for clip in self.clips]
+        )
         mean = features.mean(0)
         return mean, principal_axes(features - mean, POSE_RANK)
 
@@ -147,13 +148,8 @@ def tape_of(clips: tuple[Motion, ...], patch: int, device: torch.device) -> Tape
     return _tapes.get((*contents, patch, device), lambda: Tape(clips, patch, device))
 
 
-def _moves(clip: Motion) -> Array:
-    moves = floor.between(clip.root[:-1], clip.root[1:])
-    return np.concatenate([moves[:1], moves]) if len(moves) else np.zeros((1, 3))
-
-
 def _features(clip: Motion, device: torch.device) -> Tensor:
     scale = np.sqrt(clip.importance / clip.importance.sum()).astype(np.float32)
     joints = (clip.joints * scale[:, None]).reshape(len(clip), -1)
-    travel = _moves(clip) * TRAVEL_SAMPLES * np.array([1, 1, 0.15])
+    travel = clip.moves() * TRAVEL_SAMPLES * np.array([1, 1, 0.15])
     return to_device(np.concatenate([joints, travel], 1, dtype=np.float32), device)

@@ -22,7 +22,8 @@ OUTER_SHARE = 0.9
 
 def root_moves(samples: Samples, problem: Problem) -> Array:
     """The root's move into each frame."""
-    samples = samples.pinned(tuple(pin for pin in problem.pins if pin.length > 1), problem.fps)
+    ranges = tuple(pin for pin in problem.pins if pin.length > 1)
+    samples = samples.pinned(ranges, problem.fps)
     moves = np.zeros((*samples.weight.shape, 3))
     for number in np.unique(samples.clip):
         own = (samples.clip == number) & (samples.weight > 0)
@@ -32,17 +33,24 @@ def root_moves(samples: Samples, problem: Problem) -> Array:
         moves[own] = floor.between(cubic(root, end - step), cubic(root, end))
     moves = (moves * samples.weight[..., None]).sum(1)
     if problem.settings.travel == "stay":
-        moves = _walled(steered_home(moves, RATE / problem.fps), problem)
+        pace = np.full(len(moves), RATE / problem.fps)
+        for pin in ranges:  # Its legs may not hide a drift, so it gets none.
+            pace[pin.frame : pin.frame + pin.length] = 0
+        moves = _walled(steered_home(moves, pace), problem)
     return _closed(moves, problem) if problem.settings.loop else moves
 
 
-def steered_home(moves: Array, samples_per_move: float = 1.0) -> Array:
-    """Moves with a gentle drift toward the origin, and a gentle turn toward the first heading."""
+def steered_home(moves: Array, pace: Array | float = 1.0) -> Array:
+    """Moves with a gentle drift toward the origin, and a gentle turn toward the first heading.
+
+    `pace` is the number of samples that each move takes.
+    """
+    paces = np.broadcast_to(pace, len(moves)).tolist()
     steered, position, yaw = moves.copy(), 0j, 0.0
     for index, (forward, sideways, turn) in enumerate(moves.tolist()[1:], 1):
         heading = cmath.exp(1j * yaw)
-        step = complex(forward, sideways) - PULL * samples_per_move * position / heading
-        turn -= TURN_BACK * samples_per_move * math.sin(yaw)
+        step = complex(forward, sideways) - PULL * paces[index] * position / heading
+        turn -= TURN_BACK * paces[index] * math.sin(yaw)
         steered[index] = step.real, step.imag, turn
         position, yaw = position + step * heading, yaw + turn
     return steered
@@ -67,7 +75,7 @@ def _walled(moves: Array, problem: Problem) -> Array:
 
 
 def _closed(moves: Array, problem: Problem) -> Array:
-    """A loop's moves, turned so that each cycle sets off the same way, and to stay, from one mark."""
+    """A loop's moves, so that each cycle sets off the same way and, to stay, from one mark."""
     moves = moves.copy()
     moves[:, 2] -= floor.wrapped(moves[:, 2].sum()) / len(moves)
     if problem.settings.travel == "stay":

@@ -59,11 +59,31 @@ def cheapest_path(
         if row:
             if row % JOIN_EVERY == 0:
                 haste = max(0, shortest_run // 2 - min(row, count - row)) / shortest_run
-                _join(total, tags, body, origin, price, row, shortest_run, haste, joined[row // JOIN_EVERY])
+                _join(
+                    total,
+                    tags,
+                    body,
+                    origin,
+                    price,
+                    row,
+                    shortest_run,
+                    haste,
+                    joined[row // JOIN_EVERY],
+                )
             _advance(total, tags, steps, step_price, spare, spare_tags, stepped[row])
             total, spare, tags, spare_tags = spare, total, spare_tags, tags
             if len(moves):
-                _roam(total, body, spare_body, stepped[row], steps, moves, leash[3], leash[4], leash[5])
+                _roam(
+                    total,
+                    body,
+                    spare_body,
+                    stepped[row],
+                    steps,
+                    moves,
+                    leash[3],
+                    leash[4],
+                    leash[5],
+                )
                 body, spare_body = spare_body, body
         _charge(total, rows[row], cells, cost)
     return _trace(total + end, stepped, joined, steps, step_price, origin, price)
@@ -85,7 +105,13 @@ def _charge(total: Array, row: Array, cells: Array, cost: Array) -> None:
 
 @compiled
 def _advance(
-    total: Array, tags: Array, steps: Array, prices: Array, best: Array, new_tags: Array, chosen: Array
+    total: Array,
+    tags: Array,
+    steps: Array,
+    prices: Array,
+    best: Array,
+    new_tags: Array,
+    chosen: Array,
 ) -> None:
     phases = len(total)
     for phase in range(phases):
@@ -93,7 +119,11 @@ def _advance(
         for choice in range(len(steps)):
             before, shift = (phase - steps[choice]) % phases, -((phase - steps[choice]) // phases)
             old, old_tag, price = total[before], tags[before], prices[choice]
-            new, new_tag, picked = best[phase, shift:], new_tags[phase, shift:], chosen[phase, shift:]
+            new, new_tag, picked = (
+                best[phase, shift:],
+                new_tags[phase, shift:],
+                chosen[phase, shift:],
+            )
             for cell in range(len(new)):
                 offer = old[cell] + price
                 better = offer < new[cell]
@@ -120,7 +150,11 @@ def _join(
     for phase in range(1, phases):
         for cell in range(width):
             if total[phase, cell] < staying[cell]:
-                staying[cell], tag_of[cell], phase_of[cell] = total[phase, cell], tags[phase, cell], phase
+                staying[cell], tag_of[cell], phase_of[cell] = (
+                    total[phase, cell],
+                    tags[phase, cell],
+                    phase,
+                )
     leaving = np.empty(width, np.float32)
     for cell in range(width):
         early = max(0, shortest_run - (row - (tag_of[cell] >> LANDING_BITS))) / shortest_run
@@ -169,7 +203,10 @@ def _roam(
             before, speed = body[state % phases, state // phases], step / phases
             x, y, cos, sin = before[0], before[1], before[2], before[3]
             forward, sideways = speed * moves[cell, 0], speed * moves[cell, 1]
-            x, y = x - pull * x + cos * forward - sin * sideways, y - pull * y + sin * forward + cos * sideways
+            x, y = (
+                x - pull * x + cos * forward - sin * sideways,
+                y - pull * y + sin * forward + cos * sideways,
+            )
             turn = speed * moves[cell, 2] - turn_back * sin
             cos, sin = cos - turn * (sin + turn * cos / 2), sin + turn * (cos - turn * sin / 2)
             fix = 1.5 - 0.5 * (cos * cos + sin * sin)
@@ -180,7 +217,13 @@ def _roam(
 
 @compiled
 def _trace(
-    total: Array, stepped: Array, joined: Array, steps: Array, step_price: Array, origin: Array, price: Array
+    total: Array,
+    stepped: Array,
+    joined: Array,
+    steps: Array,
+    step_price: Array,
+    origin: Array,
+    price: Array,
 ) -> tuple[Array, Array, float]:
     count, phases, width = stepped.shape
     path, joins, paid = np.empty(count), np.zeros(count, np.bool_), 0.0

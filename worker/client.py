@@ -16,8 +16,7 @@ from ..model.problem import Problem
 from ..model.result import Solution
 from . import wire
 
-WARM_UP = 0
-"""The number of a request that any other interrupts."""
+NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,12 @@ class Launch:
     folders: tuple[str, ...] = ()
     """Where it looks for packages first."""
     environment: tuple[tuple[str, str], ...] = ()
+
+
+def environment_of(launch: Launch) -> dict[str, str]:
+    """This process's environment, less what would point another Python at this one's files."""
+    inherited = {k: v for k, v in os.environ.items() if k not in {"PYTHONHOME", "PYTHONPATH"}}
+    return inherited | dict(launch.environment)
 
 
 @dataclass
@@ -53,28 +58,28 @@ class Worker:
 
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
-        inherited = {k: v for k, v in os.environ.items() if k not in {"PYTHONHOME", "PYTHONPATH"}}
         try:
             self._process = subprocess.Popen(
                 [launch.python, "-P", str(Path(__file__).with_name("boot.py")), *launch.folders],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env=inherited | dict(launch.environment),
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+                env=environment_of(launch),
+                creationflags=NO_WINDOW,
             )
         except OSError as error:
             raise MammError(
                 f'The solver\'s Python, "{launch.python}", cannot be started ({error.strerror}). '
                 "Correct it in the add-on's preferences."
             ) from error
-        self._numbers = itertools.count(WARM_UP + 1)
+        self._numbers = itertools.count(wire.WARM_UP + 1)
         self._tickets: dict[int, Ticket] = {}
         self._outbox: queue.SimpleQueue[dict[str, Any] | None] = queue.SimpleQueue()
         self._last_words: collections.deque[bytes] = collections.deque([b""], maxlen=1)
         self._obituary = ""
         self._threads = [
-            threading.Thread(target=job, daemon=True) for job in (self._overhear, self._write, self._read)
+            threading.Thread(target=job, daemon=True)
+            for job in (self._overhear, self._write, self._read)
         ]
         for thread in self._threads:
             thread.start()
@@ -95,12 +100,13 @@ class Worker:
 
     def rehearse(self, in_background: bool = False) -> Ticket:
         """Ask for a small solve to music, which loads and compiles all that a real one needs."""
-        return self._ask(WARM_UP if in_background else next(self._numbers))
+        return self._ask(wire.WARM_UP if in_background else next(self._numbers))
 
     def cancel(self, ticket: Ticket) -> None:
         """Call off a request."""
-        self._finish(ticket.number, error="Cancelled.")
-        self._outbox.put({"cancel": ticket.number})
+        if not ticket.finished.is_set():
+            self._finish(ticket.number, error="Cancelled.")
+            self._outbox.put({"cancel": ticket.number})
 
     def stop(self) -> None:
         """End the process and its threads."""
@@ -144,7 +150,9 @@ class Worker:
         self._process.kill()
         code = self._process.wait()
         self._threads[0].join(2)
-        self._obituary = _explain(code, self._last_words[0].decode(errors="replace").strip(), self.launch)
+        self._obituary = _explain(
+            code, self._last_words[0].decode(errors="replace").strip(), self.launch
+        )
         for number in list(self._tickets):
             self._finish(number, error=self._obituary)
 
@@ -152,8 +160,8 @@ class Worker:
 def _explain(code: int, last_words: str, launch: Launch) -> str:
     if last_words.startswith(("ModuleNotFoundError", "ImportError")):
         return (
-            f'The solver is not installed for "{launch.python}" ({last_words}). Install it, or name '
-            "another Python, in the add-on's preferences."
+            f'The solver is not installed for "{launch.python}" ({last_words}). Install it, or '
+            "name another Python, in the add-on's preferences."
         )
     detail = f": {last_words[:200]}" if last_words else ""
     return f"The solver stopped unexpectedly (exit code {code}{detail}). Align again to restart it."

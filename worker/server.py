@@ -25,7 +25,7 @@ def serve() -> None:
 
     def report(number: int, share: float) -> None:
         # Warming up gives way to any real request.
-        if number in cancelled or (number == 0 and not requests.empty()):
+        if number in cancelled or (number == wire.WARM_UP and not requests.empty()):
             raise CancelledError
         wire.send(replies, {"id": number, "progress": share})
 
@@ -41,6 +41,8 @@ def serve() -> None:
             wire.send(replies, {"id": number, **reply})
         except CancelledError:
             cancelled.discard(number)
+            if number == wire.WARM_UP:
+                requests.put(request)
         except Exception as error:  # Whatever went wrong, the next request must be answered.
             wire.send(replies, {"id": number, "error": _describe(error)})
 
@@ -52,7 +54,9 @@ def _describe(error: Exception) -> str:
     return f"The solver failed with {type(error).__name__}: {' '.join(str(error).split())[:200]}"
 
 
-def _listen(incoming: IO[bytes], requests: "queue.SimpleQueue[dict[str, Any]]", cancelled: set[int]) -> None:
+def _listen(
+    incoming: IO[bytes], requests: "queue.SimpleQueue[dict[str, Any]]", cancelled: set[int]
+) -> None:
     try:
         while True:
             request = wire.receive(incoming)

@@ -12,9 +12,24 @@ from ..model.problem import Keyframe, Pin, Problem, Settings
 from ..model.result import Result, Samples, Solution
 from ..model.series import Array
 
+WARM_UP = 0
+"""The number of the request that gives way to any other, and starts again after it."""
+
 TYPES = {
     kind.__name__: kind
-    for kind in (Binding, Keyframe, Motion, Pin, Problem, Result, Samples, Settings, Signal, Solution, Sound)
+    for kind in (
+        Binding,
+        Keyframe,
+        Motion,
+        Pin,
+        Problem,
+        Result,
+        Samples,
+        Settings,
+        Signal,
+        Solution,
+        Sound,
+    )
 }
 
 
@@ -27,7 +42,9 @@ def send(pipe: IO[bytes], message: dict[str, Any]) -> None:
             arrays.append(np.ascontiguousarray(value))
             return {"array": value.dtype.str, "shape": value.shape}
         if is_dataclass(value):
-            return {"type": type(value).__name__} | {f.name: getattr(value, f.name) for f in fields(value)}
+            return {"type": type(value).__name__} | {
+                f.name: getattr(value, f.name) for f in fields(value)
+            }
         return value.item()
 
     pipe.write(json.dumps(message, default=encode).encode() + b"\n")

@@ -1,0 +1,88 @@
+"""The command: `mamm align …`, and `blender --command mamm align …`."""
+
+import os
+import shutil
+import signal
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NoReturn
+
+import bpy
+
+from ..model.errors import MammError
+from .align import align
+from .arguments import parse
+
+_commands: list[Any] = []
+
+
+def main(arguments: list[str]) -> int:
+    """Run the command in a Blender that has the add-on registered, and give its exit code."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        options = parse(arguments)
+        with _silenced():
+            summary, notice = align(options)
+    except MammError as error:
+        print("mamm:", " ".join(str(error).split()), file=sys.stderr)
+        return 2
+    except SystemExit as leaving:
+        return int(leaving.code or 0)
+    except KeyboardInterrupt:
+        return 130
+    if notice:
+        print("mamm:", notice, file=sys.stderr)
+    print(summary)
+    return 0
+
+
+def run() -> NoReturn:
+    """The pip package's entry point."""
+    from .. import register, unregister
+
+    code = 1
+    try:
+        register()
+        code = main(sys.argv[1:])
+        unregister()
+    except Exception:
+        traceback.print_exc()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    _remove_blenders_scratch()
+    os._exit(code)  # The bpy wheel can hang on a normal exit.
+
+
+def register() -> None:
+    """Offer the command to `blender --command`."""
+    _commands.append(bpy.utils.register_cli_command("mamm", main))
+
+
+def unregister() -> None:
+    """Withdraw it."""
+    bpy.utils.unregister_cli_command(_commands.pop())
+
+
+def _remove_blenders_scratch() -> None:
+    if Path(bpy.app.tempdir).name.startswith("blender_"):
+        shutil.rmtree(bpy.app.tempdir, ignore_errors=True)
+
+
+@contextmanager
+def _silenced() -> Iterator[None]:
+    """Blender and its importers chatter, from C too, and a refusal must be one line."""
+    streams = {stream: os.dup(stream.fileno()) for stream in (sys.stdout, sys.stderr)}
+    with Path(os.devnull).open("wb") as nowhere:
+        for stream in streams:
+            stream.flush()
+            os.dup2(nowhere.fileno(), stream.fileno())
+    try:
+        yield
+    finally:
+        for stream, saved in streams.items():
+            stream.flush()
+            os.dup2(saved, stream.fileno())
+            os.close(saved)

@@ -1,0 +1,154 @@
+"""`mamm align`: the options become the panel's settings, and the usual job runs."""
+
+import json
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..controls.sound import add_strip
+from ..job import service
+from ..job.constraints import add_pin
+from ..job.request import prepare, rig_obstacle
+from ..job.run import Job
+from ..model.errors import MammError
+from ..properties.session import rig_of
+from . import reading, writing
+
+
+def align(options: Namespace) -> tuple[str, str]:
+    """Do what the options ask. Gives a summary, and any warning."""
+    out: Path = options.output
+    reports = [options.report.absolute()] if options.report else []
+    for path in (out, *reports):
+        writing.check_writable(path)
+    inputs = [path.resolve() for path in (options.source, options.motion, options.audio) if path]
+    is_blend = out.suffix.lower() == ".blend"
+    overwritten = [
+        path for path in (out, *reports) if path.resolve() in inputs[is_blend and path == out :]
+    ]
+    if overwritten or (reports and reports[0].resolve() == out.resolve()):
+        raise MammError(
+            f'Writing "{[*overwritten, out][0]}" would lose another file. Name a new one.'
+        )
+    service.worker()  # It loads torch while Blender reads the files.
+    reading.open_source(options.source)
+    scene: Any = bpy.context.scene
+    rig = _rig(options, scene)
+    _choose_control(options, scene, rig)
+    _apply(options, scene, rig)
+    bpy.context.view_layer.update()
+    solution, takes = Job(prepare(scene, rig)).finish()
+    frames = takes[0].frames
+    scene.frame_start, scene.frame_end = frames[0], frames[-1]
+    outs = [out]
+    if not is_blend:
+        outs += [out.with_stem(f"{out.stem}_{number}") for number in range(2, len(takes) + 1)]
+    made = [{"action": take.action.name, "source_frames": take.source_frames()} for take in takes]
+    report = {
+        "device": solution.device,
+        "solve_seconds": solution.seconds,
+        **made[0],
+        "takes": made,
+    }
+    with writing.staged(outs + reports) as scratch:
+        for take, path in zip(takes, scratch[: len(outs)], strict=False):
+            rig.mamm.play(take)
+            writing.write(path, scene, rig)
+        for path in scratch[len(outs) :]:
+            path.write_text(json.dumps(report), encoding="utf-8")
+    where = f"on the {solution.device.upper()} in {solution.seconds:.2f} s"
+    return (
+        f"Wrote {', '.join(map(str, outs))}: {len(frames)} frames, solved {where}.",
+        solution.notice,
+    )
+
+
+def _rig(options: Namespace, scene: Any) -> Any:
+    rigs = [candidate for candidate in scene.objects if candidate.type == "ARMATURE"]
+    if not rigs:
+        raise MammError(f'"{options.source.name}" has no armature. Choose another file.')
+    rig = _named(options.rig, rigs, "armature") if options.rig else rig_of(bpy.context)
+    if not rig:
+        raise MammError(f"There are several armatures. Choose with --rig: {_some(rigs)}.")
+    if rig.animation_data and rig.is_editable:
+        rig.animation_data.use_tweak_mode = False
+    if reason := rig_obstacle(rig):
+        raise MammError(reason)
+    if rig.name not in bpy.context.view_layer.objects:
+        raise MammError(f'"{rig.name}" is in an excluded collection. Include it, and save again.')
+    if rig.data.is_editmode:
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+def _choose_control(options: Namespace, scene: Any, rig: Any) -> None:
+    setup = rig.mamm
+    if options.audio:
+        setup.control, setup.sound.speech = "SOUND", options.speech
+        setup.sound.strip = add_strip(scene, options.audio.absolute()).name
+    elif options.sketch is not None:
+        setup.control, setup.sketch.object = (
+            "SKETCH",
+            _named(options.sketch, scene.objects, "object"),
+        )
+    elif options.wave is not None:
+        setup.control, setup.wave.shape = "WAVE", "OBJECT"
+        setup.wave.object = _named(options.wave, scene.objects, "object")
+    elif options.labels:
+        setup.control, start = "LABELS", scene.frame_start
+        ranges = setup.labels.ranges
+        bound = {
+            r.name: (r.action, r.use_source_range, r.source_start, r.source_end)
+            for r in ranges
+            if r.action or r.use_source_range
+        }
+        ranges.clear()
+        for name, length in options.labels:
+            label, start = setup.labels.add(name, start, length), start + length
+            if name in bound:
+                label.action, label.use_source_range, label.source_start, label.source_end = bound[
+                    name
+                ]
+            elif name in (options.action or ()):
+                label.action = bpy.data.actions.get(name)
+    elif options.motion:
+        setup.control, setup.motion.rig = "MOTION", reading.add_motion(options.motion, scene)
+    else:
+        return
+    if not options.sketch:  # A length that was set for another control is not meant for this one.
+        setup.use_range = False
+
+
+def _apply(options: Namespace, scene: Any, rig: Any) -> None:
+    setup = rig.mamm
+    if options.action:
+        setup.clips.clear()
+        for name in options.action:
+            setup.clips.add().action = _named(name, bpy.data.actions, "action")
+    if options.frames:
+        setup.use_range, setup.frame_start, setup.length = True, scene.frame_start, options.frames
+    for frame, source_frame in options.pin or ():
+        add_pin(scene, rig, frame, source_frame).name = f"{frame}:{source_frame}"
+    given = {
+        name: getattr(options, name)
+        for name in ("loop", "mirror", "method", "root", "seed", "device")
+    }
+    for name, value in (given | {"take_count": options.takes}).items():
+        if value is not None:
+            setattr(
+                setup, name, value.upper().replace("-", "_") if isinstance(value, str) else value
+            )
+
+
+def _named(name: str, blocks: Any, what: str) -> Any:
+    for block in blocks:
+        if block.name == name:
+            return block
+    raise MammError(f'There is no {what} "{name}". The file has: {_some(blocks) or "none"}.')
+
+
+def _some(blocks: Any) -> str:
+    names = [f'"{block.name}"' for block in blocks]
+    return ", ".join(names[:12]) + f" and {len(names) - 12} more" * (len(names) > 12)

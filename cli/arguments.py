@@ -1,0 +1,90 @@
+"""The command's options."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from ..model import limits
+from ..model.errors import MammError
+
+FORMATS = (".blend", ".bvh", ".fbx", ".glb")
+LAST_FRAME = 1_048_574
+"""Blender's own limit."""
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise MammError(f"{message}. See mamm align --help.")
+
+
+def parse(arguments: list[str]) -> argparse.Namespace:
+    """The options. One that is not given is None, and leaves the file's own setting in force."""
+    parser = _Parser(prog="mamm", description="Metric-Aligning Motion Matching for Blender.")
+    command = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
+        "align",
+        help="make a new action from a clip's own moves",
+        description="Make a new action from a clip's own moves, following a control.",
+        allow_abbrev=False,
+    )
+    add, formats = command.add_argument, ", ".join(FORMATS)
+    add("source", type=_scene_file, metavar="SOURCE", help=formats)
+    add("-o", "--output", type=_scene_file, metavar="OUT", required=True, help=formats)
+    add("--rig", metavar="NAME", help="default: the active or only armature")
+    add("--action", metavar="NAME", action="append", help="repeatable; default: the active one")
+    control = command.add_mutually_exclusive_group().add_argument
+    control("--audio", type=Path, metavar="FILE", help="follow music, or with --speech, speech")
+    control("--sketch", metavar="OBJECT", help="follow a Grease Pencil or curve object in SOURCE")
+    control("--wave", metavar="OBJECT", help="follow an object's animated channels")
+    control("--labels", type=_labels, help='follow labels with lengths in frames: "A:90 B:60 A:90"')
+    control("--motion", type=_scene_file, metavar="FILE", help="follow another rig's motion")
+    add("--speech", action="store_true", help="the audio is speech")
+    add("--frames", type=_whole(2, LAST_FRAME), metavar="N", help="the result's length")
+    add("--pin", type=_pin, metavar="FRAME:SOURCE_FRAME", action="append", help="repeatable")
+    add("--loop", action="store_const", const=True, help="make a seamless loop")
+    add("--mirror", action="store_const", const=True, help="add the source's mirror image")
+    add("--method", choices=["sharp", "blend"])
+    add("--root", choices=["free", "in-place", "stay"], help="where the body goes")
+    add("--seed", type=_whole(0, 2**31 - 1), metavar="N")
+    add("--takes", type=_whole(1, limits.TAKES), metavar="N", help="how many different results")
+    add("--device", choices=["auto", "cpu", "cuda", "mps"])
+    add("--report", type=Path, metavar="FILE", help="write the device, time and frames as JSON")
+    options = parser.parse_args(arguments)
+    if options.speech and not options.audio:
+        parser.error("--speech needs --audio")
+    return options
+
+
+def _scene_file(text: str) -> Path:
+    if Path(text).suffix.lower() not in FORMATS:
+        raise argparse.ArgumentTypeError(f'"{text}" must end in one of {", ".join(FORMATS)}')
+    return Path(text).absolute()
+
+
+def _whole(least: int, most: int) -> Callable[[str], int]:
+    def number(text: str) -> int:
+        if not re.fullmatch(r"-?\d{1,12}", text.strip()) or not least <= int(text) <= most:
+            raise argparse.ArgumentTypeError(
+                f'"{text}" must be a whole number from {least} to {most:,}'
+            )
+        return int(text)
+
+    return number
+
+
+def _pin(text: str) -> tuple[int, int]:
+    frame, colon, source_frame = text.partition(":")
+    if not colon:
+        raise argparse.ArgumentTypeError(f'"{text}" must be FRAME:SOURCE_FRAME, such as 40:112')
+    number = _whole(-LAST_FRAME, LAST_FRAME)
+    return number(frame), number(source_frame)
+
+
+def _labels(text: str) -> list[tuple[str, int]]:
+    runs = [run.rpartition(":") for run in text.replace(",", " ").split()]
+    if not runs or not all(name for name, _, _ in runs):
+        raise argparse.ArgumentTypeError(f'"{text}" must be names and lengths, such as "A:90 B:60"')
+    labels = [(name, _whole(1, LAST_FRAME)(length)) for name, _, length in runs]
+    _whole(2, LAST_FRAME)(str(sum(length for _, length in labels)))
+    return labels

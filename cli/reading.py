@@ -1,0 +1,107 @@
+"""Opens the files that the command is given."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..job.sources import fps_of
+from ..model.errors import MammError
+from ..rig import curves
+
+GLTF_FPS = 30
+"""A glTF file has times and no frame rate."""
+
+
+def open_source(path: Path) -> None:
+    """Open a .blend, without running its scripts, or import a file into an empty scene."""
+    if path.suffix.lower() == ".blend":
+        _reading(path, bpy.ops.wm.open_mainfile, load_ui=False, use_scripts=False)
+        return
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = GLTF_FPS
+    _import(path)
+
+
+def add_motion(path: Path, scene: Any) -> Any:
+    """Bring in a file's animated armature, retimed to play from the scene's first frame."""
+    rate = scene.render.fps, scene.render.fps_base
+    before = set(bpy.data.objects), set(bpy.data.actions), set(bpy.data.scenes)
+    if path.suffix.lower() == ".blend":
+        own = _append_scenes(path)
+        active, fps = own.view_layers[0].objects.active, fps_of(own)
+    else:
+        _import(path)
+        active, fps = bpy.context.view_layer.objects.active, fps_of(scene)
+    scene.render.fps, scene.render.fps_base = rate
+    added: list[Any] = [other for other in bpy.data.objects if other not in before[0]]
+    rigs = [rig for rig in added if rig.type == "ARMATURE" and curves.playing(rig)]
+    if not rigs:
+        raise MammError(f'"{path.name}" has no armature with an action. Choose another file.')
+    rig = active if active in rigs else max(rigs, key=lambda rig: len(rig.data.bones))
+    action, placed = rig.animation_data.action, rig.matrix_world.copy()
+    if rig.parent and not any(curve.data_path == "location" for curve in curves.playing(rig)):
+        rig.parent, rig.matrix_world = None, placed
+    unwanted = [other for other in added if other != rig and other.type != "EMPTY"]
+    unwanted += [other for other in bpy.data.actions if other not in before[1] and other != action]
+    bpy.data.batch_remove(unwanted + [other for other in bpy.data.scenes if other not in before[2]])
+    if rig.name not in scene.objects:
+        scene.collection.objects.link(rig)
+    _retime(rig, fps_of(scene) / fps, scene.frame_start)
+    return rig
+
+
+def _append_scenes(path: Path) -> Any:
+    """Append a .blend's scenes, and give the one with an armature in it."""
+    scenes: list[Any] = []
+
+    def append(filepath: str) -> set[str]:
+        loading: Any = bpy.data.libraries.load(filepath)
+        with loading as (offered, taken):
+            taken.scenes = offered.scenes
+        scenes.extend(taken.scenes)
+        return {"FINISHED" if scenes else "CANCELLED"}
+
+    _reading(path, append)
+    return max(scenes, key=lambda scene: any(o.type == "ARMATURE" for o in scene.objects))
+
+
+def _retime(rig: Any, stretch: float, start: int) -> None:
+    action, played = rig.animation_data.action, curves.playing(rig)
+    first, last = curves.frame_range(action, played)
+    for curve in played:
+        for part in ("co", "handle_left", "handle_right"):
+            points = curves.key_values(curve, part)
+            points[:, 0] = start + (points[:, 0] - first) * stretch
+            curve.keyframe_points.foreach_set(part, points.ravel())
+    if action.use_frame_range:
+        action.frame_range = start, start + (last - first) * stretch
+
+
+def _import(path: Path) -> None:
+    """Import a file. A BVH or an FBX sets the scene's frame rate to its own."""
+    operators: Any = bpy.ops
+    suffix = path.suffix.lower()
+    if suffix == ".bvh":
+        _reading(path, operators.import_anim.bvh, update_scene_fps=True)
+    else:
+        _reading(
+            path, operators.import_scene.fbx if suffix == ".fbx" else operators.import_scene.gltf
+        )
+
+
+def _reading(path: Path, operator: Any, **options: Any) -> None:
+    if not path.is_file():
+        raise MammError(f'"{path}" does not exist. Check the path.')
+    try:
+        if "FINISHED" in operator(filepath=str(path), **options):
+            return
+        cause = "the importer gave up"
+    except (RuntimeError, OSError) as error:
+        lines = [
+            line
+            for line in str(error).splitlines()
+            if line.strip() and not line.startswith("Location")
+        ]
+        cause = lines[-1].removeprefix("Error: ")[:200]
+    raise MammError(f'"{path.name}" cannot be read as {path.suffix} ({cause}). Export it again.')

@@ -1,0 +1,19 @@
+"""No control."""
+
+from typing import Any
+
+import bpy
+
+from .kind import Cue, Kind, Reading, note
+
+
+class NoControl(Kind, bpy.types.PropertyGroup):
+    """More of the same motion, at any length"""
+
+    label, icon = "None", "FILE_REFRESH"
+
+    def read(self, cue: Cue) -> Reading:
+        return Reading(None, cue.frames(), "more")
+
+    def draw(self, layout: bpy.types.UILayout, scene: Any) -> None:
+        note(layout, "Makes more of the same motion.", "Each seed gives another order.")

@@ -1,0 +1,129 @@
+"""A sound strip as a control."""
+
+from pathlib import Path
+from typing import Any
+
+import aud
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, StringProperty
+
+from .. import compat
+from ..model.control import Sound
+from ..model.errors import MammError
+from ..model.series import Array
+from .kind import Cue, Kind, Reading
+
+SILENCE = 1e-4
+LOOK_AHEAD_SECONDS = 120
+"""How much is heard past the result's end, since a longer stretch gives a steadier beat."""
+
+_decoded: dict[object, tuple[Array, float]] = {}
+
+
+def sound_strips(scene: Any) -> list[Any]:
+    """The sound strips that play in a scene."""
+    editor = compat.sequencer_scene(scene).sequence_editor
+    return [strip for strip in (editor.strips_all if editor else ()) if strip.type == "SOUND"]
+
+
+def add_strip(scene: Any, path: Path) -> Any:
+    """Put a sound file on a free channel, at the scene's first frame."""
+    _check_present(path)
+    _sample_rate(aud.Sound(str(path)), path)
+    compat.show_strips(scene)
+    strips = scene.sequence_editor_create().strips
+    channel = max((strip.channel for strip in strips), default=0) + 1
+    return strips.new_sound(path.name, str(path), channel, scene.frame_start)
+
+
+class SoundControl(Kind, bpy.types.PropertyGroup):
+    """Music or speech, from a sound strip"""
+
+    label, icon = "Sound", "SOUND"
+
+    strip: StringProperty(
+        name="Strip",
+        description="The sound strip to follow. Leave it empty where there is only one",
+        search=lambda _, context, __: [strip.name for strip in sound_strips(context.scene)],
+    )
+    speech: BoolProperty(
+        name="Speech",
+        description="Rest in the pauses and move with the phrases, rather than dance to a beat",
+    )
+
+    def missing(self, scene: Any) -> str:
+        names = [strip.name for strip in sound_strips(scene)]
+        if not names:
+            return "There is no sound strip. Press Add Sound, and choose a song."
+        if self.strip and self.strip not in names:
+            return f'There is no sound strip named "{self.strip}". Choose another.'
+        return "Choose which sound strip to follow." if len(names) > 1 and not self.strip else ""
+
+    def read(self, cue: Cue) -> Reading:
+        strip = next(s for s in sound_strips(cue.scene) if self.strip in {"", s.name})
+        if len(strip.retiming_keys):
+            raise MammError(f'The strip "{strip.name}" is retimed. Reset its retiming.')
+        content, left, right, trimmed = compat.strip_frames(strip)
+        outer = strip
+        while outer := outer.parent_meta():
+            _, outer_left, outer_right, _ = compat.strip_frames(outer)
+            left, right = max(left, outer_left), min(right, outer_right)
+        frames = cue.frames(range(left, right))
+        origin = (content - trimmed) / cue.fps + strip.sound_offset
+        start = max(max(left, frames.start) / cue.fps, origin)
+        stop = min(right / cue.fps, frames.stop / cue.fps + LOOK_AHEAD_SECONDS)
+        heard, rate = _decode(strip, start - origin, max(stop, start + 1 / cue.fps) - origin)
+        lead = round((start - frames.start / cue.fps) * rate)
+        needed = round(len(frames) / cue.fps * rate) - lead
+        if start >= stop or np.abs(heard[: max(needed, 0)]).max(initial=0) < SILENCE:
+            raise MammError(
+                f'The strip "{strip.name}" is silent from frame {frames[0]} to {frames[-1]}. '
+                "Choose a strip or a range with sound in it."
+            )
+        samples = np.pad(heard, (lead, max(needed - len(heard), 0)))
+        return Reading(Sound(samples, rate, self.speech), frames, strip.name.rsplit(".", 1)[0])
+
+    def draw(self, layout: bpy.types.UILayout, scene: Any) -> None:
+        layout.operator("mamm.add_sound", icon="FILE_SOUND")
+        if sound_strips(scene):
+            layout.prop(self, "strip", placeholder="The only one")
+        layout.prop(self, "speech")
+
+
+def _decode(strip: Any, start: float, stop: float) -> tuple[Array, float]:
+    """Mono samples between two times in a strip's sound, and their rate."""
+    sound = strip.sound
+    if not sound:
+        raise MammError(f'The strip "{strip.name}" has no sound. Add the sound again.')
+    path = Path(bpy.path.abspath(sound.filepath, library=sound.library))
+    if sound.packed_file:
+        stamp: object = sound.session_uid, sound.packed_file.size
+    else:
+        _check_present(path)
+        stamp = path.stat().st_mtime_ns, path.stat().st_size
+    key = path, stamp, start, stop
+    if key not in _decoded:
+        layer = strip.id_data.view_layers[0]
+        layer.update()
+        factory = sound.evaluated_get(layer.depsgraph).factory
+        rate = _sample_rate(factory, path)
+        channels = factory.limit(start, stop).data()
+        _decoded.clear()
+        _decoded[key] = np.nan_to_num(channels.mean(1, dtype=np.float32)), rate
+    return _decoded[key]
+
+
+def _check_present(path: Path) -> None:
+    if not path.is_file():
+        raise MammError(f'The sound file "{path}" is missing. Put it back, or choose another.')
+
+
+def _sample_rate(factory: Any, path: Path) -> float:
+    """Asking for a broken file's samples aborts Blender 4.5; asking for this first raises."""
+    try:
+        return float(factory.specs[0])
+    except (aud.error, AttributeError) as error:
+        raise MammError(
+            f'"{path.name}" cannot be read as sound. Save it again as WAV, FLAC, Ogg or MP3.'
+        ) from error

@@ -1,0 +1,123 @@
+"""Reads the strokes of a Grease Pencil drawing or a curve object."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from mathutils.geometry import interpolate_bezier
+
+from ..model import rotations
+from ..model.errors import MammError
+from ..model.series import Array
+
+DRAWABLE = {"GREASEPENCIL", "CURVE"}
+POINTS_PER_SEGMENT = 24
+
+
+@dataclass(frozen=True)
+class Stroke:
+    """Points in the world, and the seconds at which they were drawn, where that is known."""
+
+    points: Array
+    times: Array | None = None
+
+
+def strokes_of(drawn: Any, frame: int) -> list[Stroke]:
+    """An object's strokes, in the order in which they were made. Dots are left out."""
+    if drawn.type not in DRAWABLE:
+        raise MammError(f'"{drawn.name}" is not a Grease Pencil or curve object. Choose one.')
+    if drawn.type == "CURVE":
+        found = [Stroke(_spline_points(spline)) for spline in drawn.data.splines]
+    else:
+        layers = (layer for layer in drawn.data.layers if not layer.hide and len(layer.frames))
+        found = [stroke for layer in layers for stroke in _layer_strokes(layer, frame)]
+    if not all(np.isfinite(stroke.points).all() for stroke in found):
+        raise MammError(f'"{drawn.name}" has a point that is not a number. Delete that stroke.')
+    matrix = np.array(drawn.matrix_world)
+    strokes = [
+        Stroke(rotations.apply(matrix, stroke.points), stroke.times)
+        for stroke in found
+        if len(stroke.points) > 1 and np.ptp(stroke.points, axis=0).any()
+    ]
+    if not strokes:
+        raise MammError(f'"{drawn.name}" is empty. Draw a stroke in it.')
+    return strokes
+
+
+def traced(strokes: list[Stroke], count: int, as_drawn: bool) -> Array:
+    """`count` points along some strokes, one after another, with no pause between them."""
+    timed = [stroke.times for stroke in strokes if as_drawn and stroke.times is not None]
+    if len(timed) == len(strokes):
+        steps = [np.diff(times, prepend=times[0]).clip(0) for times in timed]
+    else:
+        steps = [rotations.length(np.diff(s.points, axis=0, prepend=s.points[:1])) for s in strokes]
+    along = np.concatenate(steps).cumsum()
+    at = np.linspace(0, along[-1], count)
+    points = np.concatenate([stroke.points for stroke in strokes])
+    return np.stack([np.interp(at, along, column) for column in points.T], 1)
+
+
+def _layer_strokes(layer: Any, frame: int) -> list[Stroke]:
+    # A drawing that was begun later on the timeline is still the one that is meant.
+    drawing = (layer.get_frame_at(frame) or layer.frames[0]).drawing
+    if not len(drawing.strokes):
+        return []
+    points = _attribute(drawing, "position", "vector", 3)
+    points = rotations.apply(np.array(layer.matrix_local), points)
+    times = np.zeros(len(points))
+    if "delta_time" in drawing.attributes:
+        times = _attribute(drawing, "delta_time", "value", 1)[:, 0]
+    strokes = []
+    edges = pairwise(offset.value for offset in drawing.curve_offsets)
+    for stroke, (start, stop) in zip(drawing.strokes, edges, strict=True):
+        own = times[start:stop]
+        if own[-1] > own[0]:
+            strokes.append(Stroke(points[start:stop], own))
+        else:
+            strokes.append(Stroke(_closed(points[start:stop], stroke.cyclic)))
+    return strokes
+
+
+def _attribute(drawing: Any, name: str, field: str, size: int) -> Array:
+    data = drawing.attributes[name].data
+    values = np.empty((len(data), size), np.float32)
+    data.foreach_get(field, values.ravel())
+    return values.astype(float)
+
+
+def _closed(points: Array, cyclic: bool) -> Array:
+    return np.concatenate([points, points[:1]]) if cyclic else points
+
+
+def _spline_points(spline: Any) -> Array:
+    if spline.type == "BEZIER":
+        knots = [*spline.bezier_points, *spline.bezier_points[: int(spline.use_cyclic_u)]]
+        arcs = [
+            interpolate_bezier(a.co, a.handle_right, b.handle_left, b.co, POINTS_PER_SEGMENT)
+            for a, b in pairwise(knots)
+        ]
+        return np.array(arcs).reshape(-1, 3)
+    points = np.array([point.co for point in spline.points]).reshape(-1, 4)
+    if spline.type == "POLY" or len(points) < 3:
+        return _closed(points[:, :3], spline.use_cyclic_u)
+    return _nurbs_points(points, spline)
+
+
+def _nurbs_points(points: Array, spline: Any) -> Array:
+    """De Boor's algorithm, on Blender's uniform or end-point knots."""
+    degree = min(spline.order_u, len(points)) - 1
+    if spline.use_cyclic_u:
+        points = np.concatenate([points, points[:degree]])
+    spans = len(points) - degree
+    knots = np.arange(-degree, len(points) + 1)
+    if spline.use_endpoint_u and not spline.use_cyclic_u:
+        knots = knots.clip(0, spans)
+    at = np.linspace(0, spans, spans * POINTS_PER_SEGMENT)[:, None]
+    index = np.minimum(at.astype(int), spans - 1) + np.arange(degree + 1)
+    mixed = np.c_[points[:, :3] * points[:, 3:], points[:, 3]][index]
+    for level in range(degree):
+        index = index[:, 1:]
+        share = (at - knots[index]) / (knots[index + degree - level] - knots[index])
+        mixed = mixed[:, :-1] + share[..., None] * np.diff(mixed, axis=1)
+    return mixed[:, 0, :3] / mixed[:, 0, 3:]

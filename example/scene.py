@@ -1,0 +1,125 @@
+"""Builds the example in a scene."""
+
+import math
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..controls.sketch import new_drawing
+from ..controls.sound import add_strip
+from ..job.sources import fps_of
+from ..model import rotations
+from ..model.series import Array
+from ..rig import actions
+from ..rig.channels import Track
+from . import music
+from .dance import BONES, dance
+
+GIRTH = {"hips": 0.15, "spine": 0.12, "chest": 0.17, "head": 0.1, "thigh": 0.075, "shin": 0.055}
+THIN = 0.045
+
+
+def add_example(context: Any) -> Any:
+    """Add the dancer, her music and a sketch, and leave her active and set to follow the music."""
+    scene = context.scene
+    rig = add_dancer(context)
+    _add_body(scene, rig)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "Example Music.wav")
+        music.write_wav(path, music.compose())
+        strip = add_strip(scene, path)
+        strip.sound.pack()
+    strip.sound.filepath = f"//{path.name}"
+    turn = np.linspace(0, 4 * np.pi, 240)
+    figure_eight = np.c_[0.6 * np.sin(turn), 0 * turn, 0.3 * np.sin(2 * turn) * (1 - turn / 60)]
+    setup = rig.mamm
+    setup.sketch.object = add_stroke(scene, figure_eight + np.array([-1.7, 0, 1.2]))
+    setup.control, setup.sound.strip, setup.root, scene.mamm.rig = "SOUND", strip.name, "STAY", rig
+    scene.frame_end = max(
+        scene.frame_end, scene.frame_start + int(music.SECONDS * fps_of(scene)) - 1
+    )
+    # The startup file's cube would hide her.
+    if scene.objects.get("Cube") and not bpy.data.filepath:
+        rig.location.y = setup.sketch.object.location.y = -3
+    return rig
+
+
+def add_dancer(context: Any) -> Any:
+    """An armature with its dance, at the scene's frame rate, selected and active."""
+    armature = bpy.data.armatures.new("Dancer")
+    armature.display_type = "STICK"
+    rig: Any = bpy.data.objects.new("Dancer", armature)
+    context.scene.collection.objects.link(rig)
+    for selected in context.selected_objects:
+        selected.select_set(False)
+    rig.select_set(True)
+    context.view_layer.objects.active = rig
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name, (parent, head, tail) in BONES.items():
+        bone: Any = armature.edit_bones.new(name)
+        bone.head, bone.tail = head, tail
+        if parent:
+            bone.parent, bone.use_connect = armature.edit_bones[parent], BONES[parent][2] == head
+    bpy.ops.object.mode_set(mode="OBJECT")
+    hips, turns = dance(fps_of(context.scene))
+    tracks = []
+    for name, (parent, head, _) in BONES.items():
+        rest = np.array(rig.data.bones[name].matrix_local.to_quaternion())
+        turn = (
+            rotations.product(rotations.inverse(turns[parent]), turns[name])
+            if parent
+            else turns[name]
+        )
+        own = rotations.product(rotations.inverse(rest), rotations.product(turn, rest))
+        channels = {"rotation_quaternion": rotations.continuous(own)}
+        if not parent:
+            channels["location"] = rotations.rotate(rotations.inverse(rest), hips - head)
+        for channel, values in channels.items():
+            path = rig.pose.bones[name].path_from_id(channel)
+            tracks += [
+                Track((0, path, index), name, column) for index, column in enumerate(values.T)
+            ]
+    action = bpy.data.actions.new("Dance")
+    actions.write(action, [rig], tracks, 1)
+    actions.assign(rig, action, action.slots[0])
+    return rig
+
+
+def add_stroke(scene: Any, points: Array) -> Any:
+    """A Grease Pencil object with one stroke through some points."""
+    sketch = new_drawing(scene)
+    drawing = sketch.data.layers[0].frames[0].drawing
+    drawing.add_strokes([len(points)])
+    for point, position in zip(drawing.strokes[0].points, points.tolist(), strict=True):
+        point.position, point.radius = position, 0.006
+    return sketch
+
+
+def _add_body(scene: Any, rig: Any) -> None:
+    """A wooden mannequin: an egg on every bone."""
+    body: Any = bpy.data.objects.new("Dancer Body", bpy.data.meshes.new("Dancer Body"))
+    mesh: Any = bmesh.new()
+    weights = mesh.verts.layers.deform.verify()
+    for bone in rig.data.bones:
+        group, girth = (
+            body.vertex_groups.new(name=bone.name),
+            GIRTH.get(bone.basename.split(".")[0], THIN),
+        )
+        shape = Matrix.Diagonal((girth, 0.58 * bone.length, min(girth, 0.11), 1))
+        matrix = bone.matrix_local @ Matrix.Translation((0, bone.length / 2, 0)) @ shape
+        matrix @= Matrix.Rotation(math.pi / 2, 4, "X")
+        egg = bmesh.ops.create_uvsphere(mesh, u_segments=16, v_segments=10, radius=1, matrix=matrix)
+        for vertex in egg["verts"]:
+            vertex[weights][group.index] = 1
+    mesh.to_mesh(body.data)
+    mesh.free()
+    body.data.shade_smooth()
+    body.data.materials.append(bpy.data.materials.new("Dancer"))
+    body.data.materials[0].diffuse_color = 0.8, 0.5, 0.25, 1
+    body.parent = body.modifiers.new("Armature", "ARMATURE").object = rig
+    scene.collection.objects.link(body)

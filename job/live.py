@@ -1,0 +1,154 @@
+"""Live mode: aligns again after each edit, into one preview take."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..model.errors import MammError
+from ..model.series import Array
+from ..properties.constraints import pins_of
+from ..properties.session import WindowState, rig_of
+from . import run
+from .locality import touched_rows
+from .request import Request, prepare
+
+TICK_SECONDS = 0.01
+BAKE_SETTINGS = ("plant_feet", "baked")
+
+
+@dataclass
+class State:
+    """What live mode last did, and what it is waiting for."""
+
+    is_stale: bool = True
+    pins: object = None
+    """Dragging a marker is no update to Blender, so they are compared on each tick."""
+    job: run.Job | None = None
+    shown: Request | None = None
+    path: Array | None = None
+    action: int = 0
+    """The session id of the preview's action."""
+    message: str = ""
+
+
+state = State()
+
+
+def tick() -> float | None:
+    """Show a solve that has ended, and start one if anything has changed. Gives the next wait."""
+    context: Any = bpy.context
+    if not context.window_manager.mamm.live:
+        return None
+    rig, said = rig_of(context), state.message
+    pins = [
+        (m.frame, m.mamm.source_frame, m.mamm.length, m.mamm.action)
+        for m in pins_of(context.scene, rig)
+    ]
+    if repr(pins) != state.pins:
+        state.pins, state.is_stale = repr(pins), True
+    try:
+        if state.job and state.job.has_ended:
+            _show()
+        if state.is_stale and not run.state.job and not _is_finishing():
+            state.is_stale, state.message = False, ""
+            _start(context.scene, rig)
+    except MammError as error:
+        state.message = str(error)
+    if state.message != said:
+        redraw()
+    return TICK_SECONDS
+
+
+def stop() -> None:
+    """Turn live mode off. Its last preview becomes an ordinary take."""
+    manager: Any = bpy.context.window_manager
+    if manager and manager.mamm.live:
+        manager.mamm.live = False
+
+
+def redraw() -> None:
+    """Have every editor show the add-on's state as it is now."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+def _is_finishing() -> bool:
+    """A solve that is local or well along may finish, or a steady drag would show nothing."""
+    job = state.job
+    return bool(job and (job.request.problem.kept is not None or job.ticket.progress > 0.3))
+
+
+def _start(scene: Any, rig: Any) -> None:
+    request = prepare(scene, rig)
+    problem = replace(request.problem, settings=replace(request.problem.settings, takes=1))
+    request = replace(request, recipe=replace(request.recipe, problem=problem))
+    if state.job:
+        if not _touched(state.job.request, request).any():
+            return
+        state.job.cancel()
+        state.job = None
+    # An undo takes the preview away; what it showed is then no longer on show.
+    has_preview = any(t.action and t.action.session_uid == state.action for t in rig.mamm.takes)
+    if state.shown and state.path is not None and has_preview:
+        touched = _touched(state.shown, request)
+        if not touched.any():
+            return
+        if not touched.all():
+            problem = replace(problem, kept=np.where(touched, np.nan, state.path))
+    state.job = run.Job(replace(request, recipe=replace(request.recipe, problem=problem)))
+
+
+def _touched(old: Request, new: Request) -> Array:
+    alike = all(old.settings[name] == new.settings[name] for name in BAKE_SETTINGS)
+    if not alike or (old.owners, old.start) != (new.owners, new.start):
+        return np.ones(new.problem.rows, bool)
+    return touched_rows(old.problem, new.problem, new.stroke is not None)
+
+
+def _show() -> None:
+    job, state.job = state.job, None
+    assert job
+    solution, made = job.finish(preview=True)
+    state.shown, state.path = job.request, solution.takes[0].path
+    state.action, state.message = made[0].action.session_uid, solution.notice
+    redraw()
+
+
+def _switch() -> None:
+    if state.job:
+        state.job.cancel()
+    vars(state).update(vars(State()))
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+    manager: Any = bpy.context.window_manager
+    if manager.mamm.live:
+        bpy.app.timers.register(tick)
+    rigs: list[Any] = [o for o in bpy.data.objects if o.type == "ARMATURE" and o.is_editable]
+    for take in (take for rig in rigs for take in rig.mamm.takes if take.is_preview):
+        take.is_preview = False
+
+
+@bpy.app.handlers.persistent
+def _notice_edit(*_: Any) -> None:
+    state.is_stale = True
+
+
+def _handlers() -> tuple[Any, ...]:
+    handlers = bpy.app.handlers
+    return handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post
+
+
+def register() -> None:
+    """Begin watching."""
+    for handlers in _handlers():
+        handlers.append(_notice_edit)
+    WindowState.on_live = _switch
+
+
+def unregister() -> None:
+    """Stop watching."""
+    for handlers in _handlers():
+        handlers.remove(_notice_edit)

@@ -1,0 +1,100 @@
+"""Finds which rows an edit touches, so that live mode can leave the others alone."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..model import rotations
+from ..model.control import Control, Signal, Sound
+from ..model.motion import RATE
+from ..model.problem import Keyframe, Pin, Problem
+from ..model.series import Array, evenly, linear
+
+MARGIN_ROWS = RATE
+MOVED = 0.01
+"""A point has moved when it is this far from the old stroke, as a share of the stroke's size."""
+KEYFRAME_REACH = 0.2
+MOST_CHANGED = 0.7
+
+
+def touched_rows(old: Problem, new: Problem, is_sketch: bool) -> Array:
+    """A flag for each row of `new`: whether it must be solved again."""
+    everything = np.ones(new.rows, bool)
+    played = [[id(clip) for clip in problem.clips if clip.weight] for problem in (old, new)]
+    if (old.frames, old.fps, old.settings, played[0]) != (
+        new.frames,
+        new.fps,
+        new.settings,
+        played[1],
+    ):
+        return everything
+    frames = _changed_frames(old.control, new.control, new.frames, is_sketch)
+    for pin in {_pin_key(p, old) for p in old.pins} ^ {_pin_key(p, new) for p in new.pins}:
+        frames[pin[0].frame : pin[0].frame + pin[0].length] = True
+    before, after = ({_keyframe_key(k): k for k in problem.keyframes} for problem in (old, new))
+    for key in before.keys() ^ after.keys():
+        frames |= _reach((before | after)[key], new)
+    rows = np.zeros(new.rows)
+    rows[
+        np.rint(np.flatnonzero(frames) / new.frames_per_row).clip(max=new.rows - 1).astype(int)
+    ] = 1
+    widened = np.convolve(rows, np.ones(2 * MARGIN_ROWS + 1))[MARGIN_ROWS:][: new.rows] > 0
+    if widened.mean() > MOST_CHANGED or (widened.any() and new.settings.method == "blend"):
+        return everything
+    return widened
+
+
+def _pin_key(pin: Pin, problem: Problem) -> tuple[Pin, bytes]:
+    clip = problem.clips[pin.clip]
+    return (pin, b"") if clip.weight else (replace(pin, clip=-1), clip.joints.tobytes())
+
+
+def _keyframe_key(keyframe: Keyframe) -> tuple[Keyframe, bytes]:
+    return replace(
+        keyframe, place=None
+    ), b"" if keyframe.place is None else keyframe.place.tobytes()
+
+
+def _reach(keyframe: Keyframe, problem: Problem) -> Array:
+    """The frames that a keyframe bears on. One that keeps a pose out bears on all."""
+    near = np.zeros(problem.frames, bool)
+    if keyframe.place is not None and isinstance(problem.control, Signal):
+        points = problem.control.values
+        near = (
+            rotations.length(points - keyframe.place)
+            < KEYFRAME_REACH * np.ptp(points, axis=0).max()
+        )
+    elif not keyframe.avoid:
+        near[keyframe.frame] = True
+    return near | keyframe.avoid | (not near.any())
+
+
+def _changed_frames(old: Control, new: Control, count: int, is_sketch: bool) -> Array:
+    if isinstance(old, Signal) and isinstance(new, Signal):
+        if old.values.shape != new.values.shape or old.bindings != new.bindings:
+            return np.ones(count, bool)
+        moved = rotations.length(new.values - old.values) > 1e-6 * np.ptp(old.values, axis=0).max()
+        if is_sketch and moved.any():
+            # A bump lengthens the stroke, which slides every point along it. That is no edit.
+            reshaped = _off_stroke(new.values, old.values) | _off_stroke(old.values, new.values)
+            retimed = np.abs(new.values - old.values).max() > 0.5 * np.ptp(old.values, axis=0).max()
+            return reshaped if reshaped.any() else np.full(count, retimed)
+        return moved
+    if isinstance(old, Sound) and isinstance(new, Sound):
+        same = old.speech == new.speech and np.array_equal(old.samples, new.samples)
+    elif type(old) is type(new) and hasattr(old, "joints"):
+        same = all(map(np.array_equal, vars(old).values(), vars(new).values()))
+    else:
+        same = old is new
+    return np.full(count, not same)
+
+
+def _off_stroke(points: Array, stroke: Array) -> Array:
+    """Which points lie off a stroke."""
+    fine = linear(stroke, np.linspace(0, len(stroke) - 1, 3000))
+    rows = evenly(len(points), 600)
+    middle = stroke.mean(0)
+    some, fine = points[rows] - middle, fine - middle
+    squares = (some**2).sum(1) + ((fine**2).sum(1) - 2 * some @ fine.T).min(1)
+    off = squares > (MOVED * np.ptp(stroke, axis=0).max()) ** 2
+    return np.interp(np.arange(len(points)), rows, off) > 0

@@ -1,0 +1,51 @@
+"""A request on its way through the worker."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..model.result import Solution
+from . import service, takes
+from .request import Request
+
+
+class Job:
+    """A solve that has been sent off."""
+
+    def __init__(self, request: Request) -> None:
+        self.request, self._worker = request, service.worker()
+        self.ticket = self._worker.solve(request.problem)
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether `finish` would return at once."""
+        return self.ticket.finished.is_set()
+
+    def cancel(self) -> None:
+        """Call it off."""
+        self._worker.cancel(self.ticket)
+
+    def finish(self, preview: bool = False) -> tuple[Solution, list[Any]]:
+        """Wait for the solution, and give the rig its takes."""
+        try:
+            solution = self.ticket.wait()
+        except KeyboardInterrupt:
+            self.cancel()
+            raise
+        return solution, takes.deliver(self.request, solution, preview)
+
+
+@dataclass
+class State:
+    """The job that the panel's progress bar shows."""
+
+    job: Job | None = None
+
+
+state = State()
+
+
+def cancel() -> None:
+    """Call off the job that a button started, if there is one."""
+    if state.job:
+        state.job.cancel()
+    state.job = None

@@ -1,0 +1,80 @@
+"""A rig's settings to its captured Source."""
+
+import json
+import re
+from typing import Any
+
+from ..model.errors import MammError
+from ..rig import curves
+from ..rig.capture import Entry, Options, capture
+from ..rig.channels import Curves
+from ..rig.owners import addressed, owners_of
+from ..rig.source import Source
+
+STRETCH = re.compile(r"(-?\d+)(?:\s*(?:[-\u2013:]|\.\.|to)\s*(-?\d+))?")
+
+
+def fps_of(scene: Any) -> float:
+    """A scene's frames a second."""
+    return scene.render.fps / scene.render.fps_base
+
+
+def capture_source(scene: Any, rig: Any, find_feet: bool = False) -> Source:
+    """Capture what a rig's settings name as the source, or with its list of feet set aside."""
+    setup, owners = rig.mamm, owners_of(rig)
+    entries = []
+    for number, clip in enumerate(setup.clips or [None]):
+        action = clip.action if clip else setup.original(rig)[0]
+        if not action:
+            raise MammError(f"Clip {number + 1} of the source has no action. Choose one for it.")
+        played = curves_of(action, owners, leads=number == 0)
+        first, last = curves.frame_range(action, (c for at, c in played.items() if at[0] == 0))
+        if not clip:
+            entries.append(Entry(action, played, (first, last)))
+            continue
+        if clip.use_range:
+            if clip.end <= clip.start:
+                raise MammError(f'The range of "{action.name}" is empty. Move its end later.')
+            first, last = clip.start, clip.end
+        entries.append(Entry(action, played, (first, last), _stretches(clip), clip.weight))
+    options = Options(
+        fps_of(scene),
+        shortest=setup.for_solver().patch + 1,
+        mirror=setup.mirror,
+        matched=setup.matched.names(),
+        feet=None if find_feet else setup.feet.names(),
+        resting=json.loads(setup.resting),
+    )
+    return capture(owners, entries, options)
+
+
+def curves_of(action: Any, owners: list[Any], leads: bool = False) -> Curves:
+    """What an action plays on a rig and its companions.
+
+    Companions that have an action of their own play it beside the clip that `leads`.
+    """
+    rig, found = owners[0], {}
+    for number, owner in enumerate(owners):
+        own, preferred = rig.mamm.original(owner)
+        slot = curves.slot_for(action, owner, preferred if number or own == action else "")
+        if slot:
+            found.update(addressed(number, action, slot))
+        elif number and leads and own:
+            found.update(addressed(number, own, curves.slot_for(own, owner, preferred)))
+    if not any(at[0] == 0 and curves.value_of(rig, c) is not None for at, c in found.items()):
+        raise MammError(f'"{action.name}" has no keys for "{rig.name}". Choose another action.')
+    return found
+
+
+def _stretches(clip: Any) -> tuple[tuple[int, int], ...]:
+    found = []
+    for part in filter(None, map(str.strip, re.split("[,;]", clip.left_out))):
+        match = STRETCH.fullmatch(part)
+        if not match:
+            raise MammError(
+                f'"{part}" is not a range of frames to leave out of "{clip.action.name}". '
+                "Write them like this: 40-80, 200-215."
+            )
+        ends = int(match[1]), int(match[2] or match[1])
+        found.append((min(ends), max(ends)))
+    return tuple(found)

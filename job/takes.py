@@ -1,0 +1,135 @@
+"""Turns a solution into takes on the rig, and looks after them."""
+
+import json
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..model.errors import MammError
+from ..model.result import Result, Solution
+from ..properties.settings import by_uid, recall
+from ..properties.version import stamp
+from ..rig import actions
+from ..rig.bake import Baked, bake
+from ..rig.thin import thin
+from .request import Request, rig_obstacle
+
+
+def deliver(request: Request, solution: Solution, preview: bool = False) -> list[Any]:
+    """Add each result as a take, and play the first. On any failure the file is as it was.
+
+    A `preview` replaces the one before it.
+    """
+    owners = _owners(request)
+    setup, made = owners[0].mamm, []
+    added: dict[str, dict[str, float]] = {}
+    try:
+        for result in solution.takes:
+            baked = bake(request.recipe, result)
+            made.append(bpy.data.actions.new(request.name))
+            _write(made[-1], owners, baked, request, preview)
+            for track in baked.tracks:
+                if track.added is not None:
+                    added.setdefault(track.address[1], {})[str(track.address[2])] = track.added
+    except BaseException:
+        bpy.data.batch_remove(made)
+        raise
+    for number in sorted({0} | {track.address[0] for track in baked.tracks}):
+        setup.remember(owners[number])
+    resting = json.loads(setup.resting)
+    setup.resting = json.dumps(resting | {p: v | resting.get(p, {}) for p, v in added.items()})
+    stale = [index for index, take in enumerate(setup.takes) if preview and take.is_preview]
+    for action, result in zip(made, solution.takes, strict=True):
+        action.use_fake_user = True
+        take = setup.takes.add()
+        take.action, take.frame_start, take.is_preview = action, request.start, preview
+        take.name, take.device, take.record = action.name, solution.device, _record(request, result)
+        recall(take.settings, request.settings)
+        for original in setup.originals:
+            if all(kept.owner != original.owner for kept in take.settings.originals):
+                kept = take.settings.originals.add()
+                kept.owner, kept.action, kept.slot = original.owner, original.action, original.slot
+    setup.play(setup.takes[-len(made)])
+    for index in reversed(stale):
+        delete(setup, index)
+        made[0].name = request.name
+    stamp()
+    return list(setup.takes)[-len(made) :]
+
+
+def delete(setup: Any, index: int) -> None:
+    """Take a take off the list, and delete its action unless something else uses it."""
+    if index == setup.take_index:
+        others = [take for number, take in enumerate(setup.takes) if number != index]
+        setup.play(others[max(index - 1, 0)] if others else None)
+    action = setup.takes[index].action
+    setup.takes.remove(index)
+    if action:
+        action.use_fake_user = False
+        if not action.users:
+            bpy.data.actions.remove(action)
+
+
+def push(setup: Any) -> None:
+    """Move the take that plays onto a new NLA track, for the rig and for its companions."""
+    take = setup.active_take
+    take.is_preview, action = False, take.action
+    for owner in (entry.owner for entry in setup.originals if entry.owner):
+        animation = owner.animation_data
+        if animation and animation.action == action:
+            track = animation.nla_tracks.new()
+            track.name = action.name
+            strip = track.strips.new(action.name, int(action.frame_range[0]), action)
+            strip.action_slot = animation.action_slot
+            if take.settings.loop:
+                # A repeat would start again from the first key. The curves' cycles carry travel on.
+                strip.use_sync_length = False
+                strip.action_frame_end = strip.action_frame_start + 4 * len(take.frames)
+            animation.action = None
+
+
+def _owners(request: Request) -> list[Any]:
+    """The rig and its companions, looked up again, if they are still fit to take the result."""
+    owners = [by_uid(uid) for uid in request.owners]
+    if not all(owners) or not owners[0].users_scene:
+        raise MammError("The rig or its mesh was deleted during the solve. Nothing was changed.")
+    if reason := rig_obstacle(owners[0]):
+        raise MammError(reason)
+    skeleton, bones = request.recipe.source.anatomy.layout.skeleton, owners[0].pose.bones
+    modes = {bone.name: bone.rotation_mode for bone in bones}
+    if modes != dict(zip(skeleton.names[1:], skeleton.modes[1:], strict=True)):
+        raise MammError("The rig's bones changed during the solve. Align again.")
+    return owners
+
+
+def _write(action: Any, owners: list[Any], baked: Baked, request: Request, preview: bool) -> None:
+    if not baked.tracks:
+        raise MammError("The source does not animate the bones chosen for baking. Choose others.")
+    actions.write(action, owners, baked.tracks, request.start, request.problem.settings.loop)
+    if request.settings["thin"] and not preview:
+        tolerance = request.settings["tolerance"]
+        thin(action, owners, baked.tracks, request.start, baked.landmarks, tolerance)
+
+
+def _record(request: Request, result: Result) -> str:
+    recipe, problem = request.recipe, request.problem
+    clips = [*recipe.source.clips, *(pose.clips[0] for pose in recipe.poses)]
+    samples = result.samples.pinned(problem.pins, problem.fps)
+    heaviest, rows = samples.clip[:, 0], np.rint(samples.time[:, 0] * problem.fps)
+    frames, along = np.zeros(len(rows), int), np.full(len(rows), -1.0)
+    before = np.cumsum([0, *(clip.count for clip in recipe.source.clips)])
+    for number, clip in enumerate(clips):
+        own = heaviest == number
+        played = np.rint(clip.frame(rows[own].clip(0))).clip(max=clip.first + clip.count - 1)
+        frames[own] = played
+        if clip.weight:
+            along[own] = (before[number] + played - clip.first) / before[-1]
+    record = {
+        "actions": [clip.action for clip in clips],
+        "clips": heaviest.tolist(),
+        "frames": frames.tolist(),
+        "along": along.round(3).tolist(),
+        "stroke": [] if request.stroke is None else request.stroke.round(5).tolist(),
+    }
+    return json.dumps(record, separators=(",", ":"))

@@ -1,0 +1,85 @@
+"""Align, and redo a range."""
+
+from typing import Any
+
+import bpy
+from bpy.props import IntProperty
+
+from ..job import run
+from ..job.request import Request, obstacle, prepare
+from .base import Action, Waiting
+
+
+class _Solving(Waiting):
+    _job: run.Job | None = None
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return "A solve is running." if run.state.job else obstacle(context.scene, rig)
+
+    def request(self, context: Any, rig: Any) -> Request:
+        return prepare(context.scene, rig)
+
+    def perform(self, context: Any, rig: Any) -> None:
+        self._finish(run.Job(self.request(context, rig)))
+
+    def begin(self, context: Any, rig: Any) -> None:
+        self._job = run.state.job = run.Job(self.request(context, rig))
+
+    def step(self, context: Any) -> str | None:
+        if not self._job or run.state.job is not self._job:
+            return "CANCELLED"
+        if not self._job.has_ended:
+            return None
+        self._finish(self._job)
+        return "FINISHED"
+
+    def abandon(self) -> None:
+        if run.state.job is self._job:
+            run.cancel()
+
+    def _finish(self, job: run.Job) -> None:
+        solution, takes = job.finish()
+        more = f" and {len(takes) - 1} more" * (len(takes) > 1)
+        where = f"on the {solution.device.upper()} in {solution.seconds:.1f} s"
+        self.report({"INFO"}, f'Made "{takes[0].action.name}"{more}, {where}')
+        if solution.notice:
+            self.report({"WARNING"}, solution.notice)
+
+
+class MAMM_OT_align(_Solving, bpy.types.Operator):
+    """Make a new action from the source's own moves, following the control"""
+
+    bl_idname, bl_label = "mamm.align", "Align"
+
+
+class MAMM_OT_redo_range(_Solving, bpy.types.Operator):
+    """Solve some frames of this take again, as a new take that keeps the poses outside them"""
+
+    bl_idname, bl_label = "mamm.redo_range", "Redo Range"
+
+    start: IntProperty(name="Start", description="The first frame to solve again")
+    end: IntProperty(name="End", description="The last frame to solve again")
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return super().obstacle(context, rig) or ("" if rig.mamm.active_take else "Choose a take.")
+
+    def request(self, context: Any, rig: Any) -> Request:
+        return prepare(context.scene, rig, redo=range(self.start, self.end + 1))
+
+
+class MAMM_OT_cancel(Action, bpy.types.Operator):
+    """Stop the solve, and leave the scene as it is (Esc)"""
+
+    bl_idname, bl_label, bl_options = "mamm.cancel", "Cancel", {"INTERNAL"}
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return "" if run.state.job else "No solve is running."
+
+    def perform(self, context: Any, rig: Any) -> None:
+        run.cancel()
+
+
+CLASSES = (MAMM_OT_align, MAMM_OT_redo_range, MAMM_OT_cancel)

@@ -1,0 +1,113 @@
+"""Makes a control: a drawing, a sound strip or a label."""
+
+from itertools import count
+from pathlib import Path
+from string import ascii_uppercase
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from .. import compat
+from ..controls.sketch import new_drawing
+from ..controls.sound import add_strip
+from ..job.sources import fps_of
+from .base import Action, remove_active
+
+LABEL_SECONDS = 2
+
+
+def _activate(context: Any, target: Any) -> None:
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for selected in context.selected_objects:
+        selected.select_set(False)
+    target.select_set(True)
+    context.view_layer.objects.active = target
+
+
+class MAMM_OT_draw(Action, bpy.types.Operator):
+    """Start an empty sketch, and draw in it with the mouse or the pen"""
+
+    bl_idname, bl_label = "mamm.draw", "Draw"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        sketch, scene = rig.mamm.sketch, context.scene
+        scene.mamm.rig, rig.mamm.control = rig, "SKETCH"
+        if sketch.object and sketch.object.mode == "PAINT_GREASE_PENCIL":
+            for frame in (frame for layer in sketch.object.data.layers for frame in layer.frames):
+                if len(frame.drawing.strokes):
+                    frame.drawing.remove_strokes()
+            sketch.object.data.update_tag()
+            return
+        if sketch.object and sketch.object.name in context.view_layer.objects:
+            sketch.object.hide_set(True)  # Its takes still refer to it.
+        sketch.object = new_drawing(scene)
+        sketch.object.location = rig.matrix_world.translation
+        context.view_layer.update()
+        _activate(context, sketch.object)
+        bpy.ops.object.mode_set(mode="PAINT_GREASE_PENCIL")
+
+
+class MAMM_OT_finish_drawing(Action, bpy.types.Operator):
+    """Put the pen down, and select the rig again"""
+
+    bl_idname, bl_label = "mamm.finish_drawing", "Done"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        _activate(context, rig)
+
+
+class MAMM_OT_add_sound(Action, bpy.types.Operator):
+    """Put a song or a speech on the timeline, and follow it"""
+
+    bl_idname, bl_label = "mamm.add_sound", "Add Sound"
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    filter_sound: BoolProperty(default=True, options={"HIDDEN"})
+    filter_folder: BoolProperty(default=True, options={"HIDDEN"})
+
+    def invoke(self, context: Any, event: Any) -> Any:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def perform(self, context: Any, rig: Any) -> None:
+        scene = context.scene
+        strip = add_strip(scene, Path(bpy.path.abspath(self.filepath)))
+        rig.mamm.control, rig.mamm.sound.strip = "SOUND", strip.name
+        scene.frame_end = max(scene.frame_end, compat.strip_frames(strip)[2] - 1)
+
+
+class MAMM_OT_add_label(Action, bpy.types.Operator):
+    """Add a range after the last. Give two ranges one name to bring a move back"""
+
+    bl_idname, bl_label = "mamm.add_label", "Add Label"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        labels, scene = rig.mamm.labels, context.scene
+        names = (f"{letter}{lap or ''}" for lap in count() for letter in ascii_uppercase)
+        start = max((label.end + 1 for label in labels.ranges), default=scene.frame_start)
+        name = next(name for name in names if name not in labels.ranges)
+        labels.add(name, start, round(LABEL_SECONDS * fps_of(scene)))
+
+
+class MAMM_OT_remove_label(Action, bpy.types.Operator):
+    """Remove the active range"""
+
+    bl_idname, bl_label = "mamm.remove_label", "Remove Label"
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return super().obstacle(context, rig) or ("" if rig.mamm.labels.ranges else "No labels.")
+
+    def perform(self, context: Any, rig: Any) -> None:
+        remove_active(rig.mamm.labels.ranges, rig.mamm.labels, "index")
+
+
+CLASSES = (
+    MAMM_OT_draw,
+    MAMM_OT_finish_drawing,
+    MAMM_OT_add_sound,
+    MAMM_OT_add_label,
+    MAMM_OT_remove_label,
+)

@@ -1,0 +1,111 @@
+"""Soft keyframes, and the poses that are suggested for them."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import IntProperty
+from mathutils import Matrix
+
+from ..controls.strokes import strokes_of, traced
+from ..job import suggest
+from ..job.constraints import canvas_of
+from ..job.request import source_obstacle
+from ..model.series import linear
+from ..properties.constraints import FIGURE_MARK
+from .base import Action, remove_active
+from .pins import PoseChoice
+
+HANDLE_SHARE = 0.3
+"""A handle's height, as a share of the sketch's size."""
+
+
+class MAMM_OT_add_keyframe(PoseChoice, bpy.types.Operator):
+    """Draw a pose to this moment of the control. On a sketch, it gets a handle to drag"""
+
+    bl_idname, bl_label = "mamm.add_keyframe", "Add Keyframe"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        action, source_frame, frame = self.chosen(context.scene, rig)
+        on_sketch = setup.control == "SKETCH" and setup.sketch.object
+        handle = _new_handle(context.scene, rig, frame) if on_sketch else None
+        key = setup.keyframes.add()
+        key.action, key.frame, key.handle, key.source_frame = action, frame, handle, source_frame
+        setup.keyframe_index = len(setup.keyframes) - 1
+
+
+def _new_handle(scene: Any, rig: Any, frame: int) -> Any:
+    """An object that stands upright on the canvas, where the stroke is at some frame."""
+    setup, drawing = rig.mamm, rig.mamm.sketch.object
+    frames = setup.asked_frames or range(scene.frame_start, scene.frame_end + 1)
+    points = traced(strokes_of(drawing, scene.frame_current), 500, setup.sketch.timing == "DRAWN")
+    place = linear(points, np.array([499 * (frame - frames.start) / max(len(frames) - 1, 1)]))[0]
+    normal = canvas_of(points)[1][2]
+    normal = normal * np.sign(normal @ (1e-3, -1, 0.1) or 1)
+    upright = np.eye(3)[1 if abs(normal[2]) > 0.9 else 2]
+    across = np.cross(upright, normal) / np.linalg.norm(np.cross(upright, normal))
+    matrix = np.eye(4)
+    matrix[:3, :3] = np.c_[across, np.cross(normal, across), normal]
+    matrix[:3, :3] *= HANDLE_SHARE * np.ptp(points, axis=0).max()
+    matrix[:3, 3] = place
+    handle = bpy.data.objects.new("Keyframe", bpy.data.meshes.new("Keyframe"))
+    handle.data[FIGURE_MARK] = True
+    handle.parent, handle.matrix_parent_inverse = drawing, drawing.matrix_world.inverted_safe()
+    handle.matrix_basis = Matrix(matrix.tolist())
+    handle.hide_render = handle.show_in_front = True
+    scene.collection.objects.link(handle)
+    scene.mamm.rig = rig
+    return handle
+
+
+class MAMM_OT_remove_keyframe(Action, bpy.types.Operator):
+    """Delete the active keyframe and its handle"""
+
+    bl_idname, bl_label = "mamm.remove_keyframe", "Remove Keyframe"
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        if reason := super().obstacle(context, rig):
+            return reason
+        return "" if 0 <= rig.mamm.keyframe_index < len(rig.mamm.keyframes) else "No keyframe."
+
+    def perform(self, context: Any, rig: Any) -> None:
+        key = rig.mamm.keyframes[rig.mamm.keyframe_index]
+        if key.has_figure:
+            bpy.data.batch_remove((key.handle.data, key.handle))
+        remove_active(rig.mamm.keyframes, rig.mamm, "keyframe_index")
+
+
+class MAMM_OT_suggest_poses(Action, bpy.types.Operator):
+    """Find a handful of distinct poses in the source, to preview and to place"""
+
+    bl_idname, bl_label, bl_options = "mamm.suggest_poses", "Suggest Poses", set()
+
+    count: IntProperty(name="Poses", description="How many to find", default=6, min=1, max=24)
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return source_obstacle(context.scene, rig)
+
+    def perform(self, context: Any, rig: Any) -> None:
+        suggest.suggest(context.scene, rig, self.count)
+
+
+class MAMM_OT_preview_pose(PoseChoice, bpy.types.Operator):
+    """Show this pose on the rig, until the frame changes"""
+
+    bl_idname, bl_label, bl_options = "mamm.preview_pose", "Preview Pose", set()
+
+    def perform(self, context: Any, rig: Any) -> None:
+        action, source_frame, _ = self.chosen(context.scene, rig)
+        action = action or rig.mamm.source_actions()[0]
+        suggest.preview(context.scene, rig, action.name, source_frame)
+
+
+CLASSES = (
+    MAMM_OT_add_keyframe,
+    MAMM_OT_remove_keyframe,
+    MAMM_OT_suggest_poses,
+    MAMM_OT_preview_pose,
+)

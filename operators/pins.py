@@ -1,0 +1,73 @@
+"""Adds and removes pins."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+
+from ..job.constraints import add_pin, store_pose
+from ..job.request import source_obstacle
+from ..model.errors import MammError
+from ..properties.constraints import pins_of
+from .base import Action, source_frame_here
+
+TRANSIENT = {"SKIP_SAVE"}
+
+
+class PoseChoice(Action):
+    """A mix-in for placing a source pose: the one named, or else the one on show."""
+
+    action: StringProperty(description="The pose's action; if empty, the source", options=TRANSIENT)
+    source_frame: IntProperty(description="The pose's frame in it", options=TRANSIENT)
+    frame: IntProperty(description="Where it goes; if unset, at the playhead", options=TRANSIENT)
+    properties: Any
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return source_obstacle(context.scene, rig)
+
+    def chosen(self, scene: Any, rig: Any) -> tuple[Any, int, int]:
+        """The action, the frame in it, and the frame of the timeline."""
+        frame = self.frame if self.properties.is_property_set("frame") else scene.frame_current
+        if not self.properties.is_property_set("source_frame"):
+            return *source_frame_here(scene, rig), frame
+        if self.action and self.action not in bpy.data.actions:
+            raise MammError(f'There is no action "{self.action}". Name another.')
+        return bpy.data.actions.get(self.action), self.source_frame, frame
+
+
+class MAMM_OT_add_pin(PoseChoice, bpy.types.Operator):
+    """Add a marker at the playhead, at which the result holds a pose exactly"""
+
+    bl_idname, bl_label = "mamm.add_pin", "Add Pin"
+
+    hand_made: BoolProperty(description="Hold the rig's pose as it is now", options=TRANSIENT)
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        if properties.hand_made:
+            return "Pin the rig's pose as it is now, your own changes and all, at the playhead"
+        return "Pin a source frame at the playhead. Drag its marker to move it"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        action, source_frame, frame = self.chosen(context.scene, rig)
+        if self.hand_made:
+            action, source_frame = store_pose(context.scene, rig), 1
+        add_pin(context.scene, rig, frame, source_frame, action)
+
+
+class MAMM_OT_remove_pin(Action, bpy.types.Operator):
+    """Delete this pin and its marker"""
+
+    bl_idname, bl_label = "mamm.remove_pin", "Remove Pin"
+
+    index: IntProperty(description="Which of the rig's pins, in order of time", min=0)
+
+    def perform(self, context: Any, rig: Any) -> None:
+        pins = pins_of(context.scene, rig)
+        if self.index >= len(pins):
+            raise MammError(f'"{rig.name}" has {len(pins)} pins, so none has index {self.index}.')
+        context.scene.timeline_markers.remove(pins[self.index])
+
+
+CLASSES = (MAMM_OT_add_pin, MAMM_OT_remove_pin)

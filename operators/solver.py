@@ -1,0 +1,106 @@
+"""Tests, installs and removes the solver."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty
+
+from ..job import service
+from ..worker.client import Ticket, Worker
+from .base import POLL_SECONDS, Action, Waiting
+
+
+class _Upkeep(Waiting):
+    bl_options = {"INTERNAL"}
+
+    def perform(self, context: Any, rig: Any) -> None:
+        self.begin(context, rig)
+        try:
+            while not self.step(context):
+                time.sleep(POLL_SECONDS)
+        finally:
+            self.abandon()
+
+
+class MAMM_OT_self_test(_Upkeep, bpy.types.Operator):
+    """Run a small solve, and say which device it ran on"""
+
+    bl_idname, bl_label = "mamm.self_test", "Self-Test"
+    _worker: Worker
+    _ticket: Ticket
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return ""
+
+    def begin(self, context: Any, rig: Any) -> None:
+        self._worker = service.worker()
+        self._ticket = service.state.rehearsal = self._worker.rehearse()
+
+    def step(self, context: Any) -> str | None:
+        if not self._ticket.finished.is_set():
+            return None
+        solution = self._ticket.wait()
+        self.report(
+            {"INFO"}, solution.notice or f"The solver works, on the {solution.device.upper()}"
+        )
+        return "FINISHED"
+
+    def abandon(self) -> None:
+        self._worker.cancel(self._ticket)
+
+
+class MAMM_OT_install_solver(_Upkeep, bpy.types.Operator):
+    """Download torch and librosa into the extension's user folder"""
+
+    bl_idname, bl_label = "mamm.install_solver", "Install Solver"
+
+    cuda: BoolProperty(name="CUDA", description="Install the build for NVIDIA GPUs")
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return service.install_obstacle()
+
+    def begin(self, context: Any, rig: Any) -> None:
+        service.begin_install(self.cuda)
+
+    def step(self, context: Any) -> str | None:
+        if not service.state.installation:
+            return "CANCELLED"
+        if not service.install_has_ended():
+            return None
+        self.report({"INFO"}, "The solver is installed")
+        return "FINISHED"
+
+    def abandon(self) -> None:
+        service.cancel_install()
+
+
+class MAMM_OT_cancel_install(Action, bpy.types.Operator):
+    """Stop the install, and remove what has arrived"""
+
+    bl_idname, bl_label, bl_options = "mamm.cancel_install", "Cancel", {"INTERNAL"}
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return "" if service.state.installation else "No install is running."
+
+    def perform(self, context: Any, rig: Any) -> None:
+        service.cancel_install()
+
+
+class MAMM_OT_remove_solver(Action, bpy.types.Operator):
+    """Delete the downloaded solver. One that came in the zip is used again"""
+
+    bl_idname, bl_label, bl_options = "mamm.remove_solver", "Remove Download", {"INTERNAL"}
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return "" if service.has_download() else "No solver has been downloaded."
+
+    def perform(self, context: Any, rig: Any) -> None:
+        service.remove_solver()
+
+
+CLASSES = (MAMM_OT_self_test, MAMM_OT_install_solver, MAMM_OT_cancel_install, MAMM_OT_remove_solver)

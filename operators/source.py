@@ -1,0 +1,95 @@
+"""Edits the lists of clips and of bones."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty
+
+from .. import compat
+from ..job.request import source_obstacle
+from ..job.sources import capture_source
+from ..model.errors import MammError
+from .base import Action, remove_active
+
+
+class MAMM_OT_add_clip(Action, bpy.types.Operator):
+    """Add a clip to the source. The first is the rig's own action"""
+
+    bl_idname, bl_label = "mamm.add_clip", "Add Clip"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        action = None if setup.clips else setup.original(rig)[0]
+        clip = setup.clips.add()
+        clip.action, setup.clip_index = action, len(setup.clips) - 1
+        if action:
+            clip.start, clip.end = map(round, action.frame_range)
+
+
+class MAMM_OT_remove_clip(Action, bpy.types.Operator):
+    """Take the active clip off the list. Its action is not deleted"""
+
+    bl_idname, bl_label = "mamm.remove_clip", "Remove Clip"
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return super().obstacle(context, rig) or ("" if rig.mamm.clips else "No clips are listed.")
+
+    def perform(self, context: Any, rig: Any) -> None:
+        remove_active(rig.mamm.clips, rig.mamm, "clip_index")
+
+
+class _BoneList(Action):
+    role: EnumProperty(
+        items=[
+            ("matched", "Matched", "The bones that count in matching", 0),
+            ("baked", "Baked", "The bones that are keyed", 1),
+            ("feet", "Feet", "The feet and hands that are planted", 2),
+        ],
+    )
+
+
+class MAMM_OT_add_bones(_BoneList, bpy.types.Operator):
+    """Add the bones that are selected in Pose Mode to the list"""
+
+    bl_idname, bl_label = "mamm.add_bones", "Add Selected Bones"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        selected = [bone.name for bone in rig.pose.bones if compat.is_selected(bone)]
+        if not selected:
+            raise MammError("No bones are selected. Select some in Pose Mode.")
+        choice = getattr(rig.mamm, self.role)
+        choice.choose(list(dict.fromkeys([*choice.bones.keys(), *selected])))
+
+
+class MAMM_OT_remove_bone(_BoneList, bpy.types.Operator):
+    """Take the active bone off the list"""
+
+    bl_idname, bl_label = "mamm.remove_bone", "Remove Bone"
+
+    def perform(self, context: Any, rig: Any) -> None:
+        choice = getattr(rig.mamm, self.role)
+        remove_active(choice.bones, choice, "index")
+
+
+class MAMM_OT_find_feet(Action, bpy.types.Operator):
+    """List the feet and hands that touch the floor in the source, so that you can correct it"""
+
+    bl_idname, bl_label = "mamm.find_feet", "Find Feet"
+
+    @classmethod
+    def obstacle(cls, context: Any, rig: Any) -> str:
+        return source_obstacle(context.scene, rig)
+
+    def perform(self, context: Any, rig: Any) -> None:
+        limbs = capture_source(context.scene, rig, find_feet=True).anatomy.limbs
+        rig.mamm.feet.choose([limb.name for limb in limbs])
+
+
+CLASSES = (
+    MAMM_OT_add_clip,
+    MAMM_OT_remove_clip,
+    MAMM_OT_add_bones,
+    MAMM_OT_remove_bone,
+    MAMM_OT_find_feet,
+)

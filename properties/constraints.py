@@ -1,0 +1,99 @@
+"""Pins, which live on timeline markers, and soft keyframes."""
+
+import json
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
+
+from ..model.errors import MammError
+from ..rig import curves
+from ..rig.figure import stick_figures
+from ..rig.owners import addressed
+
+FIGURE_MARK = "mamm_figure"
+
+
+class MarkerPin(bpy.types.PropertyGroup):
+    """A hard keyframe: the result plays a source frame at the marker."""
+
+    is_pin: BoolProperty(name="Pin", description="Hold a pose at this marker")
+    rig: PointerProperty(
+        name="Rig", description="The rig that is pinned; if none, any", type=bpy.types.Object
+    )
+    action: PointerProperty(
+        name="Action",
+        description="Where the pose comes from: any action, or if none, the source",
+        type=bpy.types.Action,
+    )
+    source_frame: IntProperty(
+        name="Source Frame", description="The frame that plays at the marker", default=1
+    )
+    length: IntProperty(
+        name="Frames", description="How many frames play from there, unchanged", default=1, min=1
+    )
+
+
+def pins_of(scene: Any, rig: Any) -> list[Any]:
+    """The markers that pin a rig, in order of time."""
+    markers = (m for m in scene.timeline_markers if m.mamm.is_pin and m.mamm.rig in (None, rig))
+    return sorted(markers, key=lambda marker: marker.frame)
+
+
+def _redraw_handle(keyframe: Any, _: Any) -> None:
+    # A take's record of a keyframe names the same handle, and must leave it alone.
+    if keyframe in list(keyframe.id_data.mamm.keyframes):
+        keyframe.shape_handle()
+
+
+class SoftKeyframe(bpy.types.PropertyGroup):
+    """A source pose that is drawn to one place in the control, or kept out."""
+
+    action: PointerProperty(
+        name="Clip",
+        description="The source clip that holds the pose; if none, the first",
+        type=bpy.types.Action,
+        update=_redraw_handle,
+    )
+    source_frame: IntProperty(
+        name="Source Frame", description="The pose", default=1, update=_redraw_handle
+    )
+    frame: IntProperty(
+        name="At Frame",
+        description="The pose is drawn to this moment of the control, and to all that are like it",
+        default=1,
+    )
+    handle: PointerProperty(
+        name="Handle",
+        description="The object that marks the pose's place on a sketch. Move it like any other",
+        type=bpy.types.Object,
+    )
+    strength: FloatProperty(
+        name="Strength", description="How hard the pose pulls", default=1, min=0, max=10, soft_max=3
+    )
+    avoid: BoolProperty(name="Avoid", description="Keep this pose out of the result")
+
+    @property
+    def has_figure(self) -> bool:
+        """Whether its handle is a stick figure of the add-on's, rather than the user's object."""
+        return bool(
+            self.handle and self.handle.type == "MESH" and self.handle.data.get(FIGURE_MARK)
+        )
+
+    def shape_handle(self) -> None:
+        """Make a handle that is a stick figure show the pose."""
+        rig: Any = self.id_data
+        action = self.action or next(iter(rig.mamm.source_actions()), None)
+        if not (action and self.has_figure):
+            return
+        try:
+            clip = addressed(0, action, curves.slot_for(action, rig))
+            lines = stick_figures(rig, clip, [self.source_frame], json.loads(rig.mamm.resting))[0]
+        except MammError:
+            return  # Align reports it; a dragged slider is no place to.
+        points = [(x, y, 0) for x, y in lines.reshape(-1, 2)]
+        self.handle.data.clear_geometry()
+        self.handle.data.from_pydata(points, [(i, i + 1) for i in range(0, len(points), 2)], [])
+
+
+CLASSES = (MarkerPin, SoftKeyframe)

@@ -1,0 +1,63 @@
+"""What belongs to a scene, or to this run of Blender alone."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+
+
+class SceneState(bpy.types.PropertyGroup):
+    """`Scene.mamm`."""
+
+    format_version: IntProperty()
+    rig: PointerProperty(
+        name="Rig",
+        description="The armature to align while something else, such as a sketch, is active",
+        type=bpy.types.Object,
+        poll=lambda _, candidate: candidate.type == "ARMATURE",
+    )
+    redo_start: IntProperty(name="Start", description="The first frame to solve again", default=1)
+    redo_end: IntProperty(name="End", description="The last frame to solve again", default=60)
+    show_overlays: BoolProperty(
+        name="Tints",
+        description="Tint the stroke and the timeline by the part of the source that plays there",
+        default=True,
+    )
+
+
+def rig_of(context: Any) -> Any:
+    """The armature that is meant: the active one, the scene's choice, or the only one."""
+    active, scene = context.view_layer.objects.active, context.scene
+    if active and active.type == "ARMATURE":
+        return active
+    rigs = [candidate for candidate in scene.objects if candidate.type == "ARMATURE"]
+    for rig in (active.find_armature() if active else None, scene.mamm.rig):
+        if rig in rigs:
+            return rig
+    return rigs[0] if len(rigs) == 1 else None
+
+
+class Suggestion(bpy.types.PropertyGroup):
+    """A pose that Suggest Poses found."""
+
+    action: StringProperty()
+    source_frame: IntProperty()
+    icon: IntProperty()
+
+
+class WindowState(bpy.types.PropertyGroup):
+    """`WindowManager.mamm`, which is neither saved nor undone."""
+
+    on_live: ClassVar[Callable[[], None]]
+    """Set by live mode."""
+
+    live: BoolProperty(
+        name="Live",
+        description="Align again after every edit, into one preview take",
+        update=lambda _, __: WindowState.on_live(),
+    )
+    suggestions: CollectionProperty(type=Suggestion)
+
+
+CLASSES = (SceneState, Suggestion, WindowState)

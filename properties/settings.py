@@ -1,0 +1,249 @@
+"""Everything that shapes a take. A rig has one set, and each take keeps a copy."""
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+)
+
+from ..controls.table import KINDS
+from ..model import limits, problem
+from .constraints import SoftKeyframe
+from .source import BoneChoice, Original, SourceClip
+
+DEFAULT = problem.Settings()
+
+
+def _share(name: str, description: str, default: float) -> Any:
+    return FloatProperty(
+        name=name, description=description, default=default, min=0, max=1, subtype="FACTOR"
+    )
+
+
+class Settings:
+    """The mix-in that holds them."""
+
+    originals: CollectionProperty(type=Original)
+    clips: CollectionProperty(type=SourceClip)
+    mirror: BoolProperty(
+        name="Mirror", description="Add a copy of the source with left and right swapped"
+    )
+    matched: PointerProperty(type=BoneChoice)
+    baked: PointerProperty(type=BoneChoice)
+    feet: PointerProperty(type=BoneChoice)
+
+    control: EnumProperty(
+        name="Follow",
+        description="What the result follows",
+        items=[(key, k.label, k.__doc__, k.icon, number) for key, (number, k) in KINDS.items()],
+        default="NONE",
+    )
+    use_range: BoolProperty(
+        name="Set Length",
+        description="Choose the result's frames, rather than take the control's or the scene's",
+    )
+    frame_start: IntProperty(name="Start", description="The result's first frame", default=1)
+    length: IntProperty(name="Frames", description="The result's length", default=240, min=2)
+    keyframes: CollectionProperty(type=SoftKeyframe)
+    loop: BoolProperty(name="Loop", description="End where the result begins, without a seam")
+
+    method: EnumProperty(
+        name="Method",
+        description="How the result is put together",
+        items=[
+            ("SHARP", "Sharp", "Play real frames, with hidden joins and planted feet", 0),
+            ("BLEND", "Blend", "The published method: mix many poses. Softer, and feet slide", 1),
+        ],
+    )
+    continuity: _share(
+        "Long Moves",
+        "Low follows the control closely; high plays longer unbroken runs of the source",
+        DEFAULT.continuity,
+    )
+    slowest: FloatProperty(
+        name="Speed Lowest",
+        description="The slowest that the source may play",
+        default=DEFAULT.slowest,
+        min=0.25,
+        max=1,
+    )
+    fastest: FloatProperty(
+        name="Highest",
+        description="The fastest that the source may play",
+        default=DEFAULT.fastest,
+        min=1,
+        max=3,
+    )
+    beat: _share("On the Beat", "How hard accents are drawn to music's beats", DEFAULT.beat)
+    root: EnumProperty(
+        name="Travel",
+        description="Where the body goes",
+        items=[
+            ("FREE", "Free", "Go wherever the moves lead", 0),
+            ("IN_PLACE", "In Place", "Take the travel out, as games want", 1),
+            ("STAY", "Stay Near", "Keep near the start, and facing roughly the same way", 2),
+        ],
+    )
+    radius: FloatProperty(
+        name="Radius",
+        description="How far the body may go, in body heights",
+        default=DEFAULT.radius,
+        min=0.25,
+        soft_max=10,
+    )
+    plant_feet: BoolProperty(
+        name="Plant Feet",
+        description="Hold planted feet and hands still through joins and changes of speed",
+        default=True,
+    )
+    thin: BoolProperty(name="Thin Keys", description="Leave fewer keys, for editing by hand")
+    tolerance: FloatProperty(
+        name="Tolerance",
+        description="How far a thinned curve may stray. A location may move the body as much",
+        subtype="ANGLE",
+        default=0.01,
+        min=1e-4,
+        max=0.2,
+    )
+
+    alpha: _share(
+        "Follow Control",
+        "\u03b1: more follows the control harder, and less keeps to the source's own order",
+        DEFAULT.alpha,
+    )
+    evenness: FloatProperty(
+        name="Use All Moves",
+        description="\u03bb: more spreads the result evenly over the source",
+        default=DEFAULT.evenness,
+        min=0,
+        max=1,
+        precision=3,
+    )
+    epsilon: FloatProperty(
+        name="Caution",
+        description="\u03b5: more takes smaller steps, which leaves a softer match",
+        default=DEFAULT.epsilon,
+        min=0.25,
+        max=20,
+    )
+    patch_seconds: FloatProperty(
+        name="Phrase Length",
+        description="Patch size: the seconds of motion that are compared at a time",
+        default=DEFAULT.patch_seconds,
+        min=0.1,
+        max=1.5,
+    )
+    stages: IntProperty(
+        name="Detail Levels",
+        description="Stages, from a quarter of the length up to all of it",
+        default=DEFAULT.stages,
+        min=1,
+        max=12,
+    )
+    rounds: IntProperty(
+        name="Refinements",
+        description="Rounds of matching and blending at each stage",
+        default=DEFAULT.rounds,
+        min=1,
+        max=200,
+    )
+    seed: IntProperty(name="Seed", description="Another seed gives another take", min=0)
+    take_count: IntProperty(
+        name="Takes",
+        description="How many different results to make at once",
+        default=1,
+        min=1,
+        max=limits.TAKES,
+        soft_max=8,
+    )
+    device: EnumProperty(
+        name="Device",
+        description="Where the solver runs",
+        items=[
+            ("AUTO", "Auto", "The GPU, where the solver can use one", 0),
+            ("CPU", "CPU", "The processor", 1),
+            ("CUDA", "CUDA", "An NVIDIA GPU", 2),
+            ("MPS", "MPS", "An Apple GPU", 3),
+        ],
+    )
+
+    @property
+    def kind(self) -> Any:
+        """The settings of the chosen control."""
+        return getattr(self, self.control.lower())
+
+    @property
+    def asked_frames(self) -> range | None:
+        """The result's frames, where they are set by hand."""
+        return range(self.frame_start, self.frame_start + self.length) if self.use_range else None
+
+    def for_solver(self) -> problem.Settings:
+        """The solver's share of these."""
+        same = ("alpha", "evenness", "epsilon", "patch_seconds", "stages", "rounds", "continuity")
+        same += ("slowest", "fastest", "beat", "radius", "loop", "seed")
+        return problem.Settings(
+            method=self.method.lower(),
+            travel=self.root.lower().replace("_", "-"),
+            takes=self.take_count,
+            device=self.device.lower(),
+            **{name: getattr(self, name) for name in same},
+        )
+
+
+Settings.__annotations__.update(
+    {key.lower(): PointerProperty(type=kind) for key, (_, kind) in KINDS.items()}
+)
+
+Snapshot = dict[str, Any]
+
+
+def snapshot(settings: Any) -> Snapshot:
+    """Settings as plain values, which outlive an undo. Data-blocks become their session ids."""
+    return {name: _plain(getattr(settings, name)) for name in Settings.__annotations__}
+
+
+def recall(settings: Any, values: Snapshot) -> None:
+    """Set settings from a snapshot."""
+    for name, value in values.items():
+        if isinstance(value, dict):
+            recall(getattr(settings, name), value)
+        elif isinstance(value, list):
+            getattr(settings, name).clear()
+            for item in value:
+                recall(getattr(settings, name).add(), item)
+        elif value and settings.bl_rna.properties[name].type == "POINTER":
+            setattr(settings, name, by_uid(value))
+        else:
+            setattr(settings, name, value)
+
+
+def by_uid(uid: int) -> Any:
+    """The data-block with a session id, or None if it has gone."""
+    data = bpy.data
+    kinds: tuple[Any, ...] = (
+        data.objects,
+        data.actions,
+        data.scenes,
+        data.armatures,
+        data.shape_keys,
+    )
+    return next((block for kind in kinds for block in kind if block.session_uid == uid), None)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, bpy.types.ID):
+        return value.session_uid
+    if isinstance(value, bpy.types.PropertyGroup):
+        names = (
+            prop.identifier for prop in value.bl_rna.properties if prop.identifier != "rna_type"
+        )
+        return {name: _plain(getattr(value, name)) for name in names}
+    if isinstance(value, bpy.types.bpy_prop_collection):
+        return list(map(_plain, value))
+    return value if isinstance(value, str | int | float | None) else tuple(value)

@@ -1,0 +1,127 @@
+"""What a rig stores: its settings and its takes."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+
+from ..model.series import Array
+from ..rig import actions, curves
+from ..rig.channels import restore
+from .settings import Settings
+
+
+class TakeSettings(Settings, bpy.types.PropertyGroup):
+    """The settings that made a take."""
+
+
+@lru_cache(4)
+def _arrays(record: str) -> dict[str, Array]:
+    return {name: np.array(values) for name, values in json.loads(record).items()}
+
+
+class Take(bpy.types.PropertyGroup):
+    """A result, and how it came about."""
+
+    action: PointerProperty(name="Action", description="The result", type=bpy.types.Action)
+    settings: PointerProperty(type=TakeSettings)
+    frame_start: IntProperty(name="Start", description="The result's first frame")
+    device: StringProperty(name="Device", description="Where it was solved")
+    is_preview: BoolProperty(description="Whether live mode may still write over it")
+    record: StringProperty(default="{}")
+
+    def source_frames(self) -> list[int]:
+        """The heaviest source frame in each of the result's frames."""
+        return self.arrays()["frames"].tolist()
+
+    def row_at(self, frame: int) -> int:
+        """Which of its frames, counted from 0, plays at a frame of the timeline."""
+        row, count = frame - self.frame_start, len(self.frames)
+        return row % count if self.settings.loop else min(max(row, 0), count - 1)
+
+    def source_at(self, frame: int) -> tuple[str, int]:
+        """The action and its frame that play at a frame of the timeline."""
+        record, row = self.arrays(), self.row_at(frame)
+        return str(record["actions"][record["clips"][row]]), int(record["frames"][row])
+
+    @property
+    def frames(self) -> range:
+        """The frames of the timeline that it covers."""
+        return range(self.frame_start, self.frame_start + len(self.arrays()["frames"]))
+
+    def arrays(self) -> dict[str, Array]:
+        """The record. docs/architecture.md lists its entries."""
+        return _arrays(self.record)
+
+
+def _active_index(setup: Any) -> int:
+    animation = setup.id_data.animation_data
+    playing = animation.action if animation else None
+    return next((i for i, t in enumerate(setup.takes) if playing and t.action == playing), -1)
+
+
+def _activate_index(setup: Any, index: int) -> None:
+    animation = setup.id_data.animation_data
+    if index < len(setup.takes) and not (animation and animation.use_tweak_mode):
+        setup.play(setup.takes[index] if index >= 0 else None)
+
+
+class Setup(Settings, bpy.types.PropertyGroup):
+    """`Object.mamm`."""
+
+    format_version: IntProperty()
+    takes: CollectionProperty(type=Take)
+    take_index: IntProperty(
+        name="Take",
+        description="The take that plays, or -1 for the source",
+        get=_active_index,
+        set=_activate_index,
+    )
+    clip_index: IntProperty(name="Active Clip", description="The clip whose settings are shown")
+    keyframe_index: IntProperty(name="Active Keyframe", description="The one that is shown")
+    resting: StringProperty(default="{}")
+
+    @property
+    def active_take(self) -> Any:
+        """The take that plays, or None."""
+        return self.takes[self.take_index] if self.take_index >= 0 else None
+
+    def original(self, owner: Any) -> tuple[Any, str]:
+        """The user's action on the rig or a companion, and its slot, whatever take plays there."""
+        animation = owner.animation_data
+        action = animation.action if animation else None
+        if action and all(take.action != action for take in self.takes):
+            return action, animation.action_slot.identifier if animation.action_slot else ""
+        found = next((entry for entry in self.originals if entry.owner == owner), None)
+        return (found.action, found.slot) if found else (None, "")
+
+    def source_actions(self) -> list[Any]:
+        """The listed clips' actions, or else the rig's own."""
+        listed = [clip.action for clip in self.clips] or [self.original(self.id_data)[0]]
+        return [action for action in listed if action]
+
+    def remember(self, owner: Any) -> None:
+        """Note the user's action on a data-block, before a take replaces it."""
+        action, slot = self.original(owner)
+        entry = next((e for e in self.originals if e.owner == owner), None) or self.originals.add()
+        entry.owner, entry.action, entry.slot = owner, action, slot
+
+    def play(self, take: Any) -> None:
+        """Have a take play on the rig and its companions or, with None, the source."""
+        owners = [entry.owner for entry in self.originals if entry.owner]
+        for owner in owners:
+            self.remember(owner)
+        restore(self.id_data, json.loads(self.resting))
+        for owner in owners:
+            slot = actions.slot_written_for(take.action, owner) if take and take.action else None
+            if slot:
+                actions.assign(owner, take.action, slot)
+            else:
+                action, name = self.original(owner)
+                actions.assign(owner, action, action and curves.slot_for(action, owner, name))
+
+
+CLASSES = (TakeSettings, Take, Setup)

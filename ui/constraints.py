@@ -1,0 +1,87 @@
+"""The panels for pins, soft keyframes and suggested poses."""
+
+from typing import Any
+
+import bpy
+
+from ..properties.constraints import pins_of
+from .base import Sidebar, listing
+
+
+class MAMM_PT_pins(Sidebar, bpy.types.Panel):
+    """Hard keyframes."""
+
+    bl_label = "Pins"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        row = layout.row(align=True)
+        row.operator("mamm.add_pin", icon="PINNED")
+        row.operator("mamm.add_pin", text="Pin My Pose", icon="POSE_HLT").hand_made = True
+        for index, marker in enumerate(pins_of(context.scene, rig)):
+            header, body = layout.panel(f"mamm_pin_{index}", default_closed=True)
+            row = header.row(align=True)
+            row.use_property_split = False
+            row.prop(marker, "frame", text="At")
+            row.prop(marker.mamm, "source_frame", text="Play")
+            row.operator("mamm.remove_pin", text="", icon="X").index = index
+            if body:
+                body.prop(marker, "name")
+                body.prop(marker.mamm, "action")
+                body.prop(marker.mamm, "length")
+
+
+class MAMM_UL_keyframes(bpy.types.UIList):
+    """A row for each soft keyframe."""
+
+    def draw_item(
+        self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, index: str
+    ) -> None:
+        on_canvas = item.handle and data.control == "SKETCH"
+        where = "avoided" if item.avoid else "on the sketch" if on_canvas else f"at {item.frame}"
+        layout.label(
+            text=f"Pose {item.source_frame} {where}", icon="CANCEL" if item.avoid else "KEYFRAME"
+        )
+
+
+class MAMM_PT_keyframes(Sidebar, bpy.types.Panel):
+    """Soft keyframes, and poses to make them of."""
+
+    bl_label, bl_options = "Soft Keyframes", {"DEFAULT_CLOSED"}
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        buttons = listing(layout, "MAMM_UL_keyframes", setup, "keyframes", "keyframe_index")
+        buttons.operator("mamm.add_keyframe", text="", icon="ADD")
+        buttons.operator("mamm.remove_keyframe", text="", icon="REMOVE")
+        if 0 <= setup.keyframe_index < len(setup.keyframes):
+            key, column = setup.keyframes[setup.keyframe_index], layout.column()
+            if len(setup.clips) > 1:
+                column.prop(key, "action")
+            column.prop(key, "source_frame")
+            if setup.control == "SKETCH":
+                column.prop(key, "handle")
+            if not (key.avoid or (key.handle and setup.control == "SKETCH")):
+                column.prop(key, "frame")
+            column.prop(key, "strength")
+            column.prop(key, "avoid")
+        layout.operator("mamm.suggest_poses", icon="VIEWZOOM")
+        names = {action.name for action in setup.source_actions()}
+        grid = layout.grid_flow(row_major=True, columns=3, even_columns=True)
+        for suggestion in context.window_manager.mamm.suggestions:
+            if suggestion.action in names:
+                _suggestion(grid.column(align=True), suggestion)
+
+
+def _suggestion(layout: Any, suggestion: Any) -> None:
+    layout.box().template_icon(icon_value=suggestion.icon, scale=3)
+    row = layout.grid_flow(columns=3, even_columns=True, align=True)
+    for name, icon in (
+        ("preview_pose", "HIDE_OFF"),
+        ("add_keyframe", "KEYFRAME"),
+        ("add_pin", "PINNED"),
+    ):
+        button = row.operator(f"mamm.{name}", text="", icon=icon)
+        button.action, button.source_frame = suggestion.action, suggestion.source_frame
+
+
+CLASSES = (MAMM_PT_pins, MAMM_UL_keyframes, MAMM_PT_keyframes)

@@ -1,0 +1,121 @@
+"""The top panel, which says what comes next, and those for the source and the control."""
+
+from typing import Any
+
+import bpy
+
+from ..job import live, run, service
+from ..job.request import obstacle
+from .base import Sidebar, listing, paragraph, stacked
+
+
+def next_step(scene: Any, rig: Any) -> str:
+    """One line on what to do now."""
+    if reason := obstacle(scene, rig):
+        return reason
+    drawing = rig.mamm.sketch.object if rig.mamm.control == "SKETCH" else None
+    if drawing and drawing.mode == "PAINT_GREASE_PENCIL" and not rig.mamm.active_take:
+        return "Draw a stroke in the viewport, then press Align."
+    if rig.mamm.active_take:
+        return "Press Space to play. Change anything, and Align again for another take."
+    if rig.mamm.control == "NONE":
+        return "Choose what to follow under Control, or press Align for more of the same motion."
+    return "Press Align."
+
+
+class MAMM_PT_main(Sidebar, bpy.types.Panel):
+    """The rig, the next step and Align."""
+
+    bl_label = "MAMM"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return True
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        service.warm()
+        if rig:
+            layout.label(text=rig.name, icon="ARMATURE_DATA", translate=False)
+        elif any(candidate.type == "ARMATURE" for candidate in context.scene.objects):
+            layout.prop(context.scene.mamm, "rig")
+        row = layout.row(align=True)
+        row.scale_y, row.use_property_split = 1.5, False
+        if job := run.state.job:
+            done = job.ticket.progress
+            row.progress(
+                factor=done, text=f"Aligning {done:.0%}" if done else "Starting the solver"
+            )
+            row.operator("mamm.cancel", text="", icon="X")
+        else:
+            row.operator("mamm.align", icon="PLAY")
+            toggle = row.row(align=True)
+            toggle.ui_units_x = 3
+            toggle.prop(context.window_manager.mamm, "live", toggle=True)
+        failure = service.state.rehearsal.error if service.state.rehearsal else ""
+        if job:
+            paragraph(layout, "Press Esc to cancel.", "INFO")
+        elif failure or live.state.message:
+            paragraph(layout, failure or live.state.message, "ERROR")
+        else:
+            paragraph(layout, next_step(context.scene, rig), "INFO")
+        if failure:
+            layout.operator(
+                "preferences.addon_show", text="Open Preferences"
+            ).module = service.ADDON
+        if not (rig and rig.mamm.source_actions()):
+            layout.operator("mamm.load_example", icon="OUTLINER_OB_ARMATURE")
+
+
+class MAMM_UL_clips(bpy.types.UIList):
+    """A row for each clip of the source."""
+
+    def draw_item(
+        self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, index: str
+    ) -> None:
+        layout.label(text="", icon="DOT")
+        layout.prop(item, "action", text="")
+
+
+class MAMM_PT_source(Sidebar, bpy.types.Panel):
+    """The clips."""
+
+    bl_label = "Source"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        if not setup.clips:
+            action = setup.original(rig)[0]
+            row = layout.row()
+            row.label(text=action.name if action else "No action", icon="ACTION", translate=False)
+            row.operator("mamm.add_clip", text="Edit Clips")
+        else:
+            buttons = listing(layout, "MAMM_UL_clips", setup, "clips", "clip_index")
+            buttons.operator("mamm.add_clip", text="", icon="ADD")
+            buttons.operator("mamm.remove_clip", text="", icon="REMOVE")
+        if 0 <= setup.clip_index < len(setup.clips):
+            clip = setup.clips[setup.clip_index]
+            layout.prop(clip, "weight")
+            layout.prop(clip, "left_out", placeholder="40-80, 200-215")
+            layout.prop(clip, "use_range")
+            if clip.use_range:
+                stacked(layout, clip, "start", "end")
+        layout.prop(setup, "mirror")
+
+
+class MAMM_PT_control(Sidebar, bpy.types.Panel):
+    """What is followed, and for how long."""
+
+    bl_label = "Control"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        layout.prop(setup, "control")
+        setup.kind.draw(layout, context.scene)
+        row = layout.column(align=True)
+        row.prop(setup, "use_range")
+        if setup.use_range:
+            stacked(layout, setup, "frame_start", "length")
+        row.prop(setup, "loop")
+
+
+CLASSES = (MAMM_PT_main, MAMM_UL_clips, MAMM_PT_source, MAMM_PT_control)

@@ -1,0 +1,141 @@
+"""Shows where each moment came from: on the stroke, and along the timeline."""
+
+from typing import Any
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from gpu_extras.batch import batch_for_shader
+
+from ..model import rotations
+from ..model.series import Array, runs
+from ..properties.session import rig_of
+
+HUE_RANGE = 0.83
+"""From red at the source's start to purple at its end, which stops short of red again."""
+MARKER_ROW, TINT_HEIGHT, LABEL_HEIGHT = 42, 8, 16
+DOT_RADIUS = 7
+
+_handlers: list[tuple[Any, Any]] = []
+
+
+def tints(along: Array) -> Array:
+    """A color for each place in the source, from 0 to 1. A hand-made pose, at -1, is white."""
+    hue = 6 * HUE_RANGE * along[:, None]
+    pure = np.clip(np.abs((hue + np.array([0, 4, 2])) % 6 - 3) - 1, 0, 1)
+    return np.c_[np.where(along[:, None] < 0, 1, 0.12 + 0.88 * pure), np.ones(len(along))]
+
+
+def stroke_on_show(context: Any) -> tuple[Array, Array, int] | None:
+    """The playing take's stroke in the world, its tints, and the point under the playhead."""
+    rig = rig_of(context)
+    take = rig.mamm.active_take if rig and context.scene.mamm.show_overlays else None
+    drawing = take.settings.sketch.object if take else None
+    if not (take and drawing and len(take.arrays()["stroke"])):
+        return None
+    points = rotations.apply(np.array(drawing.matrix_world), take.arrays()["stroke"])
+    return points, tints(take.arrays()["along"]), take.row_at(context.scene.frame_current)
+
+
+def _draw_stroke() -> None:
+    context: Any = bpy.context
+    shown = stroke_on_show(context) if context.space_data.overlay.show_overlays else None
+    if not shown:
+        return
+    points, colors, row = shown
+    seen = np.c_[points, np.ones(len(points))] @ np.array(context.region_data.perspective_matrix).T
+    size, scale = (context.region.width, context.region.height), context.preferences.system.ui_scale
+    pixels = (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2 * size
+    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
+    shader.uniform_float("viewportSize", size)
+    shader.uniform_float("lineWidth", 4 * scale)
+    gpu.state.blend_set("ALPHA")
+    for start, stop in runs(seen[:, 3] > 0):
+        _draw(shader, "LINE_STRIP", pixels[start:stop], colors[start:stop])
+    if seen[row, 3] > 0:
+        turn = np.linspace(0, 2 * np.pi, 25)
+        rim = DOT_RADIUS * scale * np.c_[np.cos(turn), np.sin(turn)]
+        for grown, color in ((1.4, (1, 1, 1, 1)), (1, colors[row])):
+            fan = np.stack([0 * rim[1:], rim[:-1], rim[1:]], 1).reshape(-1, 2) * grown + pixels[row]
+            _draw(
+                gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", fan, np.tile(color, (len(fan), 1))
+            )
+    gpu.state.blend_set("NONE")
+
+
+def _draw_timeline() -> None:
+    context: Any = bpy.context
+    rig = rig_of(context)
+    if not rig:
+        return
+    region, scale = context.region, context.preferences.system.ui_scale
+    left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+
+    def x_of(frames: Any) -> Any:
+        return (frames - 0.5 - left) / (right - left) * region.width
+
+    bottom = (MARKER_ROW if context.scene.timeline_markers else 14) * scale
+    take = rig.mamm.active_take
+    if take and context.scene.mamm.show_overlays:
+        frames = np.array(take.frames)
+        _band(
+            x_of(frames),
+            x_of(frames + 1),
+            bottom,
+            TINT_HEIGHT * scale,
+            tints(take.arrays()["along"]),
+        )
+    bottom += (TINT_HEIGHT + 1) * scale
+    for label in rig.mamm.labels.ranges if rig.mamm.control == "LABELS" else ():
+        start, stop = x_of(np.array([[label.start], [label.end + 1]]))
+        _band(start, stop - 1, bottom, LABEL_HEIGHT * scale, np.array([[*label.color, 1]]))
+        blf.size(0, 11 * scale)
+        if blf.dimensions(0, label.name)[0] + 8 * scale < stop[0] - max(start[0], 0):
+            blf.color(0, 0, 0, 0, 1)
+            blf.position(0, max(start[0], 0) + 4 * scale, bottom + 4 * scale, 0)
+            blf.draw(0, label.name)
+
+
+def _band(starts: Array, stops: Array, bottom: float, height: float, colors: Array) -> None:
+    x = np.stack([starts, stops, stops, starts, stops, starts], 1).ravel()
+    y = np.tile(bottom + height * np.array([0, 0, 1, 0, 1, 1]), len(starts))
+    _draw(gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", np.c_[x, y], colors.repeat(6, 0))
+
+
+def _draw(shader: Any, kind: Any, pixels: Array, colors: Array) -> None:
+    positions = np.c_[pixels, np.zeros(len(pixels))]
+    content: Any = {"pos": positions.astype(np.float32), "color": colors.astype(np.float32)}
+    batch_for_shader(shader, kind, content).draw(shader)
+
+
+@bpy.app.handlers.persistent
+def _redraw_sidebars(*_: Any) -> None:
+    """Playback redraws only the viewport, and the panel shows the source frame."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type == "UI" and region.active_panel_category == "MAMM":
+                    region.tag_redraw()
+
+
+def register() -> None:
+    """Start drawing, where there is a window to draw in."""
+    if bpy.app.background:
+        return
+    spaces: Any = bpy.types
+    for space, draw in (
+        (spaces.SpaceView3D, _draw_stroke),
+        (spaces.SpaceDopeSheetEditor, _draw_timeline),
+    ):
+        _handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL")))
+    bpy.app.handlers.frame_change_post.append(_redraw_sidebars)
+
+
+def unregister() -> None:
+    """Stop."""
+    if _handlers:
+        bpy.app.handlers.frame_change_post.remove(_redraw_sidebars)
+    while _handlers:
+        space, handler = _handlers.pop()
+        space.draw_handler_remove(handler, "WINDOW")

@@ -1,0 +1,55 @@
+"""The list of takes."""
+
+from typing import Any
+
+import bpy
+
+from .base import Sidebar, listing
+
+
+class MAMM_UL_takes(bpy.types.UIList):
+    """A row for each take. Its name is its action's."""
+
+    def draw_item(
+        self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, index: str
+    ) -> None:
+        if item.action:
+            mark = "REC" if item.is_preview else "ACTION"
+            layout.prop(item.action, "name", text="", emboss=False, icon=mark)
+        else:
+            layout.label(text="Its action was deleted", icon="ERROR")
+
+
+class MAMM_PT_takes(Sidebar, bpy.types.Panel):
+    """Takes, and what plays under the playhead."""
+
+    bl_label = "Takes"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        setup, state = rig.mamm, context.scene.mamm
+        row = layout.row(align=True)
+        row.use_property_split = False
+        row.prop(setup, "seed")
+        row.prop(setup, "take_count")
+        if not setup.takes:
+            return
+        buttons = listing(layout, "MAMM_UL_takes", setup, "takes", "take_index")
+        buttons.operator("mamm.delete_take", text="", icon="TRASH")
+        buttons.operator("mamm.push_take", text="", icon="NLA_PUSHDOWN")
+        buttons.operator("mamm.recall_settings", text="", icon="PRESET")
+        buttons.operator("mamm.show_source", text="", icon="LOOP_BACK")
+        if take := setup.active_take:
+            name, frame = take.source_at(context.scene.frame_current)
+            row = layout.row()
+            row.label(text=f"Source frame {frame} of {name}", translate=False)
+            row.prop(state, "show_overlays", text="", icon="OVERLAY")
+            column = layout.column(align=True)
+            row = column.row(align=True)
+            row.use_property_split = False
+            row.prop(state, "redo_start")
+            row.prop(state, "redo_end")
+            button = column.operator("mamm.redo_range", icon="FILE_REFRESH")
+            button.start, button.end = state.redo_start, state.redo_end
+
+
+CLASSES = (MAMM_UL_takes, MAMM_PT_takes)

@@ -1,0 +1,81 @@
+"""The closed panels: motion, bones and the solver's own settings."""
+
+from typing import Any
+
+import bpy
+
+from .base import Sidebar, listing, stacked
+
+
+class _Closed(Sidebar):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class MAMM_PT_motion(_Closed, bpy.types.Panel):
+    """How the result moves."""
+
+    bl_label = "Motion"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        layout.row().prop(setup, "method", expand=True)
+        if setup.method == "SHARP":
+            layout.prop(setup, "continuity")
+            if setup.control == "SOUND" and not setup.sound.speech:
+                layout.prop(setup, "beat")
+            stacked(layout, setup, "slowest", "fastest")
+            layout.prop(setup, "plant_feet")
+        layout.prop(setup, "root")
+        if setup.root == "STAY":
+            layout.prop(setup, "radius")
+        layout.prop(setup, "thin")
+        if setup.thin:
+            layout.prop(setup, "tolerance")
+
+
+class MAMM_UL_bones(bpy.types.UIList):
+    """A row for each listed bone."""
+
+    def draw_item(
+        self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, index: str
+    ) -> None:
+        mark = "BONE_DATA" if item.name in item.id_data.data.bones else "ERROR"
+        layout.label(text=item.name, icon=mark, translate=False)
+
+
+class MAMM_PT_bones(_Closed, bpy.types.Panel):
+    """Which bones are matched, baked and planted."""
+
+    bl_label = "Bones"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        for role, title in (("matched", "Match"), ("baked", "Bake"), ("feet", "Feet")):
+            choice = getattr(rig.mamm, role)
+            layout.prop(choice, "mode", text=title)
+            if choice.mode == "COLLECTION":
+                layout.prop(choice, "collection")
+            elif choice.mode == "LIST":
+                buttons = listing(layout, "MAMM_UL_bones", choice, "bones", "index")
+                buttons.operator("mamm.add_bones", text="", icon="ADD").role = role
+                buttons.operator("mamm.remove_bone", text="", icon="REMOVE").role = role
+        layout.operator("mamm.find_feet", icon="VIEWZOOM")
+
+
+class MAMM_PT_advanced(_Closed, bpy.types.Panel):
+    """The paper's settings."""
+
+    bl_label = "Advanced"
+
+    def paint(self, layout: Any, context: Any, rig: Any) -> None:
+        setup = rig.mamm
+        for name in ("evenness", "epsilon", "patch_seconds", "device"):
+            layout.prop(setup, name)
+        column = layout.column()
+        column.active = setup.method == "BLEND"
+        column.label(text="For Blend only")
+        for name in ("alpha", "stages", "rounds"):
+            column.prop(setup, name)
+        layout.operator("mamm.load_example")
+
+
+CLASSES = (MAMM_PT_motion, MAMM_UL_bones, MAMM_PT_bones, MAMM_PT_advanced)
