@@ -13,8 +13,8 @@ from typing import Any, NoReturn
 import bpy
 
 from ..model.errors import MammError
-from .align import align
 from .arguments import parse
+from .command import align
 
 _commands: list[Any] = []
 

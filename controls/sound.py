@@ -30,7 +30,7 @@ def sound_strips(scene: Any) -> list[Any]:
 def add_strip(scene: Any, path: Path) -> Any:
     """Put a sound file on a free channel, at the scene's first frame."""
     _check_present(path)
-    _sample_rate(aud.Sound(str(path)), path)
+    _sample_rate(aud.Sound.file(str(path)), path)
     compat.show_strips(scene)
     strips = scene.sequence_editor_create().strips
     channel = max((strip.channel for strip in strips), default=0) + 1
@@ -123,7 +123,7 @@ def _sample_rate(factory: Any, path: Path) -> float:
     """Asking for a broken file's samples aborts Blender 4.5; asking for this first raises."""
     try:
         return float(factory.specs[0])
-    except (aud.error, AttributeError) as error:
+    except (aud.error, AttributeError) as error:  # type: ignore[misc]
         raise MammError(
             f'"{path.name}" cannot be read as sound. Save it again as WAV, FLAC, Ogg or MP3.'
         ) from error

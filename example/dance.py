@@ -52,7 +52,7 @@ class Stance:
         return Stance((-x, y, z), (bow, -tilt, -twist), hands, feet)
 
 
-def _routine() -> list[Stance]:
+def routine() -> list[Stance]:
     """A stance on every beat: groove, punches, reaches, kicks, squats, side steps and jumps."""
     rest, down, guard = Stance(), (0.16, 0, ANKLE), (-0.05, -0.22, 0.02)
     groove = Stance(
@@ -80,34 +80,46 @@ def _routine() -> list[Stance]:
     return [*stances, crouch, groove, groove.flipped(), groove]
 
 
-def dance(fps: float) -> tuple[Array, dict[str, Array]]:
+@dataclass(frozen=True)
+class Performance:
     """For each frame, where the hips are, and each bone's turn from rest in the world."""
-    stances = _routine()
+
+    hips: Array
+    turns: dict[str, Array]
+
+
+def dance(fps: float, stances: list[Stance] | None = None) -> Performance:
+    """Ease from stance to stance, one on each beat."""
+    stances = stances or routine()
     beats = np.arange(0, len(stances) - 1, 1 / (BEAT_SECONDS * fps))
 
     def through(values: list[object], lag: float = 0) -> Array:
         at = (beats - lag).clip(0)
         return smooth(linear(np.array(values, float), at // 1 + ease(at % 1)), 0.03 * fps)
 
-    hips, lean = through([s.hips for s in stances]), through([s.lean for s in stances], 0.05)
+    hips, feet = through([s.hips for s in stances]), through([s.feet for s in stances])
     hips[:, 2] += 0.012 * np.sin(np.pi * beats) ** 2
+    feet[..., 2] += 0.07 * np.tanh(rotations.length(np.gradient(feet[..., :2], axis=0)) * fps)
+    lean, hands = through([s.lean for s in stances], 0.05), through([s.hands for s in stances], 0.1)
+    return posed(hips, lean, hands, feet)
+
+
+def posed(hips: Array, lean: Array, hands: Array, feet: Array) -> Performance:
+    """The body in a stance for each frame, given as arrays."""
     turns = {
         name: rotations.from_euler(lean * share, "XYZ")
         for name, share in (("hips", 0.3), ("spine", 0.65), ("chest", 1), ("head", 0.5))
     }
     for index, (side, sign) in enumerate((("L", 1), ("R", -1))):
-        mirror = np.array([sign, 1, 1])
-        foot = through([s.feet[index] for s in stances]) * mirror
-        foot[:, 2] += 0.07 * np.tanh(rotations.length(np.gradient(foot[:, :2], axis=0)) * fps)
-        hip = hips + rotations.rotate(turns["hips"], 0.1 * np.array([sign, 0, 0]))
-        leg = _limb(foot - hip, 0.43, 0.43, -rotations.UP, np.array([0.25 * sign, -1, 0.3]))
+        mirror, outward = np.array([sign, 1, 1]), np.array([sign, 0, 0])
+        step = feet[:, index] * mirror - hips - rotations.rotate(turns["hips"], 0.1 * outward)
+        leg = _limb(step, 0.43, 0.43, -rotations.UP, mirror * (0.25, -1, 0.3))
         turns[f"thigh.{side}"], turns[f"shin.{side}"] = leg
-        turns[f"foot.{side}"] = np.tile(rotations.IDENTITY, (len(beats), 1))
-        hand = through([s.hands[index] for s in stances], 0.1) * mirror
-        arm = _limb(hand, 0.28, 0.26, np.array([sign, 0, 0]), np.array([0.5 * sign, 0.7, -0.4]))
+        turns[f"foot.{side}"] = np.tile(rotations.IDENTITY, (len(hips), 1))
+        arm = _limb(hands[:, index] * mirror, 0.28, 0.26, outward, mirror * (0.5, 0.7, -0.4))
         for name, turn in zip(("upper_arm", "forearm", "hand"), (*arm, arm[1]), strict=True):
             turns[f"{name}.{side}"] = rotations.product(turns["chest"], turn)
-    return hips, turns
+    return Performance(hips, turns)
 
 
 def _limb(

@@ -18,7 +18,7 @@ from ..model.series import Array
 from ..rig import actions
 from ..rig.channels import Track
 from . import music
-from .dance import BONES, dance
+from .dance import BONES, Performance, dance
 
 GIRTH = {"hips": 0.15, "spine": 0.12, "chest": 0.17, "head": 0.1, "thigh": 0.075, "shin": 0.055}
 THIN = 0.045
@@ -49,7 +49,7 @@ def add_example(context: Any) -> Any:
     return rig
 
 
-def add_dancer(context: Any) -> Any:
+def add_dancer(context: Any, performance: Performance | None = None) -> Any:
     """An armature with its dance, at the scene's frame rate, selected and active."""
     armature = bpy.data.armatures.new("Dancer")
     armature.display_type = "STICK"
@@ -66,8 +66,13 @@ def add_dancer(context: Any) -> Any:
         if parent:
             bone.parent, bone.use_connect = armature.edit_bones[parent], BONES[parent][2] == head
     bpy.ops.object.mode_set(mode="OBJECT")
-    hips, turns = dance(fps_of(context.scene))
-    tracks = []
+    key_performance(rig, performance or dance(fps_of(context.scene)), "Dance")
+    return rig
+
+
+def key_performance(rig: Any, performance: Performance, title: str) -> Any:
+    """Give the dancer a new action."""
+    hips, turns, tracks = performance.hips, performance.turns, []
     for name, (parent, head, _) in BONES.items():
         rest = np.array(rig.data.bones[name].matrix_local.to_quaternion())
         turn = (
@@ -84,10 +89,10 @@ def add_dancer(context: Any) -> Any:
             tracks += [
                 Track((0, path, index), name, column) for index, column in enumerate(values.T)
             ]
-    action = bpy.data.actions.new("Dance")
+    action = bpy.data.actions.new(title)
     actions.write(action, [rig], tracks, 1)
     actions.assign(rig, action, action.slots[0])
-    return rig
+    return action
 
 
 def add_stroke(scene: Any, points: Array) -> Any:

@@ -1,6 +1,6 @@
 """What all the operators share."""
 
-from typing import Any, ClassVar
+from typing import Any
 
 import bpy
 
@@ -15,7 +15,7 @@ POLL_SECONDS = 0.02
 class Action:
     """A mix-in that greys a button out with a reason, and reports a refusal as one message."""
 
-    bl_options: ClassVar[set[str]] = {"UNDO"}
+    bl_options: Any = {"UNDO"}
     report: Any
 
     @classmethod

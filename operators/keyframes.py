@@ -49,7 +49,7 @@ def _new_handle(scene: Any, rig: Any, frame: int) -> Any:
     matrix[:3, :3] = np.c_[across, np.cross(normal, across), normal]
     matrix[:3, :3] *= HANDLE_SHARE * np.ptp(points, axis=0).max()
     matrix[:3, 3] = place
-    handle = bpy.data.objects.new("Keyframe", bpy.data.meshes.new("Keyframe"))
+    handle: Any = bpy.data.objects.new("Keyframe", bpy.data.meshes.new("Keyframe"))
     handle.data[FIGURE_MARK] = True
     handle.parent, handle.matrix_parent_inverse = drawing, drawing.matrix_world.inverted_safe()
     handle.matrix_basis = Matrix(matrix.tolist())

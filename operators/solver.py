@@ -12,7 +12,7 @@ from .base import POLL_SECONDS, Action, Waiting
 
 
 class _Upkeep(Waiting):
-    bl_options = {"INTERNAL"}
+    bl_options: Any = {"INTERNAL"}
 
     def perform(self, context: Any, rig: Any) -> None:
         self.begin(context, rig)

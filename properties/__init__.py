@@ -50,7 +50,7 @@ def _mark_as_settings(cls: type) -> None:
     """
     for base in cls.__mro__:
         for prop in getattr(base, "__annotations__", {}).values():
-            if isinstance(prop, bpy.props._PropertyDeferred):
+            if hasattr(prop, "keywords"):
                 is_list = prop.function is bpy.props.CollectionProperty
                 prop.keywords["override"] = {"LIBRARY_OVERRIDABLE", *["USE_INSERTION"] * is_list}
                 prop.keywords.setdefault("options", set())

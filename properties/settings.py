@@ -185,7 +185,15 @@ class Settings:
 
     def for_solver(self) -> problem.Settings:
         """The solver's share of these."""
-        same = ("alpha", "evenness", "epsilon", "patch_seconds", "stages", "rounds", "continuity")
+        same: tuple[str, ...] = (
+            "alpha",
+            "evenness",
+            "epsilon",
+            "patch_seconds",
+            "stages",
+            "rounds",
+            "continuity",
+        )
         same += ("slowest", "fastest", "beat", "radius", "loop", "seed")
         return problem.Settings(
             method=self.method.lower(),

@@ -252,13 +252,13 @@ def _pieces(
         return Recording(clip, read.pose[1:], read.world[1:])
 
     if stretches == [(0, len(frames))]:
-        first, last = entry.frames
-        ends = skeleton.tails(again(np.array([first, last])).world, bones)
-        if cycle := continuity.cycle(joints, ends, last - first, fps):
+        begins, span = entry.frames[0], entry.frames[1] - entry.frames[0]
+        ends = skeleton.tails(again(np.array(entry.frames)).world, bones)
+        if cycle := continuity.cycle(joints, ends, span, fps):
             period, travel = cycle
             beyond = frames[-1] + 1 + np.arange(round(min(period, 2 * fps) + SEAM_SECONDS * fps))
-            laps, phase = np.divmod(beyond - first, period)
-            more = again(first + phase)
+            laps, phase = np.divmod(beyond - begins, period)
+            more = again(begins + phase)
             carried = np.array(
                 [np.linalg.matrix_power(travel, int(lap)) for lap in laps], np.float32
             )

@@ -235,7 +235,8 @@ def _others(
     }
     transforms = {path + name for path in skeleton.paths for name in TRANSFORMS}
     bones = [path[:-1] for path in skeleton.paths]
-    extras, switches = [], []
+    extras: list[Extra] = []
+    switches: list[Extra] = []
     for address, curve in found.items():
         owner, path, _ = address
         value = None if owner == 0 and path in transforms else curves.value_of(owners[owner], curve)

@@ -17,7 +17,7 @@ CONSTANT, LINEAR, BEZIER = range(3)
 
 def curves_in(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
     """The curves of a slot that Blender plays."""
-    bag = action_get_channelbag_for_slot(action, slot) if slot else None
+    bag: Any = action_get_channelbag_for_slot(action, slot) if slot else None
     return [
         curve
         for curve in (bag.fcurves if bag else ())
@@ -129,7 +129,7 @@ def fingerprint(curves: Iterable[bpy.types.FCurve]) -> bytes:
             digest.update(key_values(curve, "handle_right").tobytes())
         if curve.modifiers or (kinds > BEZIER).any() or curve.sampled_points:
             # Easing and modifiers have too many settings to list, so their effect stands in.
-            first, last = curve.range()
+            first, last = curve.range()[:]
             frames = np.linspace(2 * first - last - 50, 2 * last - first + 50, 600)
             digest.update(repr(list(map(curve.evaluate, frames.tolist()))).encode())
     return digest.digest()

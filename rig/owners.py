@@ -15,7 +15,9 @@ def dependents(rig: Any) -> list[Any]:
         other
         for other in bpy.data.objects
         if other in children
-        or any(m.type == "ARMATURE" and m.object == rig for m in other.modifiers)
+        or any(
+            isinstance(m, bpy.types.ArmatureModifier) and m.object == rig for m in other.modifiers
+        )
     ]
 
 

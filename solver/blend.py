@@ -25,6 +25,8 @@ KEPT_MASS = 0.99
 MOST_SLOTS = 256
 FORBIDDEN = 100.0
 START_NOISE = 0.3
+ENERGY = 0.2
+FREE_ENERGY = (0.0, 0.2)
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ def blend(
     scales = np.geomspace(1, COARSEST, settings.stages)[::-1]
     work = np.r_[0, np.cumsum(scales**2)] / (scales**2).sum()
     motion: Tensor | None = None
+    pull = torch.zeros((), device=tape.device)
     for number, scale in enumerate(scales):
         stage = tape.remember(("stage", scale, rank), partial(Stage.of, tape, scale, rank))
         rows = max(round(len(guide) * scale), min(len(guide), 2 * tape.patch))
@@ -90,6 +93,8 @@ def blend(
         overlap = _Overlap(rows, tape.patch, guide.loop, tape.device)
         sources = stage.features.flatten(1) @ stage.axes
         back = (stage.axes / stage.axes.square().sum(0).clamp(min=1e-20)).T
+        speed = tape.speed[np.rint(stage.centres).astype(int)]
+        speed = to_device(speed / max(np.average(speed, weights=target), 0.1), tape.device)
         if motion is None:
             noise = START_NOISE * random.standard_normal((1, rows, len(target)))
             logits = to_device(noise, tape.device)
@@ -101,9 +106,12 @@ def blend(
         for done in range(settings.rounds):
             progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
             wasserstein = torch.cdist(overlap.cut(motion) @ stage.axes, sources)
-            cost = wasserstein.mul_(1 - settings.alpha).add_(constraints)
+            cost = wasserstein.mul_(1 - settings.alpha).add_(constraints).add_(pull * speed)
             plan = transport.descend(logits, cost, STEPS, settings.epsilon)
             motion = overlap.average(plan[0] @ sources @ back)
+            # GW alone would as soon play nothing but the liveliest moves, or the stillest.
+            ratio = (plan[0].mean(0) @ speed).clamp(min=0.1).log()
+            pull = 0.9 * pull + ENERGY * (ratio - ratio.clamp(*FREE_ENERGY))
     return _samples(plan[0], stage.centres, tape, guide.loop)
 
 

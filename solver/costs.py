@@ -18,6 +18,7 @@ Term = tuple[Array, Array]
 
 STILLNESS = 0.25
 BEAT = 2.0
+OFF_BEAT = 0.0
 LOUDNESS = 0.03
 PAUSE = 0.12
 BINDING = 5.0
@@ -84,7 +85,8 @@ def _pulse(beats: Array, samples: Array) -> Array:
         return np.zeros(len(samples))
     after = np.minimum(np.searchsorted(beats, samples), len(beats) - 1)
     gap = np.minimum(np.abs(beats[after] - samples), np.abs(beats[after - 1] - samples))
-    return np.maximum(1 - gap, 0)
+    pulse = np.maximum(1 - gap, 0)
+    return pulse - OFF_BEAT * pulse.mean()
 
 
 def _binding_terms(labels: Signal, problem: Problem, tape: Tape) -> Iterator[Term]:

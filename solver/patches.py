@@ -68,7 +68,7 @@ class Patches:
 
         axes = [principal_axes(part, PATCH_RANK) for part in cut(index[:: 1 + len(index) // 2000])]
         fixed, turning = zip(
-            *((up @ axes[0], flat @ axes[1]) for up, flat in map(cut, index.split(CHUNK))),
+            *((up @ axes[0], flat @ axes[1]) for up, flat in map(cut, torch.split(index, CHUNK))),
             strict=True,
         )
         return Patches(torch.cat(fixed), torch.cat(turning))

@@ -26,13 +26,18 @@ MEMORY = 0.5
 """How much of the last pass's gradient is kept. With none, successive paths oscillate."""
 COST_SCALE = 4.0
 EVENNESS_SCALE = 3.0
+ENERGY = 0.7
+FREE_ENERGY = 0.1
 SHORTLIST = 3000
 STRETCH = 60
 
 
 @dataclass(frozen=True)
 class Objective:
-    """The correlation lost, the constraints, uneven use of the source, and a route's own price."""
+    """The correlation lost, the constraints, and a route's own price.
+
+    To these it adds uneven use of the source, and a result much livelier or calmer than it.
+    """
 
     tape: Tape
     control: Factors
@@ -51,9 +56,9 @@ class Objective:
         rows, played = np.arange(len(route.path)), np.rint(route.path).astype(int)
         costs = (self.costs.left * self.costs.right[to_device(played, self.tape.device)]).sum(1)
         total = float(costs.mean() - self.fit(rows, played).correlation())
-        return (
-            total + self.evenness * self._overuse(played)[played].mean() + route.price / len(rows)
-        )
+        total += ENERGY * float(self.excess_energy(route.path)) ** 2
+        total += self.evenness * self._overuse(played)[played].mean()
+        return total + route.price / len(rows)
 
     def slope(self, rows: Array, positions: Array) -> Tensor:
         """The objective's gradient near a path, as the right factor that `linearised` takes."""
@@ -61,7 +66,20 @@ class Objective:
         if len(rows) == len(self.control.left):
             overuse = self._overuse(np.rint(positions).astype(int))
             per_position += self.evenness * to_device(overuse, self.tape.device)
+        pull = 2 * ENERGY * self.excess_energy(positions) * np.minimum(self.tape.speed, 3)
+        per_position += to_device(pull, self.tape.device)
         return torch.cat([self.tape.distances.left @ coupling.T, per_position[:, None]], 1)
+
+    def excess_energy(self, positions: Array) -> Array:
+        """How far the limb speed of a path, or of each in a batch, strays from the source's."""
+        speed = self.tape.speed[np.rint(positions).astype(int)]
+        if positions.shape[-1] == len(self.control.left):
+            steps = np.diff(positions, prepend=-1)
+            speed = speed * np.where((steps > 0) & (steps <= 3), steps, 1)
+        ratio = np.log(
+            np.maximum(speed.mean(-1), 0.1) / max(self.tape.speed @ self.tape.share, 0.1)
+        )
+        return ratio - np.clip(ratio, -FREE_ENERGY, FREE_ENERGY)
 
     def linearised(self, slope: Tensor) -> Factors:
         """A cost for each row and tape position."""
@@ -109,7 +127,7 @@ def refined(
     passes: int = PASSES,
 ) -> Route:
     """Route along each start's slope, then descend from the best. Only a gain is kept."""
-    rivals = []
+    rivals: list[tuple[float, Route, Tensor]] = []
     for slope in slopes:
         progress(len(rivals) / (len(slopes) + passes))
         route = router.route(objective.linearised(slope))
@@ -136,6 +154,7 @@ def _best_starts(objective: Objective, rows: Array, starts: Array) -> list[Array
     played = to_device(starts, device)
     paid = (costs.left[to_device(rows, device)] * costs.right[played]).sum(-1).mean(-1)
     values = to_host(paid - objective.fit(rows, starts).correlation())
+    values = values + 0.25 * ENERGY * objective.excess_energy(starts) ** 2
     apart = to_host(distances.left[played].flatten(1) @ distances.right[played].flatten(1).T)
     chosen: list[int] = []
     for start in np.argsort(values, kind="stable"):

@@ -7,12 +7,11 @@ from . import constraints, main, overlays, preferences, results, settings
 
 CLASSES = (*main.CLASSES, *constraints.CLASSES, *results.CLASSES, *settings.CLASSES)
 
-_register_panels, _unregister_panels = bpy.utils.register_classes_factory(CLASSES)
-
 
 def register() -> None:
     """Add the sidebar's panels, the preferences' page and the overlays."""
-    _register_panels()
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
     Preferences.painter = preferences.draw
     overlays.register()
 
@@ -21,4 +20,5 @@ def unregister() -> None:
     """Remove them."""
     overlays.unregister()
     Preferences.painter = None
-    _unregister_panels()
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -13,7 +13,9 @@ PIXELS_PER_LETTER = 6.1
 class Sidebar:
     """A mix-in for a panel in the 3D Viewport's MAMM tab that shows a rig's settings."""
 
-    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "MAMM"
+    bl_space_type: Any = "VIEW_3D"
+    bl_region_type: Any = "UI"
+    bl_category = "MAMM"
     layout: Any
 
     @classmethod

@@ -6,6 +6,7 @@ import bpy
 
 from ..job import live, run, service
 from ..job.request import obstacle
+from ..properties.preferences import ADDON
 from .base import Sidebar, listing, paragraph, stacked
 
 
@@ -59,9 +60,7 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
         else:
             paragraph(layout, next_step(context.scene, rig), "INFO")
         if failure:
-            layout.operator(
-                "preferences.addon_show", text="Open Preferences"
-            ).module = service.ADDON
+            layout.operator("preferences.addon_show", text="Open Preferences").module = ADDON
         if not (rig and rig.mamm.source_actions()):
             layout.operator("mamm.load_example", icon="OUTLINER_OB_ARMATURE")
 

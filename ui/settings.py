@@ -8,7 +8,7 @@ from .base import Sidebar, listing, stacked
 
 
 class _Closed(Sidebar):
-    bl_options = {"DEFAULT_CLOSED"}
+    bl_options: Any = {"DEFAULT_CLOSED"}
 
 
 class MAMM_PT_motion(_Closed, bpy.types.Panel):

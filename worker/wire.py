@@ -15,7 +15,7 @@ from ..model.series import Array
 WARM_UP = 0
 """The number of the request that gives way to any other, and starts again after it."""
 
-TYPES = {
+TYPES: dict[str, Any] = {
     kind.__name__: kind
     for kind in (
         Binding,

@@ -33,12 +33,7 @@ def align(options: Namespace) -> tuple[str, str]:
             f'Writing "{[*overwritten, out][0]}" would lose another file. Name a new one.'
         )
     service.worker()  # It loads torch while Blender reads the files.
-    reading.open_source(options.source)
-    scene: Any = bpy.context.scene
-    rig = _rig(options, scene)
-    _choose_control(options, scene, rig)
-    _apply(options, scene, rig)
-    bpy.context.view_layer.update()
+    scene, rig = set_up(options)
     solution, takes = Job(prepare(scene, rig)).finish()
     frames = takes[0].frames
     scene.frame_start, scene.frame_end = frames[0], frames[-1]
@@ -63,6 +58,17 @@ def align(options: Namespace) -> tuple[str, str]:
         f"Wrote {', '.join(map(str, outs))}: {len(frames)} frames, solved {where}.",
         solution.notice,
     )
+
+
+def set_up(options: Namespace) -> tuple[Any, Any]:
+    """Open the source, and set its rig up as the options say. Gives the scene and the rig."""
+    reading.open_source(options.source)
+    scene = bpy.context.scene
+    rig = _rig(options, scene)
+    _choose_control(options, scene, rig)
+    _apply(options, scene, rig)
+    bpy.context.view_layer.update()
+    return scene, rig
 
 
 def _rig(options: Namespace, scene: Any) -> Any:
