@@ -84,6 +84,8 @@ def _import(path: Path) -> None:
     suffix = path.suffix.lower()
     if suffix == ".bvh":
         _reading(path, operators.import_anim.bvh, update_scene_fps=True)
+        if not bpy.context.object.data.bones:
+            raise MammError(f'"{path.name}" cannot be read as .bvh (no joints). Export it again.')
     else:
         _reading(
             path, operators.import_scene.fbx if suffix == ".fbx" else operators.import_scene.gltf

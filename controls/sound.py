@@ -105,6 +105,7 @@ def _decode(strip: Any, start: float, stop: float) -> tuple[Array, float]:
     key = path, stamp, start, stop
     if key not in _decoded:
         layer = strip.id_data.view_layers[0]
+        sound.update_tag()  # Packing does not, and the evaluated copy would still want the file.
         layer.update()
         factory = sound.evaluated_get(layer.depsgraph).factory
         rate = _sample_rate(factory, path)

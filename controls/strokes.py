@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
+import bpy
 import numpy as np
-from mathutils.geometry import interpolate_bezier
 
 from ..model import rotations
 from ..model.errors import MammError
@@ -91,33 +91,20 @@ def _closed(points: Array, cyclic: bool) -> Array:
 
 
 def _spline_points(spline: Any) -> Array:
-    if spline.type == "BEZIER":
-        knots = [*spline.bezier_points, *spline.bezier_points[: int(spline.use_cyclic_u)]]
-        arcs = [
-            interpolate_bezier(a.co, a.handle_right, b.handle_left, b.co, POINTS_PER_SEGMENT)
-            for a, b in pairwise(knots)
-        ]
-        return np.array(arcs).reshape(-1, 3)
-    points = np.array([point.co for point in spline.points]).reshape(-1, 4)
-    if spline.type == "POLY" or len(points) < 3:
-        return _closed(points[:, :3], spline.use_cyclic_u)
-    return _nurbs_points(points, spline)
-
-
-def _nurbs_points(points: Array, spline: Any) -> Array:
-    """De Boor's algorithm, on Blender's uniform or end-point knots."""
-    degree = min(spline.order_u, len(points)) - 1
-    if spline.use_cyclic_u:
-        points = np.concatenate([points, points[:degree]])
-    spans = len(points) - degree
-    knots = np.arange(-degree, len(points) + 1)
-    if spline.use_endpoint_u and not spline.use_cyclic_u:
-        knots = knots.clip(0, spans)
-    at = np.linspace(0, spans, spans * POINTS_PER_SEGMENT)[:, None]
-    index = np.minimum(at.astype(int), spans - 1) + np.arange(degree + 1)
-    mixed = np.c_[points[:, :3] * points[:, 3:], points[:, 3]][index]
-    for level in range(degree):
-        index = index[:, 1:]
-        share = (at - knots[index]) / (knots[index + degree - level] - knots[index])
-        mixed = mixed[:, :-1] + share[..., None] * np.diff(mixed, axis=1)
-    return mixed[:, 0, :3] / mixed[:, 0, 3:]
+    """Blender evaluates a bare copy, which has no bevel or fill, outside the file."""
+    scratch: Any = bpy.data.temp_data()
+    with scratch as data:
+        curve = data.curves.new("", "CURVE")
+        curve.dimensions, copy = "3D", curve.splines.new(spline.type)
+        kind = "bezier_points" if spline.type == "BEZIER" else "points"
+        own, copied = getattr(spline, kind), getattr(copy, kind)
+        copied.add(len(own) - 1)
+        for name in ("co", "handle_left", "handle_right") if spline.type == "BEZIER" else ("co",):
+            for point, twin in zip(own, copied, strict=True):
+                setattr(twin, name, getattr(point, name))
+        for name in ("use_cyclic_u", "use_bezier_u", "use_endpoint_u", "order_u"):
+            setattr(copy, name, getattr(spline, name))
+        copy.resolution_u = POINTS_PER_SEGMENT
+        mesh = data.objects.new("", curve).to_mesh()
+        points = np.array([vertex.co for vertex in mesh.vertices]).reshape(-1, 3)
+    return _closed(points, spline.use_cyclic_u)

@@ -112,7 +112,8 @@ def _can_reach(a: Pin, b: Pin, frames: int, motions: tuple[Motion, ...], source:
     leaving = linear(motions[a.clip].joints, np.array([(a.time + (a.length - 1) / fps) * RATE]))
     arriving = linear(motions[b.clip].joints, np.array([b.time * RATE]))
     distance = np.average(rotations.length(arriving - leaving)[0], weights=motions[0].importance)
-    fastest = max(motion.limb_speed().max() for motion in source.motions) * RATE / fps
+    steps = (rotations.length(np.diff(motion.joints, axis=0)) for motion in source.motions)
+    fastest = max(np.average(s, 1, motions[0].importance).max() for s in steps) * RATE / fps
     return bool(frames > 0 and distance <= MOST_HASTE * fastest * frames)
 
 

@@ -10,6 +10,7 @@ from ..model.errors import MammError
 from ..model.series import Array
 from ..properties.constraints import pins_of
 from ..properties.session import WindowState, rig_of
+from ..properties.settings import plain, snapshot
 from . import run
 from .locality import touched_rows
 from .request import Request, prepare
@@ -23,8 +24,7 @@ class State:
     """What live mode last did, and what it is waiting for."""
 
     is_stale: bool = True
-    pins: object = None
-    """Dragging a marker is no update to Blender, so they are compared on each tick."""
+    watched: object = None
     job: run.Job | None = None
     shown: Request | None = None
     path: Array | None = None
@@ -42,12 +42,9 @@ def tick() -> float | None:
     if not context.window_manager.mamm.live:
         return None
     rig, said = rig_of(context), state.message
-    pins = [
-        (m.frame, m.mamm.source_frame, m.mamm.length, m.mamm.action)
-        for m in pins_of(context.scene, rig)
-    ]
-    if repr(pins) != state.pins:
-        state.pins, state.is_stale = repr(pins), True
+    watched = _watched(context.scene, rig)
+    if watched != state.watched:
+        state.watched, state.is_stale = watched, True
     try:
         if state.job and state.job.has_ended:
             _show()
@@ -73,6 +70,12 @@ def redraw() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             area.tag_redraw()
+
+
+def _watched(scene: Any, rig: Any) -> object:
+    """What can change with no update from Blender: markers, and settings that a script sets."""
+    pins = [(marker.frame, plain(marker.mamm)) for marker in pins_of(scene, rig)]
+    return rig and (rig.session_uid, snapshot(rig.mamm), pins, scene.frame_start, scene.frame_end)
 
 
 def _is_finishing() -> bool:
@@ -132,8 +135,9 @@ def _switch() -> None:
 
 
 @bpy.app.handlers.persistent
-def _notice_edit(*_: Any) -> None:
-    state.is_stale = True
+def _notice_edit(_: Any, graph: Any = None) -> None:
+    # Reading a curve causes an update in which nothing has changed.
+    state.is_stale |= not graph or bool(graph.updates)
 
 
 def _handlers() -> tuple[Any, ...]:

@@ -24,7 +24,7 @@ class Signal:
     bindings: tuple[Binding, ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sound:
     """Mono audio that starts at the result's first frame, and may outlast it."""
 

@@ -51,6 +51,11 @@ def root_track(joints: Array, importance: Array, reference: Array, fps: float) -
     )
 
 
+def setting_off(root: Array, fps: float) -> Array:
+    """Where a body starts, and the way it faces over its first second, since a stride swings it."""
+    return np.r_[root[0, :2], root[: round(fps), 2].mean()]
+
+
 def travels(root: Array, height: float) -> bool:
     """Whether a clip goes somewhere, rather than being animated on the spot."""
     position = floor.as_complex(root)

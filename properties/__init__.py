@@ -6,7 +6,7 @@ import bpy
 from bpy.props import PointerProperty
 
 from ..controls import table
-from . import constraints, preferences, session, setup, source, version
+from . import constraints, preferences, session, settings, setup, source, version
 
 CLASSES = (
     *table.CLASSES,
@@ -31,16 +31,26 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for owner, cls in OWNERS.items():
         owner.mamm = PointerProperty(type=cls, override={"LIBRARY_OVERRIDABLE"})
-    bpy.app.handlers.save_pre.append(version.stamp)
+    bpy.app.handlers.save_pre.append(_before_saving)
 
 
 def unregister() -> None:
     """Unregister them. Files keep their values."""
-    bpy.app.handlers.save_pre.remove(version.stamp)
+    bpy.app.handlers.save_pre.remove(_before_saving)
     for owner in OWNERS:
         del owner.mamm
     for cls in reversed(CLASSES):
         bpy.utils.unregister_class(cls)
+
+
+@bpy.app.handlers.persistent
+def _before_saving(*_: Any) -> None:
+    version.stamp()
+    # Blender 5 drops an override's settings unless the linked rig has each group to compare them
+    # with, and reading a group makes it.
+    rigs: list[Any] = [o for o in bpy.data.objects if o.type == "ARMATURE" and o.override_library]
+    for rig in rigs:
+        settings.plain(rig.override_library.reference.mamm)
 
 
 def _mark_as_settings(cls: type) -> None:

@@ -213,7 +213,7 @@ Snapshot = dict[str, Any]
 
 def snapshot(settings: Any) -> Snapshot:
     """Settings as plain values, which outlive an undo. Data-blocks become their session ids."""
-    return {name: _plain(getattr(settings, name)) for name in Settings.__annotations__}
+    return {name: plain(getattr(settings, name)) for name in Settings.__annotations__}
 
 
 def recall(settings: Any, values: Snapshot) -> None:
@@ -244,14 +244,15 @@ def by_uid(uid: int) -> Any:
     return next((block for kind in kinds for block in kind if block.session_uid == uid), None)
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """A property's value, with no reference to Blender's data."""
     if isinstance(value, bpy.types.ID):
         return value.session_uid
     if isinstance(value, bpy.types.PropertyGroup):
         names = (
             prop.identifier for prop in value.bl_rna.properties if prop.identifier != "rna_type"
         )
-        return {name: _plain(getattr(value, name)) for name in names}
+        return {name: plain(getattr(value, name)) for name in names}
     if isinstance(value, bpy.types.bpy_prop_collection):
-        return list(map(_plain, value))
+        return list(map(plain, value))
     return value if isinstance(value, str | int | float | None) else tuple(value)

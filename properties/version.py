@@ -7,8 +7,7 @@ import bpy
 FORMAT_VERSION = 1
 
 
-@bpy.app.handlers.persistent
-def stamp(*_: Any) -> None:
+def stamp() -> None:
     """Record the version on every rig and scene that holds something of the add-on's."""
     rigs: list[Any] = [o for o in bpy.data.objects if o.type == "ARMATURE"]
     scenes: list[Any] = list(bpy.data.scenes)

@@ -3,20 +3,22 @@
 Feet are planted around the pins and never move them, and they absorb the steering.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..model import floor, rotations
+from ..model import floor, heading, rotations
 from ..model.problem import Pin, Problem
 from ..model.result import Result, Samples
-from ..model.series import Array, ease, smooth
+from ..model.series import Array, runs, smooth
 from . import pinning, planting
 from .channels import Track
 from .skeleton import Pose
 from .source import Source
 from .table import Frames
 
+BEARING_FINENESS = 3
+"""How much more finely the bones that place a foot are thinned, since their errors show as slip."""
 LOOP_MARGIN_SECONDS = 3.0
 SWAY_SECONDS = 0.5
 """In place, what the root does more slowly than this is travel, and the rest is sway."""
@@ -74,8 +76,10 @@ def bake(recipe: Recipe, result: Result) -> Baked:
     held = pinning.hold(frames, [(lap + at, own) for lap in laps for at, own in exact], problem.fps)
 
     track = floor.track(result.moves[rows] * (anatomy.height, anatomy.height, 1))
-    start = source.start if recipe.start is None else recipe.start
-    root = floor.moved(start, floor.between(track[margin], track))
+    start, origin = source.start, heading.setting_off(track[margin:], problem.fps)
+    if recipe.start is not None:
+        start, origin = recipe.start, track[margin]
+    root = floor.moved(start, floor.between(origin, track))
     chosen = None if recipe.bones is None else anatomy.layout.skeleton.nodes(recipe.bones)
     whole_body = recipe.whole_body
     if recipe.plant_feet and whole_body:
@@ -83,8 +87,7 @@ def bake(recipe: Recipe, result: Result) -> Baked:
         planting.plant(anatomy, frames, root, speed, held, source.travels)
     in_place = recipe.in_place
     if in_place:
-        sway = floor.between(smooth(root, SWAY_SECONDS * problem.fps), root)
-        root = floor.moved(start, sway * _swaying(recipe)[rows, None])
+        root = floor.moved(source.start, _sway(root, _solved(recipe)[rows], problem.fps))
     pose = _placed(source, frames, root, in_place)[margin : margin + count + loop]
     if loop:
         free = ~np.isin(np.arange(pose.location.shape[1]), anatomy.carriers.nodes)
@@ -96,6 +99,8 @@ def bake(recipe: Recipe, result: Result) -> Baked:
         tracks = [
             t for t in tracks if t.node in chosen or (not t.node and (whole_body or t.address[0]))
         ]
+    bearing = anatomy.bearing
+    tracks = [replace(t, unit=t.unit / BEARING_FINENESS) if bearing[t.node] else t for t in tracks]
     changes = np.diff(frames.contact > 0.5, axis=0, prepend=False).any(1)
     return Baked(tracks, (held | changes)[margin : margin + count + loop])
 
@@ -107,14 +112,22 @@ def still(source: Source, clip: int, time: float, root: Array) -> list[Track]:
     return source.anatomy.layout.tracks(_placed(source, frames, root[None], in_place=False))
 
 
-def _swaying(recipe: Recipe) -> Array:
-    """One, easing to zero in ranges that are kept from another action, which sway already."""
-    frames, share = np.arange(recipe.problem.frames), np.ones(recipe.problem.frames)
+def _solved(recipe: Recipe) -> Array:
+    """A flag for each frame that is not in a range kept from another action."""
+    solved = np.ones(recipe.problem.frames, bool)
     for pin in recipe.problem.pins:
-        if pin.clip >= len(recipe.source.clips):
-            away = np.maximum(pin.frame - frames, frames - (pin.frame + pin.length - 1))
-            share = np.minimum(share, ease(away / (SWAY_SECONDS * recipe.problem.fps)))
-    return share
+        if pin.clip >= len(recipe.source.clips) and pin.length > 1:
+            solved[pin.frame : pin.frame + pin.length] = False
+    return solved
+
+
+def _sway(root: Array, solved: Array, fps: float) -> Array:
+    """What is left of a track without its travel. Kept frames have their own sway already."""
+    sway = np.zeros_like(root)
+    for start, stop in runs(solved):
+        own = slice(max(start - 1, 0), stop)
+        sway[own] = floor.between(smooth(root[own], SWAY_SECONDS * fps), root[own])
+    return sway
 
 
 def _pinned_frames(recipe: Recipe, pin: Pin) -> Frames:

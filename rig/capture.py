@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..model import heading, limits
+from ..model import floor, heading, limits
 from ..model.errors import MammError
 from ..model.motion import RATE
 from ..model.series import Array, evenly, runs
@@ -187,7 +187,7 @@ def _capture(
         tuple(recording.clip for recording in recordings),
         motions,
         Table(list(frames), options.fps),
-        start=spot if roots[0] is None else roots[0][0],
+        start=spot if roots[0] is None else heading.setting_off(roots[0], options.fps),
         first_world=recordings[0].world[0, carriers.nodes],
         travels=any(root is not None for root in roots),
     )
@@ -202,7 +202,11 @@ def capture_pose(
         recording = _record(
             evaluator, anatomy.layout, replace(entry, weight=0), entry.whole_frames, False
         )
-    root = anatomy.root(recording) if source.travels and not in_place else None
+    root = anatomy.root(recording) if source.travels else None
+    if root is not None and in_place:
+        # Frames of a take that is in place already are measured from where that take stands.
+        away = np.abs(floor.as_complex(root - source.start)).max()
+        root = np.tile(source.start, (len(root), 1)) if away < anatomy.height / 4 else root
     frames, motion = anatomy.measure(recording, root)
     return replace(
         source,

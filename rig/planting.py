@@ -11,13 +11,14 @@ from ..model import floor, rotations
 from ..model.series import Array, smooth
 from .limbs import Chain, Limb
 from .source import Anatomy
-from .table import Frames
+from .table import FREE_SAY, Frames
 
-FIRMNESS = 300.0
+FIRMNESS = 70.0
+ROOT_FIRMNESS = 3.0
 ROOT_SECONDS = 0.35
 LEG_SECONDS = 0.2
 """How long an offset takes to die away once the foot is free."""
-MOST_REACH = 0.12
+MOST_REACH = 0.14
 MOST_TWIST = 0.6
 STRAIGHTEST = 0.998
 
@@ -33,18 +34,15 @@ def plant(
     facing = np.exp(1j * root[:, 2:])
     places = floor.as_complex(floor.to_world(root, points.astype(float)))
     # Played faster, a foot would creep faster; it keeps the source's pace.
-    wanted = (
-        floor.as_complex(frames.slide)
-        * facing
-        * np.minimum(speed, 1 if travels else np.inf)[:, None]
-    )
-    slip = wanted[1:] - np.diff(places, axis=0)
+    pace = np.minimum(speed, 1 if travels else np.inf)[:, None]
     contact = np.clip(frames.contact, 0, 1).astype(float)
-    grip = (np.maximum(contact[1:], contact[:-1])) ** 2
+    wanted = floor.as_complex(frames.slide) / (contact + FREE_SAY) * facing * pace
+    slip = wanted[1:] - np.diff(places, axis=0)
+    grip = np.maximum(contact[1:], contact[:-1]) ** 2
     anchored = held.astype(float) * 1e9
     if travels:
         in_range = 1e9 * (held & (np.roll(held, 1) | np.roll(held, -1)))
-        shift = _offsets(*_mean(slip, grip), in_range, ROOT_SECONDS * anatomy.fps, FIRMNESS / 100)
+        shift = _offsets(*_mean(slip, grip), in_range, ROOT_SECONDS * anatomy.fps, ROOT_FIRMNESS)
         shift = smooth(shift, anatomy.fps / 20) * (in_range == 0)
         root[:, 0] += shift.real
         root[:, 1] += shift.imag
@@ -53,11 +51,14 @@ def plant(
     for limb, own in zip(anatomy.limbs, anatomy.limb_points, strict=True):
         arms = places[:, own] - places[:, own[:1]]
         twist = _offsets(
-            *_twist_slip(slip[:, own], grip[:, own], arms[1:], anatomy.height), anchored, memory
+            *_twist_slip(slip[:, own], grip[:, own], arms[1:], anatomy.height),
+            anchored,
+            memory,
+            FIRMNESS,
         )
         twist = MOST_TWIST * np.tanh(twist / MOST_TWIST)
         swung = np.diff(arms * (np.exp(1j * twist[:, None]) - 1), axis=0)
-        shift = _offsets(*_mean(slip[:, own] - swung, grip[:, own]), anchored, memory)
+        shift = _offsets(*_mean(slip[:, own] - swung, grip[:, own]), anchored, memory, FIRMNESS)
         reach = np.maximum(np.abs(shift) / (MOST_REACH * anatomy.height), 1e-9)
         shift = shift / facing[:, 0] / (1 + reach**4) ** 0.25
         # Mixed rotations swing a foot below the line between its mixed heights.
@@ -88,9 +89,7 @@ def _twist_slip(slip: Array, grip: Array, arms: Array, height: float) -> tuple[A
     return turn, leverage / (leverage + least * 4)
 
 
-def _offsets(
-    slip: Array, grip: Array, anchored: Array, memory: float, firmness: float = FIRMNESS
-) -> Array:
+def _offsets(slip: Array, grip: Array, anchored: Array, memory: float, firmness: float) -> Array:
     """Offsets e that minimise firmness grip |de - slip|^2 + |de|^2 + |e / memory|^2.
 
     The tridiagonal system is solved by parallel cyclic reduction, which needs no loop over frames.

@@ -12,7 +12,7 @@ from .carriers import Carriers
 from .channels import Layout
 from .limbs import Limb, planted
 from .skeleton import Pose
-from .table import Frames, Table
+from .table import FREE_SAY, Frames, Table
 
 
 @dataclass(frozen=True)
@@ -75,6 +75,13 @@ class Anatomy:
         return np.array(nodes, int)
 
     @cached_property
+    def bearing(self) -> Array:
+        """A flag for each node: whether it moves a point that may touch the floor."""
+        ends = [(limb.chain.shin, *limb.chain.foot)[-1] for limb in self.limbs if limb.chain]
+        ends += [handle for limb in self.limbs for handle in limb.handles]
+        return np.asarray(self.layout.skeleton.below[:, ends].any(1))
+
+    @cached_property
     def points(self) -> Array:
         """The bones whose tails may touch the floor, limb by limb."""
         return np.array([point for limb in self.limbs for point in limb.points], int)
@@ -108,7 +115,7 @@ class Anatomy:
             turn=rotations.product(facing, rotations.from_matrix(placed)),
             size=np.linalg.norm(axes, axis=-2) * np.sign(np.linalg.det(axes))[..., None],
             points=floor.to_root(root, points),
-            slide=floor.to_root(root * (0, 0, 1), steps),
+            slide=floor.to_root(root * (0, 0, 1), steps) * (contact + FREE_SAY)[..., None],
             contact=contact,
         )
         rows = np.arange(0, len(world) - 1 + 1e-6, self.fps / RATE)

@@ -6,10 +6,12 @@ import numpy as np
 
 from ..model import rotations
 from ..model.result import Samples
-from ..model.series import Array, cubic
+from ..model.series import Array, cubic, ease, smooth, spread
 from .skeleton import Pose
 
 ROTATIONS = ("rotation", "turn")
+FREE_SAY = 0.1
+STEADY_SECONDS = 0.07
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ class Frames(Pose):
     points: Array
     """(frames, points, 3): the points that may touch the floor."""
     slide: Array
-    """Their move since the frame before."""
+    """Their move since the frame before, times `contact + FREE_SAY`: in a mix, planted wins."""
     contact: Array
     """(frames, points): how firmly each is planted."""
 
@@ -65,5 +67,18 @@ class Table:
                         share = np.copysign(share, rotations.dot(part, total[frame[own]]))
                     total[frame[own]] += share * part
             mixed[name] = np.repeat(usual[None], len(samples), 0)
-            mixed[name][:, varying] = rotations.unit(total) if name in ROTATIONS else total
+            mixed[name][:, varying] = self._steadied(total) if name in ROTATIONS else total
         return Frames(**mixed)
+
+    def _steadied(self, sums: Array) -> Array:
+        """Sums of quaternions as rotations.
+
+        A sum is short where its parts lie far apart. Their mean can then flip from one way round
+        to the other between two frames, so there it is smoothed.
+        """
+        turns, doubt = rotations.unit(sums), ease((0.95 - rotations.length(sums)) / 0.1)
+        for column in np.flatnonzero(doubt.any(0)):
+            own, sigma = rotations.continuous(turns[:, column]), STEADY_SECONDS * self._fps
+            share = np.minimum(2 * spread(doubt[:, column], sigma), 1)[:, None]
+            turns[:, column] = rotations.unit(own + share * (smooth(own, sigma) - own))
+        return turns

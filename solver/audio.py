@@ -1,11 +1,13 @@
 """What is heard in a sound: its timbre, its beats and its loudness."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from ..model.control import Sound
 from ..model.motion import RATE
+from ..model.problem import Problem
 from ..model.series import Array
 from .memo import Memo
 
@@ -28,9 +30,21 @@ class Hearing:
 _heard: Memo[Hearing] = Memo(4)
 
 
+@lru_cache(1)
 def hear(sound: Sound) -> Hearing:
     """Analyse a sound, or recall it."""
     return _heard.get((sound.samples, sound.rate, sound.speech), lambda: _analyse(sound))
+
+
+def beat_pulse(problem: Problem) -> Array:
+    """One at each of the control's beats, shared between the rows on either side of it."""
+    beats = hear(problem.control).beats if isinstance(problem.control, Sound) else np.zeros(0)
+    if not len(beats):
+        return np.zeros(problem.rows)
+    samples = problem.row_frames() * RATE / problem.fps
+    after = np.minimum(np.searchsorted(beats, samples), len(beats) - 1)
+    gap = np.minimum(np.abs(beats[after] - samples), np.abs(beats[after - 1] - samples))
+    return np.maximum(1 - gap, 0)
 
 
 def _analyse(sound: Sound) -> Hearing:

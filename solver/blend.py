@@ -25,6 +25,8 @@ KEPT_MASS = 0.99
 MOST_SLOTS = 256
 FORBIDDEN = 100.0
 START_NOISE = 0.3
+W_SCALE = 2.0
+"""With less, a label's rows, which GW cannot tell apart, average a move out of phase and freeze."""
 ENERGY = 0.2
 FREE_ENERGY = (0.0, 0.2)
 
@@ -39,7 +41,7 @@ class Stage:
     """(patches, patch length, rank)."""
     distances: Factors
     axes: Tensor
-    """Projects a flat patch of features to a few numbers, scaled to a mean distance of one."""
+    """Projects a flat patch of features to a few numbers, at a mean distance of W_SCALE."""
 
     @staticmethod
     def of(tape: Tape, scale: float, rank: int | None) -> "Stage":
@@ -58,7 +60,7 @@ class Stage:
         features = poses[to_device(cut, tape.device)]
         axes = principal_axes(features.flatten(1), PATCH_RANK)
         few = features.flatten(1)[:: 1 + len(features) // 200] @ axes
-        axes = axes / torch.cdist(few, few).mean().clamp(min=1e-12)
+        axes = W_SCALE * axes / torch.cdist(few, few).mean().clamp(min=1e-12)
         distances = Patches.of_bodies(bodies, cut).factors(rank)
         return Stage(at[cut[:, tape.patch // 2]], features, distances, axes)
 

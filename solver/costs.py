@@ -8,19 +8,19 @@ from ..model.control import Signal, Sound
 from ..model.motion import RATE
 from ..model.problem import Keyframe, Problem
 from ..model.series import Array, ease, evenly, linear, smooth, standardised
-from .audio import hear
+from .audio import beat_pulse, hear
 from .devices import to_device, to_host
 from .factors import Factors
 from .guide import Guide
+from .patches import windows
 from .tape import Tape
 
 Term = tuple[Array, Array]
 
 STILLNESS = 0.25
 BEAT = 2.0
-OFF_BEAT = 0.0
-LOUDNESS = 0.03
-PAUSE = 0.12
+LOUDNESS = 0.02
+PAUSE = 0.09
 BINDING = 5.0
 KEYFRAME = 0.5
 AVOID = 3.0
@@ -71,22 +71,12 @@ def _control_terms(problem: Problem, tape: Tape) -> Iterator[Term]:
             loudness = linear(smooth(heard.decibels, RATE / 2), samples)
             yield -LOUDNESS * np.clip((loudness - loudness.mean()) / 4, -2, 2), lively
             if problem.settings.method == "sharp":
-                yield -BEAT * problem.settings.beat * _pulse(heard.beats, samples), tape.accents
+                yield -BEAT * problem.settings.beat * beat_pulse(problem), tape.accents
     elif isinstance(control, Signal):
         yield from _binding_terms(control, problem, tape)
     # Standing still is the cheapest way to match a control that changes little.
     slow, usual = np.quantile(tape.speed, [0.04, 0.2])
     yield STILLNESS * moving, ease((usual - tape.speed) / max(usual - slow, 0.1))
-
-
-def _pulse(beats: Array, samples: Array) -> Array:
-    """One at each beat, shared between the rows on either side of it."""
-    if not len(beats):
-        return np.zeros(len(samples))
-    after = np.minimum(np.searchsorted(beats, samples), len(beats) - 1)
-    gap = np.minimum(np.abs(beats[after] - samples), np.abs(beats[after - 1] - samples))
-    pulse = np.maximum(1 - gap, 0)
-    return pulse - OFF_BEAT * pulse.mean()
 
 
 def _binding_terms(labels: Signal, problem: Problem, tape: Tape) -> Iterator[Term]:
@@ -119,7 +109,7 @@ def _keyframe_terms(key: Keyframe, problem: Problem, tape: Tape, guide: Guide) -
         to_key = guide.distances_to_place(key.place)
     if key.avoid or to_key.min() > OFF_CURVE:
         # The paper's term would pull everything to the most unlike pose, so this one is bounded.
-        return [(np.full(len(guide), AVOID * key.strength), ease(2 - to_pose / 0.25))]
+        return [(np.full(len(guide), AVOID * key.strength), _shows_pose(tape, at))]
     to_key = to_key - to_key.min()
     weight = KEYFRAME * key.strength
     # The first two are the paper's (to_key - to_pose)^2, less what is constant in a row.
@@ -128,3 +118,10 @@ def _keyframe_terms(key: Keyframe, problem: Problem, tape: Tape, guide: Guide) -
         (-0.4 * weight * to_key, to_pose),
         (6 * weight * np.exp(-((to_key / 0.2) ** 2)), np.minimum(to_pose, 1)),
     ]
+
+
+def _shows_pose(tape: Tape, at: int) -> Array:
+    """Near 1 for each position whose patch passes through a pose, in whichever direction."""
+    gaps = to_host((tape.poses - tape.poses[at]).norm(dim=1))
+    alike = ease(2 - gaps / max(0.25 * gaps.mean(), 1e-9))
+    return alike[windows(tape.first, tape.last, tape.patch)].max(1)

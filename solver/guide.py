@@ -80,14 +80,18 @@ def guide_of(problem: Problem, tape: Tape, random: np.random.Generator) -> Guide
 
 
 def _wander(tape: Tape, rows: int, random: np.random.Generator) -> Array:
-    """Runs of the tape, each starting from the most alike of a few random poses."""
+    """Runs of the tape, each from the most alike of a few random poses that are little used."""
     poses: Tensor = tape.poses.cpu()
     path = [int(random.choice(len(tape), p=tape.share))]
+    used = np.zeros(len(tape))
     while len(path) < rows:
         starts = random.choice(len(tape), 12, p=tape.share)
         gaps = to_host((poses[starts] - poses[path[-1]]).norm(dim=1))
-        start = starts[np.argmin(gaps + 1e3 * (tape.last[starts] - starts < tape.patch))]
-        path.extend(
-            range(start, min(start + random.integers(*WANDER_SAMPLES), tape.last[start] + 1))
-        )
+        worn = used[starts] / (tape.share[starts] * max(len(path), len(tape)))
+        start = starts[
+            np.argmin(gaps + gaps.mean() * worn + 1e3 * (tape.last[starts] - starts < tape.patch))
+        ]
+        stop = min(start + random.integers(*WANDER_SAMPLES), tape.last[start] + 1)
+        used[start:stop] += 1
+        path.extend(range(start, stop))
     return np.array(path[:rows])

@@ -8,14 +8,17 @@ from torch import Tensor
 
 from ..model.series import Array, runs
 from .devices import to_device, to_host
+from .patches import windows
 from .tape import Tape
 
-CHOICES = 24
+CHOICES = 32
 REACH = 4
 """Samples before and after a join that are compared, and that must lie within the clip."""
 BARRIER = 4
 """Dead cells between stretches: more than the fastest step, so that no path plays across."""
 BASE_PRICE = 0.15
+WIDEST_UNIT = 0.11
+"""Joins are judged against the source's own variety, up to this many body heights of it."""
 CONTACT_PRICE = 0.5
 SWITCH_PRICE = 10.0
 STUTTER_PRICE = 3.0
@@ -32,7 +35,7 @@ class Joins:
     """Each cell's tape position, or -1 for a barrier."""
     features: Tensor
     origin: Array
-    """(cells, choices): the cells from which each can be joined."""
+    """(cells, choices): where each can be joined from; for a seam, plus the number of cells."""
     price: Array
     """(cells, choices). A cycle's own seam is free."""
 
@@ -45,10 +48,11 @@ class Joins:
             for start, stop in runs(chosen[first : tape.last[first] + 1]):
                 pieces += [np.arange(first + start, first + stop), gap]
         position = np.concatenate(pieces)
-        bare = Joins(tape, position, join_features(tape, position), np.empty(0), np.empty(0))
+        bare = Joins(tape, position, _features(tape, position), np.empty(0), np.empty(0))
         blocks = np.array_split(np.arange(len(position)), 1 + len(position) // 512)
         origin, price = map(np.concatenate, zip(*map(bare._best_origins, blocks), strict=True))
-        return Joins(tape, position, bare.features, origin.astype(np.int32), price)
+        origin = (origin + len(position) * (price == 0)).astype(np.uint32)
+        return Joins(tape, position, bare.features, origin, price)
 
     def cell(self, position: float) -> float:
         """The cell, with its fraction, of a tape position that was chosen."""
@@ -84,19 +88,12 @@ class Joins:
         return to_host(origin), to_host(best)
 
 
-def join_features(tape: Tape, position: Array) -> Tensor:
+def _features(tape: Tape, position: Array) -> Tensor:
     """Points whose squared distance says how plainly a join between two positions would show."""
-    before, after = (
-        tape.poses[
-            to_device(
-                np.clip(position + lag, tape.first[position], tape.last[position]), tape.device
-            )
-        ]
-        for lag in (-REACH, REACH)
-    )
-    now = tape.poses[to_device(position, tape.device)]
-    contacts = to_device(tape.contacts[position] * CONTACT_PRICE**0.5, tape.device)
+    around = windows(tape.first, tape.last, 2 * REACH + 1, position)[:, ::REACH]
+    poses = tape.poses[to_device(around, tape.device)].flatten(1)
+    contacts = to_device(tape.contacts[around] * CONTACT_PRICE**0.5, tape.device).flatten(1)
     unit = tape.remember(
-        "pose unit", lambda: (0.5 * tape.poses.var(0).sum().sqrt()).clamp(min=1e-6)
+        "pose unit", lambda: (0.5 * tape.poses.var(0).sum().sqrt()).clamp(1e-6, WIDEST_UNIT)
     )
-    return torch.cat([torch.cat([before, now, after], 1) / (unit * 3**0.5), contacts], 1)
+    return torch.cat([poses / unit, contacts], 1) / 3**0.5

@@ -17,10 +17,10 @@ JOINT_RANK = 12
 PATCH_RANK = 32
 
 
-def windows(first: Array, last: Array, size: int) -> Array:
-    """For each sample, the samples of the patch around it, held within `first` to `last`."""
-    around = np.arange(len(first))[:, None] + np.arange(size) - size // 2
-    return np.clip(around, first[:, None], last[:, None])
+def windows(first: Array, last: Array, size: int, samples: Array | None = None) -> Array:
+    """For each sample, or for some, the patch around it, held within its `first` to `last`."""
+    middle = (np.arange(len(first)) if samples is None else samples)[:, None]
+    return np.clip(middle + np.arange(size) - size // 2, first[middle], last[middle])
 
 
 def sequence_windows(count: int, size: int, loop: bool) -> Array:

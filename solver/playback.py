@@ -5,26 +5,46 @@ from itertools import pairwise
 import numpy as np
 
 from ..model.motion import RATE
-from ..model.problem import Problem
+from ..model.problem import Problem, Settings
 from ..model.result import Samples
-from ..model.series import Array, ease, smooth
-from .devices import to_host
-from .joins import join_features
+from ..model.series import Array, ease, smooth, spread
+from .audio import beat_pulse
+from .devices import to_device, to_host
+from .patches import windows
 from .tape import Tape
 
 SPEED_SMOOTHING = 2.0
-HALF_FADE = (5.0, 9.0)
-"""Rows on each side of a join, for a close one and for a wide one."""
+FADE_SCALE = 3.5
+HALF_FADE = (6, 11)
+"""Rows on each side of a join, at least and at most."""
+BEAT_ROWS = 3.0
+BEAT_EASE = 0.5
+"""At full strength, the share of its speed that the body gives up on a beat."""
 SLOTS = 6
 MARGIN = 24
 
 
 def play(path: Array, tape: Tape, problem: Problem) -> Samples:
     """Samples for each row of a path."""
+    lag = _beat_lag(problem)
     if not problem.settings.loop:
-        return _play(path, tape, problem.settings.fastest)
-    wrapped = path[np.arange(-MARGIN, len(path) + MARGIN) % len(path)]
-    return _play(wrapped, tape, problem.settings.fastest)[MARGIN:-MARGIN]
+        return _play(path, lag, tape, problem.settings)
+    around = np.arange(-MARGIN, len(path) + MARGIN) % len(path)
+    return _play(path[around], lag[around], tape, problem.settings)[MARGIN:-MARGIN]
+
+
+def _beat_lag(problem: Problem) -> Array:
+    """Rows to add to a path so that it hurries toward each beat, and lingers on it."""
+    frames, pulse = problem.row_frames(), beat_pulse(problem)
+    lag = np.gradient(spread(pulse, BEAT_ROWS)) * BEAT_ROWS**3 * (2 * np.pi) ** 0.5
+    for start, stop in (
+        (0, 0),
+        (problem.frames,) * 2,
+        *((p.frame, p.frame + p.length) for p in problem.pins),
+    ):
+        away = np.maximum(start - frames, frames - stop) / problem.frames_per_row
+        lag *= ease(away / (2 * BEAT_ROWS))
+    return BEAT_EASE * problem.settings.beat * lag
 
 
 def at_frames(samples: Samples, problem: Problem) -> Samples:
@@ -46,9 +66,9 @@ def at_frames(samples: Samples, problem: Problem) -> Samples:
     )
 
 
-def _play(path: Array, tape: Tape, fastest: float) -> Samples:
+def _play(path: Array, lag: Array, tape: Tape, settings: Settings) -> Samples:
     cell, step = path.astype(int), np.diff(path)
-    broken = (step < -1e-6) | (step > fastest + 1e-3) | (np.diff(tape.clip[cell]) != 0)
+    broken = (step < -1e-6) | (step > settings.fastest + 1e-3) | (np.diff(tape.clip[cell]) != 0)
     cuts = np.flatnonzero(broken) + 1
     edges = [0, *cuts, len(path)]
     fades = [0, *_half_fades(tape, cell[cuts - 1], cell[cuts]), 0]
@@ -61,10 +81,13 @@ def _play(path: Array, tape: Tape, fastest: float) -> Samples:
     )
     for run, (start, stop) in enumerate(pairwise(edges)):
         fade_in, fade_out = fades[run : run + 2]
-        rows = np.arange(start - 10, stop + 10)
+        rows = np.arange(start - HALF_FADE[1] - 1, stop + HALF_FADE[1] + 1)
         inside = np.clip(rows, start, stop - 1)
         first, last = tape.first[cell[start]], tape.last[cell[start]]
-        positions = np.clip(smooth(path[inside] + rows - inside, SPEED_SMOOTHING), first, last)
+        positions = smooth(path[inside] + rows - inside, SPEED_SMOOTHING)
+        positions = np.clip(
+            _lagged(positions, lag[rows.clip(0, len(lag) - 1)], settings), first, last
+        )
         share = np.ones(len(rows))
         if fade_in:
             share *= ease(0.5 + (rows - start + 0.5) / (2 * fade_in))
@@ -78,8 +101,24 @@ def _play(path: Array, tape: Tape, fastest: float) -> Samples:
     return Samples.ranked(clip, time, speed, weight)
 
 
+def _lagged(positions: Array, lag: Array, settings: Settings) -> Array:
+    """Positions with as much of a lag as the limits on speed allow."""
+    lagged = positions + lag
+    if lag.any():
+        for row in range(1, len(lagged)):
+            step = min(max(lagged[row] - lagged[row - 1], settings.slowest), settings.fastest)
+            lagged[row] = lagged[row - 1] + step
+    return lagged
+
+
 def _half_fades(tape: Tape, leaving: Array, landing: Array) -> Array:
-    """Longer fades for wider joins, as far as the clips on both sides have frames for them."""
-    gap = to_host((join_features(tape, leaving) - join_features(tape, landing)).norm(dim=1))
+    """Longer for a wide join in a slow move, where it would jolt, if the clips have the frames."""
+    ends = tape.poses[to_device(np.stack([leaving, landing]), tape.device)]
+    gap = to_host((ends[0] - ends[1]).norm(dim=1))
+    around = windows(tape.first, tape.last, tape.patch, np.r_[leaving, landing])
+    speed = tape.limb_speed[around].reshape(2, len(gap), tape.patch).mean((0, 2))
     room = np.minimum(tape.last[leaving] - leaving, landing - tape.first[landing])
-    return np.minimum(np.interp(gap, (0.5, 1.5), HALF_FADE), np.maximum(room + 1, HALF_FADE[0]))
+    shortest, longest = HALF_FADE
+    return np.minimum(FADE_SCALE * np.sqrt(gap / np.maximum(speed, 1e-6)), room + 1).clip(
+        shortest, longest
+    )

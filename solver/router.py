@@ -13,8 +13,10 @@ from .devices import to_device, to_host
 from .factors import Factors
 from .joins import Joins
 
-JOIN_PRICE = 1.5
-SPEED_PRICE = 0.6
+JOIN_PRICE = 1.4
+SPEED_PRICE = 0.5
+BRISK = 0.01
+"""The limb speed, in body heights a sample, at which a change of speed has its usual price."""
 SHORTEST_RUN = 14
 DEAD = 1e5
 
@@ -63,13 +65,14 @@ class Router:
                 here = floor.track(
                     travel.steered_home(tape.moves[path[order[:start]].astype(int)])
                 )[-1]
-            found, _, price = trellis.cheapest_path(
+            found, price = trellis.cheapest_path(
                 rows[order[start:stop]],
                 cells,
                 self._beside(held[order[start - 1]] if start else None, 1),
                 self._beside(held[order[stop]] if stop < len(order) else None, -1),
                 steps,
                 step_price,
+                self._briskness,
                 self.joins.origin,
                 self._join_prices,
                 round(SHORTEST_RUN * self._dearness**0.25),
@@ -95,6 +98,12 @@ class Router:
     @cached_property
     def _dearness(self) -> float:
         return float(40 ** (self.settings.continuity - 0.5))
+
+    @cached_property
+    def _briskness(self) -> Array:
+        """A change of speed hardly shows in a slow move, and takes the weight out of a fast one."""
+        speed = self.joins.tape.limb_speed[self.joins.position]
+        return np.clip(speed / BRISK, 0.3, 10).astype(np.float32)
 
     @cached_property
     def _join_prices(self) -> Array:

@@ -25,9 +25,9 @@ PASSES = 6
 MEMORY = 0.5
 """How much of the last pass's gradient is kept. With none, successive paths oscillate."""
 COST_SCALE = 4.0
-EVENNESS_SCALE = 3.0
+EVENNESS_SCALE = 1.2
 ENERGY = 0.7
-FREE_ENERGY = 0.1
+FREE_ENERGY = 0.07
 SHORTLIST = 3000
 STRETCH = 60
 
@@ -115,7 +115,7 @@ def sharp(
         slopes = [objective.slope(rows, start) for start in _best_starts(objective, rows, starts)]
         router = Router(_joins(objective, slopes[0], held), held, settings)
         report = partial(_report, progress, take, settings.takes)
-        paths.append(refined(objective, router, slopes, report).path)
+        paths.append(refined(objective, router, slopes, report, PASSES).path)
     return paths
 
 
@@ -124,7 +124,7 @@ def refined(
     router: Router,
     slopes: list[Tensor],
     progress: Callable[[float], None],
-    passes: int = PASSES,
+    passes: int,
 ) -> Route:
     """Route along each start's slope, then descend from the best. Only a gain is kept."""
     rivals: list[tuple[float, Route, Tensor]] = []

@@ -78,10 +78,14 @@ class Tape:
         return np.concatenate([clip.moves() for clip in self.clips])
 
     @cached_property
+    def limb_speed(self) -> Array:
+        """In body heights a sample."""
+        return np.concatenate([smooth(clip.limb_speed(), 1.2) for clip in self.clips])
+
+    @cached_property
     def speed(self) -> Array:
         """Limb speed, over its mean."""
-        speed = np.concatenate([smooth(clip.limb_speed(), 1.2) for clip in self.clips])
-        return speed / max(speed.mean(), 1e-9)
+        return self.limb_speed / max(self.limb_speed.mean(), 1e-9)
 
     @cached_property
     def accents(self) -> Array:

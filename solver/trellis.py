@@ -19,6 +19,7 @@ REPEAT_CELLS = 12
 HASTE_PRICE = 12.0
 REPEAT_PRICE = 4.0
 UNREACHABLE = 1e7
+MOST_CHOICES = 32
 
 compiled = numba.njit(cache=True, nogil=True, fastmath=True)
 
@@ -31,17 +32,18 @@ def cheapest_path(
     end: Array,
     steps: Array,
     step_price: Array,
+    weight: Array,
     origin: Array,
     price: Array,
     shortest_run: int,
     moves: Array,
     leash: Array,
-) -> tuple[Array, Array, float]:
-    """The cell played in each row, whether a join led to it, and the price of joins and speeds.
+) -> tuple[Array, float]:
+    """The cell played in each row, and the price of joins and speeds.
 
     Playing cell k in row i costs `rows[i] @ cells[:, k]`. `start` and `end` (phases, cells) are
-    costs of the first and last state. A row moves on by one of `steps` phases. With `moves`
-    (cells, 3), `leash` is the body's first x, y and yaw, then the arguments of `_roam`.
+    costs of the first and last state. A row moves on by one of `steps` phases, at its price
+    times the cell's `weight`. With `moves` (cells, 3), `leash` is the body's first x, y and yaw, then the arguments of `_roam`.
     """
     count, (phases, width) = len(rows), start.shape
     total, spare = start.copy(), np.full_like(start, UNREACHABLE)
@@ -55,6 +57,7 @@ def cheapest_path(
     body[:, :, 2], body[:, :, 3] = np.cos(leash[2]), np.sin(leash[2])
     spare_body = body.copy()
     cost = np.empty(width, np.float32)
+    ranked = _keys(price) + np.arange(price.shape[1]).astype(np.int32)
     for row in range(count):
         if row:
             if row % JOIN_EVERY == 0:
@@ -65,12 +68,13 @@ def cheapest_path(
                     body,
                     origin,
                     price,
+                    ranked,
                     row,
                     shortest_run,
                     haste,
                     joined[row // JOIN_EVERY],
                 )
-            _advance(total, tags, steps, step_price, spare, spare_tags, stepped[row])
+            _advance(total, tags, steps, step_price, weight, spare, spare_tags, stepped[row])
             total, spare, tags, spare_tags = spare, total, spare_tags, tags
             if len(moves):
                 _roam(
@@ -86,7 +90,7 @@ def cheapest_path(
                 )
                 body, spare_body = spare_body, body
         _charge(total, rows[row], cells, cost)
-    return _trace(total + end, stepped, joined, steps, step_price, origin, price)
+    return _trace(total + end, stepped, joined, steps, step_price, weight, origin, price)
 
 
 @compiled
@@ -109,6 +113,7 @@ def _advance(
     tags: Array,
     steps: Array,
     prices: Array,
+    weight: Array,
     best: Array,
     new_tags: Array,
     chosen: Array,
@@ -125,7 +130,7 @@ def _advance(
                 chosen[phase, shift:],
             )
             for cell in range(len(new)):
-                offer = old[cell] + price
+                offer = old[cell] + price * weight[cell]
                 better = offer < new[cell]
                 new[cell] = offer if better else new[cell]
                 new_tag[cell] = old_tag[cell] if better else new_tag[cell]
@@ -139,6 +144,7 @@ def _join(
     body: Array,
     origin: Array,
     price: Array,
+    ranked: Array,
     row: int,
     shortest_run: int,
     haste: float,
@@ -155,31 +161,50 @@ def _join(
                     tags[phase, cell],
                     phase,
                 )
-    leaving = np.empty(width, np.float32)
+    # The second half is for a cycle's own seam, which is no join and may come at any time.
+    leaving = np.concatenate((staying, staying))
     for cell in range(width):
         early = max(0, shortest_run - (row - (tag_of[cell] >> LANDING_BITS))) / shortest_run
-        leaving[cell] = staying[cell] + HASTE_PRICE * (early + haste)
+        leaving[cell] += HASTE_PRICE * (early + haste)
     lowest, old_body = staying.min(), body.copy()
+    keys = _keys(leaving - lowest)
     for cell in range(width):
-        best, source, seam = staying[cell], -1, False
+        # Whole numbers that carry their choice in the low bits give a minimum with no branches.
+        key = np.int32(2**31 - 1)
         for choice in range(origin.shape[1]):
-            toll, other = price[cell, choice], origin[cell, choice]
-            if lowest + toll >= best:
-                break
-            offer = leaving[other] + toll if toll else staying[other]
-            if offer < best and toll:
-                recent = row - (tag_of[other] >> LANDING_BITS) < REPEAT_ROWS
-                if recent and abs((tag_of[other] & (MOST_CELLS - 1)) - cell) < REPEAT_CELLS:
-                    offer += REPEAT_PRICE
-            if offer < best:
-                best, source, seam = offer, other, toll == 0
-        if source >= 0:
-            phase = phase_of[source]
-            total[phase, cell], joined[cell] = best, source * phases + phase
-            tags[phase, cell] = tag_of[source] if seam else (row << LANDING_BITS) + cell
+            key = min(key, np.int32(keys[origin[cell, choice]] + ranked[cell, choice]))
+        choice = key & (MOST_CHOICES - 1)
+        other = origin[cell, choice]
+        best = leaving[other] + price[cell, choice]
+        if best < staying[cell] and other < width and _repeats(tag_of[other], row, cell):
+            best += REPEAT_PRICE
+            for rival, toll in zip(origin[cell], price[cell]):  # noqa: B905
+                toll += REPEAT_PRICE * (rival < width and _repeats(tag_of[rival], row, cell))
+                if leaving[rival] + toll < best:
+                    best, other = leaving[rival] + toll, rival
+        if best < staying[cell]:
+            left = other - width * (other >= width)
+            phase = phase_of[left]
+            total[phase, cell], joined[cell] = best, left * phases + phase
+            tags[phase, cell] = tag_of[left] if other >= width else (row << LANDING_BITS) + cell
             if body.shape[1]:
-                body[phase, cell] = old_body[phase, source]
+                body[phase, cell] = old_body[phase, left]
     total -= lowest
+
+
+@compiled
+def _keys(costs: Array) -> Array:
+    """Costs as whole numbers, with room for a choice below them and for a sum above."""
+    return (np.minimum(costs, np.float32(3e4)) * np.float32(1024)).astype(np.int32) * np.int32(
+        MOST_CHOICES
+    )
+
+
+@compiled
+def _repeats(tag: int, row: int, cell: int) -> bool:
+    """Whether a join would land where the one just before it did, which is a stutter."""
+    recent = row - (tag >> LANDING_BITS) < REPEAT_ROWS
+    return recent & (abs((tag & (MOST_CELLS - 1)) - cell) < REPEAT_CELLS)
 
 
 @compiled
@@ -222,23 +247,24 @@ def _trace(
     joined: Array,
     steps: Array,
     step_price: Array,
+    weight: Array,
     origin: Array,
     price: Array,
-) -> tuple[Array, Array, float]:
+) -> tuple[Array, float]:
     count, phases, width = stepped.shape
-    path, joins, paid = np.empty(count), np.zeros(count, np.bool_), 0.0
+    path, paid = np.empty(count), 0.0
     best = total.argmin()
     state = best % width * phases + best // width
     for row in range(count - 1, 0, -1):
         path[row] = state / phases
         choice = stepped[row, state % phases, state // phases]
         state -= steps[choice]
-        paid += step_price[choice]
+        paid += step_price[choice] * weight[state // phases]
         source = joined[row // JOIN_EVERY, state // phases]
         if row % JOIN_EVERY == 0 and source >= 0 and source % phases == state % phases:
             for option in range(origin.shape[1]):
                 if origin[state // phases, option] == source // phases:
                     paid += price[state // phases, option]
-            state, joins[row] = source, True
+            state = source
     path[0] = state / phases
-    return path, joins, paid
+    return path, paid

@@ -25,7 +25,7 @@ def environment(blender: str) -> Path:
 def solver_environment() -> Path:
     """The Python of an environment with no Blender. It takes this Python's torch, if it has one."""
     package = ["--no-deps", "--ignore-requires-python", "-e", str(ROOT)]
-    installs = [["torch", "librosa~=0.11.0", "pot", "pytest"], package]
+    installs = [["torch", "librosa~=0.11.0", "pot", "psutil", "pytest"], package]
     return _made("solver", "{}.{}".format(*sys.version_info), installs, "--system-site-packages")
 
 
@@ -37,7 +37,10 @@ def _made(name: str, version: str, installs: list[list[str]], *options: str) -> 
     if not stamp.exists() or stamp.read_text() != wanted.hexdigest():
         print(f"Setting up {folder}. The first time, this takes a few minutes.", flush=True)
         commands = [[*_interpreter(version), "-m", "venv", *options, str(folder)]]
-        commands += [[str(python), "-m", "pip", "install", "--quiet", *more] for more in installs]
+        commands += [
+            [str(python), "-m", "pip", "install", "--quiet", "--no-compile", *more]
+            for more in installs
+        ]
         if any(map(subprocess.call, commands)):
             sys.exit(f"{folder} could not be set up. The lines above say why.")
         stamp.write_text(wanted.hexdigest())

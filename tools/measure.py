@@ -69,7 +69,7 @@ def figures(source: Array, result: Array, problem: Problem) -> dict[str, float]:
 
 
 def draw(path: Path, rig: Any, problem: Problem) -> None:
-    """Save a picture of the take that plays, beside its sound or the two widest axes of its signal."""
+    """Save a picture of the take that plays, beside its sound or its sketch."""
     control, take = problem.control, rig.mamm.active_take
     line = np.c_[np.arange(problem.frames), np.zeros(problem.frames)]
     if isinstance(control, Sound):

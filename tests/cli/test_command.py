@@ -1,0 +1,168 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+import material
+import stage
+from mamm import cli
+from mamm.cli import reading, writing
+from playing import bones_over, empty_scene, joints
+
+
+@pytest.fixture
+def folder(scene, tmp_path, monkeypatch):
+    """Holds in.blend, with a dancer, a sketch and a wave, and song.wav and walk.blend."""
+    monkeypatch.chdir(tmp_path)
+    stage.walker(100)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "walk.blend"))
+    scene = empty_scene()
+    rig = stage.dancer(material.improvisation(200))
+    stage.sketch(rig)
+    rig.mamm.control = "NONE"
+    wave = bpy.data.objects.new("Wave", None)
+    scene.collection.objects.link(wave)
+    stage.key(wave, "location", np.sin(np.arange(80) / 6)[:, None] * (0, 0, 1))
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"))
+    stage.wav(tmp_path)
+    return tmp_path
+
+
+def mamm(*words):
+    return cli.main(["align", *map(str, words)])
+
+
+def opened(path):
+    reading.open_source(Path(path).absolute())
+    return next(o for o in bpy.context.scene.objects if o.type == "ARMATURE")
+
+
+@pytest.mark.parametrize(
+    ("flags", "control", "frames"),
+    [
+        ([], "NONE", 250),
+        (["--audio", "song.wav", "--frames", 90], "SOUND", 90),
+        (["--audio", "song.wav", "--speech"], "SOUND", 667),
+        (["--sketch", "Sketch", "--frames", 70, "--method", "blend"], "SKETCH", 70),
+        (["--wave", "Wave", "--root", "in-place"], "WAVE", 80),
+        (["--labels", "A:30 B:40 A:30", "--device", "cpu"], "LABELS", 100),
+        (["--motion", "walk.blend", "--loop", "--mirror"], "MOTION", 100),
+    ],
+)
+def test_each_control(folder, flags, control, frames):
+    assert mamm("in.blend", "-o", "out.blend", "--pin", "20:150", "--report", "r.json", *flags) == 0
+    bpy.ops.wm.open_mainfile(filepath=str(folder / "out.blend"))
+    take, report = bpy.context.object.mamm.active_take, json.loads(Path("r.json").read_text())
+    assert (take.settings.control, take.action.frame_range[:]) == (control, (1, frames))
+    assert (len(report["source_frames"]), report["source_frames"][19]) == (frames, 150)
+    assert report["device"] == take.device
+    assert report["solve_seconds"] > 0
+
+
+def test_with_no_control_the_panel_decides(folder):
+    played = stage.align(bpy.data.objects["Dancer"], control="SKETCH", length=77).source_frames()
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "set.blend"))
+    assert mamm("set.blend", "-o", "out.blend") == 0
+    assert opened("out.blend").mamm.active_take.source_frames() == played
+
+
+@pytest.mark.parametrize("suffix", [".bvh", ".fbx", ".glb"])
+@pytest.mark.parametrize("placed", [False, True], ids=["plain", "scaled and turned"])
+def test_an_export_comes_back_the_same(folder, suffix, placed):
+    if placed:
+        rig = bpy.data.objects["Dancer"]
+        rig.scale, rig.rotation_euler.z, rig.location.x = (2, 2, 2), 1, 3
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / "in.blend"))
+
+    def heads(path):
+        rig = opened(path)
+        first, last = map(round, rig.animation_data.action.frame_range)
+        order = [rig.pose.bones.find(name) for name in material.BONES]
+        return bones_over(rig, range(first, last + 1))[:, order, 0]
+
+    for name in ("out.blend", f"out{suffix}"):
+        assert mamm("in.blend", "-o", name, "--frames", 60) == 0
+    assert np.abs(heads(f"out{suffix}") - heads("out.blend")).max() < 1e-3 * stage.HEIGHT
+    assert mamm(f"out{suffix}", "-o", "again.blend", "--frames", 40) == 0
+
+
+def test_a_bvh_is_read_at_its_own_frame_rate(scene, tmp_path):
+    scene.render.fps, scene.frame_end = 120, 400
+    writing.write(tmp_path / "fast.bvh", scene, stage.walker(400, period=128))
+    assert mamm(tmp_path / "fast.bvh", "-o", tmp_path / "out.blend", "--frames", 1200) == 0
+    path = stage.centre(opened(tmp_path / "out.blend"))
+    assert abs(path[-1] - path[0]) / len(path) == pytest.approx(0.9 / 32, rel=0.1)
+
+
+def test_several_takes_are_several_files(folder):
+    assert mamm("in.blend", "-o", "crowd.glb", "--takes", 2, "--seed", 7, "--frames", 60) == 0
+    first, second = (joints(opened(name)) for name in ("crowd.glb", "crowd_2.glb"))
+    assert stage.pose_gap(first, second).mean() > 0.05
+
+
+def test_embedded_scripts_are_not_run(folder):
+    text = bpy.data.texts.new("run.py")
+    text.write(f"open({str(folder / 'ran')!r}, 'w')")
+    text.use_module = True
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "in.blend"))
+    assert mamm("in.blend", "-o", "out.blend") == 0
+    assert not (folder / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("none.blend", "does not exist"),
+        ("bad.blend", "cannot be read"),
+        ("bad.bvh", "cannot be read"),
+        ("bad.fbx", "cannot be read"),
+        ("bad.glb", "cannot be read"),
+        ("in.txt", "must end in"),
+        ("in.blend --rig Nobody", 'no armature "Nobody"'),
+        ("in.blend --action Nothing", 'no action "Nothing"'),
+        ("in.blend --sketch Wave", "not a Grease Pencil or curve"),
+        ("in.blend --wave Sketch", "has no action"),
+        ("in.blend --audio none.ogg", "is missing"),
+        ("in.blend --audio bad.bvh", "cannot be read as sound"),
+        ("in.blend --labels A:0", "whole number"),
+        ("in.blend --pin 5", "FRAME:SOURCE_FRAME"),
+        ("in.blend --pin 5000:1", "outside the result"),
+        ("in.blend --frames 900000", "more than the limit"),
+        ("in.blend --sketch Sketch --wave Wave", "not allowed with"),
+        ("in.blend --report nowhere/r.json", "cannot be written"),
+        ("in.blend --report in.blend", "would lose another file"),
+    ],
+)
+def test_a_refusal_is_one_line_and_no_file(folder, capfd, words, message):
+    for suffix in ("blend", "bvh", "fbx", "glb"):
+        (folder / f"bad.{suffix}").write_text("HIERARCHY\nof nothing")
+    before = set(folder.iterdir())
+    capfd.readouterr()
+    assert mamm(*words.split(), "-o", "out.blend") == 2
+    (line,) = capfd.readouterr().err.splitlines()
+    assert message in line
+    assert set(folder.iterdir()) == before
+
+
+def test_a_failed_write_leaves_the_old_out(folder, monkeypatch):
+    def fill_the_disk(path, *_):
+        path.write_text("half")
+        raise OSError("No space left")
+
+    monkeypatch.setattr(writing, "write", fill_the_disk)
+    Path("out.glb").write_text("old")
+    before = set(folder.iterdir())
+    assert mamm("in.blend", "-o", "out.glb") == 2
+    assert (set(folder.iterdir()), Path("out.glb").read_text()) == (before, "old")
+
+
+def test_the_installed_command(folder):
+    command = [Path(sys.executable).with_name("mamm"), "align", "in.blend", "-o"]
+    done = subprocess.run([*command, "out.blend"], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert opened("out.blend").mamm.active_take
+    assert subprocess.run([*command, "out.txt"], capture_output=True).returncode == 2

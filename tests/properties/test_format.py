@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+
+import bpy
+import pytest
+
+import fixture
+import stage
+from mamm.properties.version import FORMAT_VERSION
+
+NUMBERS = {
+    "control": {"NONE": 0, "SKETCH": 1, "SOUND": 2, "LABELS": 3, "WAVE": 4, "MOTION": 5},
+    "method": {"SHARP": 0, "BLEND": 1},
+    "root": {"FREE": 0, "IN_PLACE": 1, "STAY": 2},
+    "device": {"AUTO": 0, "CPU": 1, "CUDA": 2, "MPS": 3},
+    "sketch.timing": {"DRAWN": 0, "EVEN": 1},
+    "wave.shape": {"SINE": 0, "OBJECT": 1, "CHANNEL": 2, "GRAPH": 3},
+    "feet.mode": {"AUTO": 0, "LIST": 1, "COLLECTION": 2},
+}
+
+
+def within(old, new):
+    """What `new` holds of the properties that `old` has."""
+    if isinstance(old, dict):
+        return {name: within(value, new[name]) for name, value in old.items()}
+    return list(map(within, old, new)) if isinstance(old, list) else new
+
+
+@pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
+def test_a_file_of_each_format_opens_whole_and_aligns(addon, version):
+    path = Path(__file__).with_name(f"format_{version}.blend")
+    bpy.ops.wm.open_mainfile(filepath=str(path))
+    saved = json.loads(path.with_suffix(".json").read_text())
+    assert saved["rig"]["format_version"] == saved["scene"]["format_version"] == version
+    assert within(saved, fixture.contents()) == saved
+    assert stage.align(bpy.data.objects["Dancer"]).source_frames()[4:7] == [12, 13, 14]
+
+
+@pytest.mark.parametrize("path", NUMBERS)
+def test_enum_items_keep_their_numbers(walker, path):
+    owner, _, name = f"mamm.{path}".rpartition(".")
+    items = walker.path_resolve(owner).bl_rna.properties[name].enum_items
+    assert {item.identifier: item.value for item in items}.items() >= NUMBERS[path].items()
+
+
+def test_a_newer_files_settings_are_not_guessed_at(walker):
+    walker.mamm.format_version = FORMAT_VERSION + 1
+    with stage.refused("newer MAMM"):
+        bpy.ops.mamm.align()

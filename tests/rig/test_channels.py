@@ -1,0 +1,82 @@
+"""What is keyed beside the bones, and the keys themselves."""
+
+import bpy
+import numpy as np
+import pytest
+
+import stage
+from mamm.rig import curves
+from playing import joints
+
+
+def add_mesh(rig):
+    bpy.ops.mesh.primitive_cube_add()
+    mesh = bpy.context.object
+    mesh.modifiers.new("Armature", "ARMATURE").object = rig
+    mesh.shape_key_add(name="Basis")
+    mesh.shape_key_add(name='Smile "wide"')
+    return mesh.data.shape_keys
+
+
+def straighten(owner):
+    for curve in stage.fcurves(owner):
+        for key in curve.keyframe_points if len(curve.keyframe_points) == 2 else ():
+            key.interpolation = "LINEAR"
+
+
+@pytest.mark.parametrize("method", ["SHARP", "BLEND"])
+def test_properties_and_shape_keys_follow_the_same_timing_and_switches_step(dancer, method):
+    shapes, head = add_mesh(dancer), dancer.pose.bones["head"]
+    stage.key(shapes, shapes.key_blocks[1].path_from_id("value"), [0.001, 0.701], [1, 701])
+    for frame, head["clock"], head["prop"] in ((1, 1.0, 0), (701, 701.0, 10)):
+        head.keyframe_insert('["clock"]', frame=frame)
+        head.keyframe_insert('["prop"]', frame=frame // 2 + 1)
+    for owner in (dancer, shapes):
+        straighten(owner)
+    for key in stage.curve(dancer, head.path_from_id('["prop"]')).keyframe_points:
+        key.interpolation = "CONSTANT"
+    smiling = shapes.animation_data.action
+    bpy.context.view_layer.objects.active = dancer
+    bpy.ops.mamm.add_pin(frame=50, source_frame=100)
+    bpy.ops.mamm.add_pin(frame=150, source_frame=600)
+    stage.align(dancer, length=200, method=method)
+    seen = []
+    for frame in np.arange(1, 200, 0.5):
+        bpy.context.scene.frame_set(int(frame), subframe=frame % 1)
+        seen.append((head["clock"], 1000 * shapes.key_blocks[1].value, head["prop"]))
+    clock, smile, prop = np.array(seen).T
+    assert clock[[98, 298]] == pytest.approx([100, 600], abs=0.01)
+    assert smile[::2] == pytest.approx(clock[::2], abs=0.1)
+    assert set(prop) == {0, 10}
+    bpy.ops.mamm.show_source()
+    assert shapes.animation_data.action == smiling
+
+
+def test_capturing_a_constrained_rig_evaluates_nothing_of_the_users(scene, walker):
+    add_mesh(walker)
+    walker.pose.bones["head"].constraints.new("LIMIT_SCALE")
+    evaluated = set()
+
+    def note(_, graph):
+        evaluated.update(other.type for other in graph.objects)
+
+    bpy.app.handlers.frame_change_post.append(note)
+    stage.captured(walker)
+    bpy.app.handlers.frame_change_post.remove(note)
+    assert evaluated == {"ARMATURE"}
+
+
+def test_thinning_keeps_to_its_tolerance_and_keeps_pins_and_contacts(dancer):
+    pose = stage.bone_turns(dancer, 300)
+    bpy.ops.mamm.add_pin(frame=77, source_frame=300)
+    frames, counts, values, motions = np.arange(1.0, 201), [], [], []
+    for thin in (False, True):
+        stage.align(dancer, length=200, thin=thin, tolerance=0.02)
+        counts.append(sum(len(curve.keyframe_points) for curve in stage.fcurves(dancer)))
+        values.append(np.array([curves.sample(c, frames) for c in stage.fcurves(dancer)]))
+        motions.append(joints(dancer))
+    assert counts[1] < counts[0] / 2
+    assert np.abs(values[1] - values[0]).max() <= 0.02
+    assert stage.degrees_apart(pose, stage.bone_turns(dancer, 77)) < 0.1
+    planted = motions[0][..., 2] < 0.025
+    assert np.linalg.norm(motions[1] - motions[0], axis=-1)[planted].mean() < 0.003

@@ -1,0 +1,108 @@
+import bpy
+import numpy as np
+import pytest
+
+import material
+import quality
+import rigs
+import stage
+from mamm.model import rotations
+from playing import joints
+
+
+def hurried(rig, **settings):
+    rig.mamm.wave.start_frequency, rig.mamm.wave.end_frequency = 0.7, 1.25
+    stage.align(rig, control="WAVE", length=240, **settings)
+    return joints(rig)
+
+
+def feet_of(rig):
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.mamm.find_feet()
+    return set(rig.mamm.feet.names())
+
+
+def test_feet_are_found_on_two_legs_and_on_four(walker):
+    assert feet_of(walker) == {"foot.L", "foot.R"}
+    assert feet_of(rigs.beast()) == {"b3", "b5", "b7", "b9"}
+
+
+def test_hands_on_the_floor_are_found(scene):
+    walk = material.walk(120)
+    over = rotations.about(np.array([0, 1, 0]), np.pi)
+    swing = np.sin(np.arange(120) / 9)[:, None, None]
+    hands = np.array([(0.1, 0, 0.5), (0.1, 0, 0.5)]) + (swing > 0.5) * (swing - 0.5) * (0, 0, -0.4)
+    feet = np.array([(0.3, 0, 0.2), (0.3, 0, 0.2)]) + swing * (0.1, 0.2, 0)
+    posed = material.dance.posed(0 * walk.hips + (0, 0, 1), 0 * walk.hips, hands, feet)
+    turns = {name: rotations.product(over, turn) for name, turn in posed.turns.items()}
+    assert feet_of(stage.dancer(material.Performance(posed.hips, turns))) == {"hand.L", "hand.R"}
+
+
+def test_planting_holds_feet_through_joins_with_no_knee_flip(dancer):
+    source = joints(dancer)
+    stage.sketch(dancer)
+    figures = {}
+    for planted in (False, True):
+        stage.align(dancer, length=400, continuity=0.2, plant_feet=planted)
+        figures[planted] = quality.likeness(source, joints(dancer))
+    assert figures[True]["skate"] < min(2.5, figures[False]["skate"] / 2)
+    assert figures[True]["floor"] < 0.5
+    result, names = joints(dancer), dancer.pose.bones.keys()
+    assert result[..., 2].min() > source[..., 2].min() - 0.005
+    for side in "LR":
+        hip, knee, ankle, toe = (
+            result[:, names.index(name)]
+            for name in ("hips", f"thigh.{side}", f"shin.{side}", f"foot.{side}")
+        )
+        assert (rotations.dot(2 * knee - hip - ankle, toe - ankle) > -0.01).all()
+
+
+def test_four_feet_hold_through_changes_of_speed(scene):
+    beast = rigs.beast()
+    assert quality.likeness(joints(beast), hurried(beast))["skate"] < 1.5
+
+
+def test_the_list_of_feet_can_be_corrected(dancer):
+    dancer.mamm.feet.choose(["foot.L"])
+    assert [limb.name for limb in stage.captured(dancer).anatomy.limbs] == ["foot.L"]
+    dancer.mamm.feet.choose(["hips", "tail"])
+    with stage.refused('no bone "tail"'):
+        bpy.ops.mamm.align()
+
+
+def test_the_sources_own_slides_and_flights_are_left_alone(scene):
+    dance = material.dance.dance(30)
+    gliding = dance.hips + np.arange(len(dance.hips))[:, None] * (0.004, 0, 0)
+    rig = stage.dancer(material.Performance(gliding, dance.turns))
+    source = joints(rig, range(500, 700))
+    bpy.ops.mamm.add_pin(frame=1, source_frame=500)
+    for number in range(10):
+        bpy.ops.mamm.add_pin(frame=20 * number + 20, source_frame=20 * number + 519)
+    take = stage.align(rig, length=200, continuity=1, slowest=1, fastest=1)
+    assert take.source_frames() == list(range(500, 700))
+    assert stage.track_gap(source, joints(rig)) < 1e-3
+
+
+def test_a_walk_keeps_its_pace_and_never_snaps_back(walker):
+    natural = quality.jolt(joints(walker)).max()
+    stage.align(walker, length=900)
+    ahead = -stage.centre(walker).imag
+    assert (np.diff(ahead) > 0).all()
+    assert np.ptp(ahead) == pytest.approx(900 / 32 * 0.9, rel=0.1)
+    assert quality.jolt(joints(walker)).max() < 1.5 * natural
+
+
+def test_in_place_takes_the_travel_out(walker):
+    natural = quality.limb_speed(joints(walker)).mean()
+    stage.align(walker, length=300, root="IN_PLACE")
+    assert np.abs(stage.centre(walker) - stage.centre(walker)[0]).max() < 0.1
+    assert quality.limb_speed(joints(walker)).mean() == pytest.approx(natural, rel=0.1)
+
+
+def test_stay_keeps_within_its_radius(dancer):
+    dance = material.dance.dance(30)
+    drifting = dance.hips + np.arange(len(dance.hips))[:, None] * (0.003, 0, 0)
+    rig = stage.dancer(material.Performance(drifting, dance.turns))
+    stage.align(rig, length=3000, root="STAY", radius=1)
+    path = stage.centre(rig, range(1, 3000, 10))
+    assert np.abs(path - path[0]).max() < stage.HEIGHT

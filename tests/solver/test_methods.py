@@ -1,0 +1,293 @@
+"""Both methods, from problem to samples, on the best device."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import material
+import quality
+from mamm.model import floor
+from mamm.model.control import Signal, Sound
+from mamm.model.errors import CancelledError, MammError
+from mamm.model.motion import RATE
+from mamm.model.problem import Keyframe, Pin, Problem, Settings
+from mamm.model.series import linear
+from mamm.solver import align as aligning
+from mamm.solver import devices, sharp
+from mamm.solver.align import align
+from mamm.solver.audio import hear
+from mamm.solver.tape import tape_of
+
+both = pytest.mark.parametrize("method", ["sharp", "blend"])
+DANCE = material.motion_of(material.joints_of(material.dance.dance(RATE)))
+WALK = material.motion_of(material.joints_of(material.walk(130)))
+EIGHT = material.figure_eight(240)
+
+
+def problem(control=Signal(EIGHT), clips=(DANCE,), frames=240, **settings):  # noqa: B008
+    return Problem(clips, control, frames, RATE, Settings(**settings))
+
+
+def played(asked, take=0):
+    return material.played(align(asked).takes[take], asked.clips)
+
+
+def runs_of(path):
+    steps = np.diff(path)
+    return 1 + ((steps <= 0) | (steps > 3)).sum()
+
+
+def test_sixteen_factors_stand_for_the_distances():
+    tape = tape_of((DANCE,), 11, devices.choose("auto"))
+    truth = quality.pose_distances(DANCE.world(), DANCE.world())
+    factored = devices.to_host(tape.distances.dense())[5:-5, 5:-5]
+    assert np.linalg.norm(factored / factored.mean() - truth / truth.mean()) < 0.06 * len(truth)
+
+
+@pytest.mark.parametrize(("method", "least"), [("sharp", 0.6), ("blend", 0.55)])
+def test_it_follows_a_sketch_with_the_sources_own_moves(method, least):
+    result = played(problem(method=method))
+    figures = quality.likeness(DANCE.world(), result)
+    assert quality.follow(result, EIGHT) > least > 2 * quality.follow(DANCE.world()[:240], EIGHT)
+    assert figures["stray"] < 0.3
+    assert 0.5 < figures["energy"] < 1.4
+
+
+@both
+def test_a_seed_gives_one_result(method):
+    first, again, other = (played(problem(None, method=method, seed=s)) for s in (3, 3, 4))
+    assert np.array_equal(first, again)
+    assert not np.allclose(first, other, atol=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_warped_clip_with_its_halves_swapped_is_recovered(seed):
+    clip = material.motion_of(material.joints_of(material.improvisation(600, seed)))
+    even = np.linspace(0, 1, 600)
+    warped = np.roll(599 * (even + 0.04 * np.sin(2 * np.pi * even)), 300)
+    pace = np.abs(np.gradient(warped)).clip(max=1.3)[:, None]
+    root = floor.track(linear(clip.moves(), warped) * pace)
+    control = replace(clip, joints=linear(clip.joints, warped), root=root)
+    error = quality.pose_distances(played(problem(control, (clip,), 600)), control.world())
+    assert error.diagonal().mean() < 0.15 * error.mean()
+
+
+def test_refinement_lowers_the_objective(monkeypatch):
+    values, refined = [], sharp.refined
+
+    def watched(objective, router, slopes, progress, passes):
+        before, after = (refined(objective, router, slopes, progress, n) for n in (0, passes))
+        values.append(objective.value(before) - objective.value(after))
+        return after
+
+    monkeypatch.setattr(sharp, "refined", watched)
+    align(problem())
+    assert values[0] > 0.01
+
+
+@both
+def test_takes_differ_visibly(method):
+    asked = problem(method=method, takes=3)
+    takes = [material.played(take, asked.clips) for take in align(asked).takes]
+    for a, b in ((0, 1), (0, 2), (1, 2)):
+        apart = quality.pose_distances(takes[a], takes[b])
+        assert apart.diagonal().mean() > 0.4 * apart.mean()
+
+
+def test_one_slider_trades_following_for_long_runs():
+    close, long = (align(problem(continuity=value)).takes[0] for value in (0, 1))
+    assert runs_of(close.path) > 2 * runs_of(long.path)
+    follows = [quality.follow(material.played(take, (DANCE,)), EIGHT) for take in (close, long)]
+    assert follows[0] > follows[1]
+
+
+@pytest.mark.parametrize(("slowest", "fastest"), [(1, 1), (0.8, 1.2), (0.5, 2)])
+def test_speeds_change_smoothly_within_their_limits(slowest, fastest):
+    samples = align(problem(slowest=slowest, fastest=fastest)).takes[0].samples
+    speed = samples.speed[samples.weight > 0.3]
+    assert slowest - 1e-3 <= speed.min() <= speed.max() <= fastest + 1e-3
+    assert np.abs(np.diff((samples.speed * samples.weight).sum(1))).max() < 0.3
+
+
+def test_a_control_that_hardly_changes_gets_no_stillness_and_no_stutter():
+    joints = material.joints_of(material.improvisation(400))
+    with_a_rest = material.motion_of(np.concatenate([joints[[0] * 90], joints]))
+    two_labels = Signal(np.eye(2)[np.arange(400) // 200])
+    path = align(problem(two_labels, (with_a_rest,), 400)).takes[0].path
+    assert (path < 80).mean() < 0.05
+    assert len(path) / runs_of(path) > 18
+    assert len(np.unique(path // 5)) * 5 > 120
+
+
+def test_accents_land_on_the_beat_as_hard_as_is_asked():
+    song = material.song(20)
+    beats = hear(song).beats / RATE
+    loose, tight = (quality.beat(played(problem(song, frames=600, beat=b)), beats) for b in (0, 1))
+    assert tight > max(0.5, loose + 0.25)
+
+
+def test_loud_passages_get_the_livelier_moves():
+    speed = quality.limb_speed(played(problem(material.song(22), frames=660)))
+    sections = [part.mean() for part in np.array_split(speed, 5)]
+    assert min(sections[1], sections[4]) > 1.1 * sections[3]
+
+
+def test_music_with_no_pulse_aligns():
+    time = np.arange(8 * 22_050) / 22_050
+    drone = Sound(np.sin(2 * np.pi * 220 * (time + time**2 / 8)).astype(np.float32), 22_050)
+    assert quality.follow(played(problem(drone)), hear(drone).timbre) > 0.5
+
+
+@both
+def test_speech_moves_in_its_phrases_and_rests_in_its_pauses(method):
+    random, speaking = np.random.default_rng(0), np.arange(450) % 90 < 55
+    voice = np.repeat(speaking + 1e-3, 735) * random.normal(0, 0.2, 450 * 735)
+    joints = material.joints_of(material.improvisation(400))
+    clip = material.motion_of(linear(joints, np.cumsum(np.sin(np.arange(700) / 25) ** 2)))
+    asked = problem(Sound(voice.astype(np.float32), 22_050, True), (clip,), 450, method=method)
+    speed = quality.limb_speed(played(asked))
+    assert speed[speaking[1:]].mean() > 1.4 * speed[~speaking[1:]].mean()
+
+
+@both
+def test_one_keyframe_settles_which_foot_leads(method):
+    wave = np.sin(2 * np.pi * np.arange(200) / 32)
+    asked = problem(Signal(wave[:, None]), (WALK,), 200, method=method)
+
+    def lead(joints):
+        left, right = (joints[:, foot] for foot in material.FEET)
+        return (left - right)[:, :2] @ (WALK.root[-1, :2] - WALK.root[0, :2])
+
+    stride = lead(WALK.world())[32:64]
+    for pose, sign in ((stride.argmax(), 1), (stride.argmin(), -1)):
+        keyed = replace(asked, keyframes=(Keyframe(0, (32 + pose) / RATE, frame=72),))
+        samples = align(keyed).takes[0].samples
+        leads = (linear(lead(WALK.world()), samples.time * RATE) * samples.weight).sum(1)
+        assert sign * np.corrcoef(leads, wave)[0, 1] > 0.8
+
+
+def test_a_three_minute_dance_stays_near_its_mark():
+    yaw = np.linspace(0, 2.5, 130)
+    curved = floor.track(np.c_[WALK.moves()[:, :2], np.gradient(yaw)])
+    clips = (DANCE, replace(WALK, root=curved, weight=10))
+    free, staying = (
+        floor.track(align(problem(None, clips, 5400, travel=travel)).takes[0].moves)
+        for travel in ("free", "stay")
+    )
+    assert np.abs(floor.as_complex(free)).max() > 3
+    assert np.abs(floor.as_complex(staying)).max() < 2
+    assert np.cos(staying[:, 2]).mean() > 0.7
+
+
+def test_no_patch_or_run_spans_two_clips():
+    lifted = replace(WALK, joints=WALK.joints + np.float32([0, 0, 5]))
+    tape = tape_of((WALK, lifted), 11, devices.choose("auto"))
+    beside = devices.to_host(tape.patches.distances(tape.patches[60:61]))[:, 0]
+    assert beside[:130].max() < 0.1 * beside[130:].min()
+
+
+def test_a_clips_weight_sets_its_share():
+    halves = [
+        material.motion_of(material.joints_of(material.improvisation(300, s))) for s in (1, 2)
+    ]
+
+    def share(weight):
+        asked = problem(None, (halves[0], replace(halves[1], weight=weight)), 900)
+        return align(asked).takes[0].samples.clip[:, 0].mean()
+
+    assert share(0.2) < 0.35 < 0.65 < share(5)
+
+
+class Sizes(TorchDispatchMode):
+    largest = 0
+
+    def __torch_dispatch__(self, function, types, args=(), kwargs=None):
+        made = function(*args, **kwargs or {})
+        if isinstance(made, torch.Tensor):
+            self.largest = max(self.largest, made.numel())
+        return made
+
+
+def test_at_large_sizes_no_full_matrix_is_formed():
+    clip = material.motion_of(material.joints_of(material.improvisation(9000)))
+    sketch = material.figure_eight(4000, laps=8)
+    with Sizes() as sizes:
+        result = played(problem(Signal(sketch), (clip,), 4000))
+    assert 0 < sizes.largest < 4000**2 / 4
+    assert quality.follow(result, sketch) > 0.6
+
+
+def test_blend_names_sharp_where_it_cannot_fit():
+    with pytest.raises(MammError, match="use the Sharp method"):
+        align(problem(None, frames=90_000, method="blend"))
+
+
+@both
+def test_every_tensor_is_made_on_the_chosen_device(method):
+    asked = problem(clips=(replace(WALK, weight=2),), method=method, loop=True, takes=2, rounds=2)
+    with torch.device("meta"):
+        solution = align(replace(asked, pins=(Pin(9, 0, 1.0),), keyframes=(Keyframe(0, 2.0),)))
+    assert solution.device == devices.choose("auto").type
+
+
+def test_a_failing_gpu_gives_way_to_the_cpu(monkeypatch):
+    # Nothing can be computed on this device, as on one that is out of memory.
+    monkeypatch.setattr(aligning.devices, "choose", lambda name: torch.device("meta"))
+    solution = align(problem())
+    assert (solution.device, len(solution.takes)) == ("cpu", 1)
+    assert solution.notice.startswith("The GPU failed, so the CPU was used")
+
+
+def test_a_device_that_is_not_there_is_refused():
+    with pytest.raises(MammError, match="Set the device to Auto or CPU"):
+        align(problem(device="cuda" if torch.mps.is_available() else "mps"))
+
+
+@both
+def test_progress_rises_and_can_stop_the_solve(method):
+    heard = []
+
+    def listen(share):
+        heard.append(share)
+        if share > 0.5:
+            raise CancelledError
+
+    with pytest.raises(CancelledError):
+        align(problem(method=method), listen)
+    assert heard == sorted(heard)
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_any_problem_gives_finite_samples_whose_weights_sum_to_one(seed):
+    random = np.random.default_rng(seed)
+    lengths, frames = random.integers(14, 120, random.integers(1, 4)), int(random.integers(26, 150))
+    clips = [
+        material.motion_of(material.joints_of(material.improvisation(n, seed))) for n in lengths
+    ]
+    values = random.normal(size=(frames, random.integers(1, 5))).cumsum(0) * random.choice([0, 1e6])
+    pin = Pin(int(random.integers(frames)), 0, random.integers(lengths[0]) / RATE)
+    settings = Settings(
+        method=random.choice(["sharp", "sharp", "blend"]),
+        alpha=random.choice([0, 0.8, 1]),
+        evenness=random.choice([0, 0.05, 1]),
+        epsilon=random.choice([0.25, 1, 20]),
+        patch_seconds=random.uniform(0.1, 0.4),
+        stages=int(random.integers(1, 4)),
+        rounds=2,
+        continuity=random.random(),
+        slowest=random.uniform(0.25, 1),
+        fastest=random.uniform(1, 3),
+        travel=random.choice(["free", "stay"]),
+        loop=random.random() < 0.4,
+    )
+    fps = random.choice([12, 24, 29.97, 60])
+    asked = Problem(tuple(clips), Signal(values), frames, fps, settings, (pin,)[: seed % 2])
+    take = align(asked).takes[0]
+    assert take.samples.weight.sum(1) == pytest.approx(np.ones(frames))
+    assert take.samples.weight.min() >= 0
+    assert np.isfinite([take.samples.time, take.samples.speed]).all()
+    assert np.isfinite(take.moves).all()
+    assert (take.samples.time * RATE <= lengths[take.samples.clip] + 3).all()

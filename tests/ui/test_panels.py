@@ -1,0 +1,54 @@
+"""The wheel cannot draw, so this checks what the panels say. tools/window.py draws them."""
+
+import re
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+import material
+import stage
+from mamm import operators
+from mamm.properties import CLASSES
+from mamm.ui import overlays
+from mamm.ui.main import next_step
+
+REFERENCE = Path(__file__).parents[2] / "docs" / "reference.md"
+
+
+def test_the_panel_leads_from_an_empty_scene_to_a_result(scene):
+    assert next_step(scene, None).startswith("Select an armature")
+    bpy.ops.mamm.load_example()
+    rig = bpy.context.object
+    assert next_step(scene, rig) == "Press Align."
+    rig.mamm.control = "LABELS"
+    assert "Press + to add" in next_step(scene, rig)
+    stage.align(rig, control="SKETCH")
+    assert next_step(scene, rig).startswith("Press Space")
+
+
+def test_the_dot_runs_along_a_stroke_that_is_tinted_by_the_source(scene, dancer):
+    sketch = stage.sketch(dancer)
+    played = np.array(stage.align(dancer, length=120).source_frames())
+    sketch.location.x = 2
+    scene.frame_set(31)
+    points, colors, row = overlays.stroke_on_show(bpy.context)
+    assert np.allclose(points[row], material.figure_eight(120)[30] + (2, 0, 0), atol=0.03)
+    assert np.allclose(
+        colors, overlays.tints(played / bpy.data.actions["Dance"].frame_range[1]), atol=0.1
+    )
+    assert np.ptp(colors[:, :3], axis=0).min() > 0.5
+    scene.mamm.show_overlays = False
+    assert overlays.stroke_on_show(bpy.context) is None
+
+
+def test_every_setting_and_button_has_a_tooltip_and_is_in_the_reference(addon):
+    named = set(re.findall(r"\w+", " ".join(re.findall("`(.*?)`", REFERENCE.read_text()))))
+    for operator in operators.CLASSES:
+        assert operator.__doc__
+        assert operator.bl_idname.removeprefix("mamm.") in named
+    for group in CLASSES:
+        for prop in group.bl_rna.properties if issubclass(group, bpy.types.PropertyGroup) else ():
+            if prop.is_runtime and prop.name != prop.identifier:
+                assert prop.description, prop.identifier
+                assert prop.identifier in named

@@ -1,0 +1,130 @@
+"""Works a Blender window with simulated events. Each step is a generator that yields to wait."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import traceback
+
+import bpy
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+PATIENCE_SECONDS = 240
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def area(kind="VIEW_3D"):
+    return next(area for area in window().screen.areas if area.type == kind)
+
+
+def region(part="WINDOW", kind="VIEW_3D"):
+    return next(region for region in area(kind).regions if region.type == part)
+
+
+def inside(part="WINDOW", kind="VIEW_3D"):
+    return bpy.context.temp_override(window=window(), area=area(kind), region=region(part, kind))
+
+
+def on_screen(point):
+    """The pixel of a point in the world."""
+    x, y = location_3d_to_region_2d(region(), area().spaces.active.region_3d, point)
+    return region().x + x, region().y + y
+
+
+def send(kind, value, at, **modifiers):
+    window().event_simulate(kind, value, x=round(at[0]), y=round(at[1]), **modifiers)
+    yield
+
+
+def move(at):
+    yield from send("MOUSEMOVE", "NOTHING", at)
+
+
+def press(kind, at, **modifiers):
+    yield from move(at)
+    for value in ("PRESS", "RELEASE"):
+        yield from send(kind, value, at, **modifiers)
+    yield
+
+
+def drag(points):
+    yield from move(points[0])
+    yield from send("LEFTMOUSE", "PRESS", points[0])
+    for point in points[1:]:
+        yield from move(point)
+    yield from send("LEFTMOUSE", "RELEASE", points[-1])
+    yield
+
+
+def find(name, across=0.4):
+    """Hover down the sidebar to the button for an operator or a property, and give its pixel."""
+    bar, copy = region("UI"), bpy.ops.ui
+    for y in range(bar.y + bar.height - 30, bar.y, -17):
+        at = bar.x + across * bar.width, y
+        yield from move(at)
+        with inside("UI"):
+            for copier in (copy.copy_python_command_button, copy.copy_data_path_button):
+                if copier.poll() and copier() and name in bpy.context.window_manager.clipboard:
+                    return at
+    raise AssertionError(f"The sidebar has no {name}.")
+
+
+def click(name, across=0.4):
+    at = yield from find(name, across)
+    yield from press("LEFTMOUSE", at)
+    return at
+
+
+def until(holds):
+    began = time.monotonic()
+    while not holds():
+        assert time.monotonic() < began + PATIENCE_SECONDS, "It never came about."
+        yield
+
+
+def screenshot(path):
+    for editor in window().screen.areas:
+        editor.tag_redraw()
+    yield from move((3, window().height - 3))
+    yield 0.6
+    if shutil.which("import"):  # On a virtual screen, Blender's own comes out black.
+        subprocess.run(["import", "-window", "root", "-depth", "8", path], check=True)
+    else:
+        with inside():
+            bpy.ops.screen.screenshot(filepath=str(path))
+
+
+class Complaints:
+    """Stands in for standard error, where Blender reports a panel that fails to draw."""
+
+    text = ""
+
+    def write(self, text):
+        self.text += text
+        return sys.__stderr__.write(text)
+
+    def flush(self):
+        sys.__stderr__.flush()
+
+
+def perform(steps):
+    """Run a generator from a timer, and end Blender with its outcome."""
+    sys.stderr = complaints = Complaints()
+
+    def advance():
+        try:
+            assert "Traceback" not in complaints.text
+            return next(steps) or 0.02
+        except StopIteration:
+            code = 0
+        except Exception:
+            traceback.print_exc()
+            code = 1
+        sys.stdout.flush()
+        os._exit(code)
+
+    bpy.app.timers.register(advance, first_interval=1, persistent=True)

@@ -1,0 +1,197 @@
+"""Runs inside a windowed Blender that has the extension. tools/window.py starts it."""
+
+import math
+import sys
+from pathlib import Path
+
+import bpy
+from bl_ext.user_default.mamm import ui
+from bl_ext.user_default.mamm.job import live, run, service
+
+sys.path.insert(0, str(Path(__file__).parent))
+from hands import (
+    area,
+    click,
+    drag,
+    find,
+    inside,
+    move,
+    on_screen,
+    perform,
+    press,
+    region,
+    screenshot,
+    until,
+)
+
+SHOTS, SAVED = map(Path, sys.argv[-2:])
+bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
+
+
+def setup():
+    return bpy.data.objects["Dancer"].mamm
+
+
+def shot(name):
+    print("Seen:", name, flush=True)
+    yield from screenshot(SHOTS / f"{name}.png")
+
+
+def show_panels(*titles):
+    """Leave only these panels below the top one, opened. Blender has no call that opens one."""
+    for panel in ui.CLASSES:
+        if issubclass(panel, bpy.types.Panel) and panel.bl_label != "MAMM":
+            if panel.is_registered:
+                bpy.utils.unregister_class(panel)
+            if panel.bl_label in titles:
+                panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+                bpy.utils.register_class(panel)
+    region("UI").tag_redraw()
+    yield 0.3
+
+
+def aligned():
+    count = len(setup().takes)
+    yield from click("mamm.align")
+    yield from until(lambda: not run.state.job)
+    assert len(setup().takes) == count + 1
+
+
+def first_result():
+    yield from press("ESC", (800, 500))
+    area().spaces.active.show_region_ui = True
+    yield 0.5
+    assert service.state.worker is None
+    region("UI").active_panel_category = "MAMM"
+    yield from shot("start")
+    yield from click("mamm.load_example")
+    view = area().spaces.active.region_3d
+    view.view_location, view.view_distance = (-0.5, -3, 1), 5.5
+    with inside():
+        bpy.ops.view3d.view_axis(type="FRONT")
+    yield from until(service.state.rehearsal.finished.is_set)
+    yield from aligned()
+    with inside(kind="DOPESHEET_EDITOR"):
+        bpy.ops.action.view_all()
+    bpy.context.scene.frame_set(200)
+    yield from shot("song")
+
+
+def draw_cancel_and_undo():
+    setup().control, setup().use_range, setup().length = "SKETCH", True, 300
+    yield from click("mamm.draw")
+    turns = [step / 6 for step in range(57)]
+    yield from drag(
+        [on_screen((0.7 * math.sin(t) - 1.6, -3, 1 + 0.4 * math.sin(2 * t))) for t in turns]
+    )
+    (stroke,) = setup().sketch.object.data.layers[0].frames[0].drawing.strokes
+    assert stroke.points[-1].delta_time > 0
+    setup().method, setup().rounds, setup().take_count = "BLEND", 200, 8
+    at = yield from click("mamm.align")
+    yield from until(lambda: run.state.job.ticket.progress > 0.03)
+    yield from shot("progress")
+    yield from press("ESC", at)
+    assert (run.state.job, len(setup().takes)) == (None, 1)
+    setup().method, setup().rounds, setup().take_count = "SHARP", 20, 1
+    yield from click("mamm.finish_drawing", 0.2)
+    yield from aligned()
+    yield from press("Z", at, ctrl=True)
+    assert len(setup().takes) == 1
+    yield from press("Z", at, ctrl=True, shift=True)
+    assert len(setup().takes) == 2
+    bpy.context.scene.frame_set(70)
+    yield from shot("sketch")
+
+
+def updated(edit):
+    """Make an edit, and wait for live mode to play something else."""
+    before = setup().active_take.source_frames()
+    yield from edit
+    yield from until(lambda: setup().active_take.source_frames() != before or live.state.message)
+    yield from until(lambda: not live.state.job)
+    assert not live.state.message, live.state.message
+    assert len(setup().takes) == 3
+
+
+def live_mode():
+    yield from click("mamm.add_pin", 0.2)
+    yield from show_panels("Soft Keyframes")
+    yield from click("mamm.suggest_poses")
+    bpy.context.scene.frame_set(150)
+    yield from click('mamm.add_keyframe(action="Dance"', 0.48)
+    yield from click("live", 0.75)
+    yield from until(lambda: len(setup().takes) == 3)
+    handle = setup().keyframes[0].handle
+
+    def grab_handle():
+        bpy.data.objects["Dancer"].select_set(False)
+        handle.select_set(True)
+        yield from press("G", on_screen(handle.location))
+        yield from move(on_screen((-1.2, -3, 1.2)))
+        yield from press("LEFTMOUSE", on_screen((-1.1, -3, 1.4)))
+
+    yield from updated(grab_handle())
+    yield from shot("keyframes")
+    timeline = region(kind="DOPESHEET_EDITOR")
+    xs = [
+        timeline.x + timeline.view2d.view_to_region(f, 0, clip=False)[0] for f in range(70, 125, 6)
+    ]
+    yield from updated(drag([(x, timeline.y + 24) for x in xs]))
+    assert bpy.context.scene.timeline_markers[0].frame > 100
+    yield from show_panels("Pins", "Motion", "Takes")
+    yield from press("SPACE", on_screen((0, -3, 2)))
+    x, y = yield from find("continuity", 0.6)
+    yield from updated(drag([(x - 8 * step, y) for step in range(6)]))
+    yield from press("SPACE", on_screen((0, -3, 2)))
+    yield from shot("live")
+    yield from show_panels("Control")
+    yield from click("mamm.draw")
+    yield from updated(
+        drag([on_screen((t / 20 - 2.2, -3, 1 + 0.4 * math.sin(t / 2))) for t in range(25)])
+    )
+    yield from click("mamm.finish_drawing", 0.2)
+    yield from click("live", 0.75)
+    assert not setup().active_take.is_preview
+
+
+def other_controls():
+    setup().use_range, setup().control = False, "LABELS"
+    bpy.context.scene.timeline_markers.clear()
+    setup().keyframes.clear()
+    for _ in range(4):
+        yield from click("mamm.add_label", 0.83)
+    setup().labels.ranges[2].name = "A"
+    setup().labels.ranges[3].use_source_range = True
+    yield from aligned()
+    yield from shot("labels")
+    leader = bpy.data.objects["Dancer"].copy()
+    bpy.context.scene.collection.objects.link(leader)
+    leader.name, leader.location.x, setup().motion.rig = "Leader", 1, leader
+    for setup().control in ("WAVE", "MOTION", "NONE"):
+        yield from aligned()
+        yield from shot(setup().control.lower())
+
+
+def remaining_panels():
+    yield from show_panels("Source", "Bones", "Advanced")
+    yield from click("mamm.add_clip", 0.7)
+    yield from click("mamm.find_feet")
+    assert len(setup().feet.bones) == 2
+    yield from shot("bones")
+    setup().thin = True
+    yield from aligned()
+    assert area().type == "VIEW_3D"
+    bpy.ops.wm.save_as_mainfile(filepath=str(SAVED))
+    area().type = "PREFERENCES"
+    bpy.context.preferences.active_section = "ADDONS"
+    bpy.context.window_manager.addon_search = "MAMM"
+    bpy.ops.preferences.addon_expand(module="bl_ext.user_default.mamm")
+    yield from shot("preferences")
+
+
+def everything():
+    for part in (first_result, draw_cancel_and_undo, live_mode, other_controls, remaining_panels):
+        yield from part()
+
+
+perform(everything())

@@ -1,0 +1,102 @@
+import io
+import os
+import signal
+import subprocess
+import sys
+import time
+import venv
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import material
+from mamm.model.control import Binding, Signal
+from mamm.model.errors import MammError
+from mamm.model.problem import Keyframe, Pin, Problem, Settings
+from mamm.worker import wire
+from mamm.worker.client import Launch, Worker
+
+WALK = material.motion_of(material.joints_of(material.walk(200)))
+QUICK = Problem((WALK,), None, 60, 30.0)
+ENDLESS = Problem((WALK,), None, 5000, 30.0, Settings(method="blend", rounds=200, takes=64))
+
+
+@pytest.fixture(scope="module")
+def worker(solver_python):
+    running = Worker(Launch(solver_python))
+    yield running
+    running.stop()
+
+
+def under_way(ticket):
+    while not (ticket.progress or ticket.finished.wait(0.01)):
+        pass
+    return ticket
+
+
+def test_a_problem_crosses_the_pipe_whole():
+    labels = Signal(np.eye(3)[::-1], (Binding(1, 0, 0.5, 2.0),))
+    sent = replace(QUICK, control=labels, pins=(Pin(np.int64(3), 0, 0.1),))
+    pipe = io.BytesIO()
+    wire.send(pipe, {"problem": replace(sent, keyframes=(Keyframe(0, 1.0, place=np.ones(3)),))})
+    got = wire.receive(io.BytesIO(pipe.getvalue()))["problem"]
+    assert (got.pins, got.settings) == (sent.pins, sent.settings)
+    assert got.control.bindings == labels.bindings
+    assert np.array_equal(got.control.values, labels.values)
+    assert np.array_equal(got.clips[0].joints, WALK.joints)
+    with pytest.raises(EOFError):
+        wire.receive(io.BytesIO(pipe.getvalue()[:-1]))
+
+
+def test_a_cancelled_solve_makes_way_for_the_next(worker):
+    endless = under_way(worker.solve(ENDLESS))
+    worker.cancel(endless)
+    assert len(worker.solve(QUICK).wait().takes[0].samples) == 60
+    assert endless.solution is None
+
+
+def test_warming_up_gives_way_and_then_finishes(worker):
+    warming = worker.rehearse(in_background=True)
+    assert worker.solve(QUICK).wait().device == warming.wait().device
+
+
+def test_a_fault_is_one_line_and_the_worker_lives_on(worker):
+    with pytest.raises(MammError, match=r"^The solver failed with \w+: [^\n]*$"):
+        worker.solve(replace(QUICK, pins=(Pin(0, 7, 0.0),))).wait()
+    assert worker.solve(QUICK).wait().takes
+
+
+def test_a_killed_worker_says_so(solver_python):
+    worker = Worker(Launch(solver_python))
+    ticket = worker.solve(ENDLESS)
+    os.kill(worker.pid, signal.SIGTERM)
+    with pytest.raises(MammError, match="stopped unexpectedly"):
+        ticket.wait()
+    assert not worker.alive
+    worker.stop()
+
+
+def test_a_python_without_the_solver_says_so(tmp_path):
+    venv.create(tmp_path)
+    worker = Worker(Launch(str(tmp_path / ("Scripts" if os.name == "nt" else "bin") / "python")))
+    with pytest.raises(MammError, match="The solver is not installed"):
+        worker.solve(QUICK).wait()
+    worker.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it looks for the process in /proc")
+def test_the_worker_dies_with_its_parent(solver_python):
+    script = "import os, sys; from mamm.worker.client import *\n"
+    script += "print(Worker(Launch(sys.argv[1])).pid, flush=True); os._exit(0)"
+    pid = int(subprocess.check_output([sys.executable, "-P", "-c", script, solver_python]))
+
+    def is_running():
+        try:
+            return bool(os.readlink(f"/proc/{pid}/exe"))  # noqa: PTH115
+        except OSError:
+            return False
+
+    for _ in range(600):
+        time.sleep(0.1 * is_running())
+    assert not is_running()
