@@ -12,6 +12,7 @@ from ..properties.constraints import pins_of
 from ..properties.session import WindowState, rig_of
 from ..properties.settings import plain, snapshot
 from . import run
+from .editors import redraw
 from .locality import touched_rows
 from .request import Request, prepare
 
@@ -63,13 +64,6 @@ def stop() -> None:
     manager: Any = bpy.context.window_manager
     if manager and manager.mamm.live:
         manager.mamm.live = False
-
-
-def redraw() -> None:
-    """Have every editor show the add-on's state as it is now."""
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            area.tag_redraw()
 
 
 def _watched(scene: Any, rig: Any) -> object:

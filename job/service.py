@@ -15,6 +15,7 @@ from ..properties.preferences import ADDON, preference
 from ..worker import packages
 from ..worker.client import Launch, Ticket, Worker
 from ..worker.install import Installation
+from .editors import redraw_panels
 
 PYTHON = "python{}.{}".format(*sys.version_info)
 
@@ -79,6 +80,14 @@ def warm() -> None:
         except MammError as error:
             state.rehearsal = Ticket(0, error=str(error))
             state.rehearsal.finished.set()
+        bpy.app.timers.register(_show_when_warm)
+
+
+def _show_when_warm() -> float | None:
+    if state.rehearsal and not state.rehearsal.finished.is_set():
+        return 0.5
+    redraw_panels()
+    return None
 
 
 def stop_worker() -> None:
@@ -153,6 +162,8 @@ def shut_down() -> None:
     cancel_install()
     stop_worker()
     state.rehearsal = None
+    if bpy.app.timers.is_registered(_show_when_warm):
+        bpy.app.timers.unregister(_show_when_warm)
 
 
 atexit.register(cancel_install)

@@ -1,15 +1,17 @@
 """What all the operators share."""
 
+import time
 from typing import Any
 
 import bpy
 
-from ..job.live import redraw
+from ..job.editors import redraw, redraw_panels
 from ..job.request import rig_obstacle
 from ..model.errors import MammError
 from ..properties.session import rig_of
 
 POLL_SECONDS = 0.02
+PROGRESS_SECONDS = 0.15
 
 
 class Action:
@@ -51,6 +53,7 @@ class Waiting(Action):
     """A mix-in for work in another process. From a button, Blender stays usable meanwhile."""
 
     _timer: Any = None
+    _shown = 0.0
 
     def begin(self, context: Any, rig: Any) -> None:
         """Start the work."""
@@ -89,8 +92,10 @@ class Waiting(Action):
         finally:
             if outcome != {"PASS_THROUGH"}:
                 self.cancel(context)
-            if event.type in {"TIMER", "ESC"}:
                 redraw()
+            elif time.monotonic() > self._shown + PROGRESS_SECONDS:
+                self._shown = time.monotonic()
+                redraw_panels()
         return outcome
 
     def cancel(self, context: Any) -> None:

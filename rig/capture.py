@@ -16,7 +16,7 @@ from . import body, continuity, curves
 from .carriers import find_carriers
 from .channels import Curves, Layout, Resting
 from .evaluator import Evaluator
-from .limbs import LEAST_CONTACT, Limb, Survey, planted
+from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, clearance, planted
 from .mirror import mirrored
 from .skeleton import Pose
 from .source import Anatomy, Clip, Recording, Source
@@ -257,12 +257,16 @@ def _pieces(
 
     if stretches == [(0, len(frames))]:
         begins, span = entry.frames[0], entry.frames[1] - entry.frames[0]
-        ends = skeleton.tails(again(np.array(entry.frames)).world, bones)
-        if cycle := continuity.cycle(joints, ends, span, fps):
+        ends = again(np.array(entry.frames))
+        if cycle := continuity.cycle(joints, skeleton.tails(ends.world, bones), span, fps):
             period, travel = cycle
             beyond = frames[-1] + 1 + np.arange(round(min(period, 2 * fps) + SEAM_SECONDS * fps))
             laps, phase = np.divmod(beyond - begins, period)
-            more = again(begins + phase)
+            more, in_gap = again(begins + phase), phase > span + 1e-3
+            if in_gap.any():
+                share = (phase[in_gap] - span) / (period - span)
+                continuity.bridge(more.pose, in_gap, ends.pose, share)
+                more.world[in_gap] = evaluator.world(more.pose[in_gap])
             carried = np.array(
                 [np.linalg.matrix_power(travel, int(lap)) for lap in laps], np.float32
             )
@@ -292,9 +296,12 @@ def _limbs(
     points = np.array([point for limb in limbs for point in limb.points], int)
     contacts = []
     for recording, root in zip(recordings, roots, strict=True):
-        lowest = skeleton.tails(recording.world, survey.body)[..., 2].min(1)
-        tails = skeleton.tails(recording.world, points)
-        contacts.append(planted(tails, lowest, survey.height, options.fps, root is None))
+        world, body, height = recording.world, survey.body, survey.height
+        tails = skeleton.tails(world, points)
+        down = clearance(world, body, points) < HIGHEST_ANKLE * height
+        contacts.append(
+            down * planted(world, tails, body, points, height, options.fps, root is None)
+        )
     used = points[
         np.concatenate(contacts).sum(0) > min(LEAST_CONTACT * sum(map(len, contacts)), options.fps)
     ]

@@ -7,9 +7,11 @@ import numpy as np
 from ..model import floor, rotations
 from ..model.heading import body_height
 from ..model.series import Array
+from .skeleton import Pose
 
 LEAD_SECONDS = 0.35
 SHORTEST_CYCLE = 0.25
+LONGEST_GAP = 0.07
 
 
 def unbroken(joints: Array, fps: float) -> list[tuple[int, int]]:
@@ -49,7 +51,21 @@ def cycle(joints: Array, ends: Array, span: float, fps: float) -> tuple[float, A
         closes = rotations.length(rotations.apply(travel, ends[0]) - again).mean() < tolerance
         if closes and rotations.length(again - joints[-1]).mean() < 2 * step + 0.01 * height:
             return period, travel
+    # Read at another frame rate than its own, one that stops short leaves a gap of any length.
+    gap, pace = ends[0] - ends[1], (joints[1] - joints[0] + joints[-1] - joints[-2]) / 2
+    frames = float((gap * pace).sum() / max((pace**2).sum(), 1e-20))
+    if 0 < frames < LONGEST_GAP * fps and rotations.length(gap - frames * pace).mean() < step / 2:
+        return span + frames, np.eye(4)
     return None
+
+
+def bridge(pose: Pose, rows: Array, ends: Pose, share: Array) -> None:
+    """Put poses that are a `share` of the way from a cycle's last to its first in some rows."""
+    for name in ("location", "rotation", "scale", "extras"):
+        first, last = getattr(ends, name)
+        first = rotations.near(first, last) if name == "rotation" else first
+        getattr(pose, name)[rows] = last + np.multiply.outer(share, first - last)
+    pose.rotation[rows] = rotations.unit(pose.rotation[rows])
 
 
 def _floor_fit(start: Array, end: Array) -> Array:

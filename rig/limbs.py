@@ -9,10 +9,11 @@ from ..model.series import Array, ease, smooth
 from .carriers import Carriers
 from .skeleton import Pose, Skeleton
 
-LOW = (0.12, 0.17)
+LOW = (0.1, 0.15)
 SLOW = (0.25, 0.5)
 """In body heights, and heights a second: fully planted below the first, free above the second."""
 LEAST_CONTACT = 0.01
+HIGHEST_ANKLE = 0.25
 SHORTEST_LIMB = 0.12
 
 
@@ -130,17 +131,32 @@ class Survey:
         return Chain(line[hip], line[knee], line[ankle - 1], tuple(line[ankle:]), hinge)
 
 
-def planted(points: Array, lowest: Array, height: float, fps: float, treadmill: bool) -> Array:
-    """From 0 to 1, how firmly each of some points (frames, points, 3) stands on the ground.
+def clearance(world: Array, body: Array, bones: Array) -> Array:
+    """How far some bones' heads lie above the body's lowest. Importers point tails anywhere."""
+    return world[:, bones, 2, 3] - world[:, body, 2, 3].min(1, keepdims=True)
 
-    `lowest` is the height of the body's lowest joint. On the spot, the ground itself may move.
+
+def planted(
+    world: Array,
+    tails: Array,
+    body: Array,
+    bones: Array,
+    height: float,
+    fps: float,
+    treadmill: bool,
+) -> Array:
+    """From 0 to 1, how firmly the `tails` of some bones stand on the ground in each frame.
+
+    On a `treadmill`, the ground itself may move.
     """
-    if len(points) < 2 or not points.size:
-        return np.zeros(points.shape[:2], np.float32)
-    low = 1 - ease(((points[..., 2] - lowest[:, None]) / height - LOW[0]) / (LOW[1] - LOW[0]))
-    velocity = np.gradient(points, axis=0) * fps / height
-    if treadmill:
-        under = velocity[np.arange(len(points)), points[..., 2].argmin(1), :2]
-        velocity[..., :2] -= np.median(under, 0)
+    if len(tails) < 2 or not tails.size:
+        return np.zeros(tails.shape[:2], np.float32)
+    above = clearance(world, body, bones) + np.minimum(tails[..., 2] - world[:, bones, 2, 3], 0)
+    low = 1 - ease((above / height - LOW[0]) / (LOW[1] - LOW[0]))
+    velocity = np.gradient(tails, axis=0) * fps / height
+    if treadmill and (low > 0.5).any():
+        under = velocity[low > 0.5]
+        level = np.abs(under[:, 2]) <= np.median(np.abs(under[:, 2]))
+        velocity[..., :2] -= np.median(under[level, :2], 0)
     slow = 1 - ease((rotations.length(velocity) - SLOW[0]) / (SLOW[1] - SLOW[0]))
     return np.clip(smooth(low * slow, fps / 50), 0, 1).astype(np.float32)

@@ -100,9 +100,10 @@ class Anatomy:
     def measure(self, recording: Recording, root: Array | None) -> tuple[Frames, Motion]:
         """A recording for the bake and for the solver. With no `root`, it is on the spot."""
         skeleton, world = self.layout.skeleton, recording.world
-        lowest = skeleton.tails(world, self.body)[..., 2].min(1)
         points = skeleton.tails(world, self.points)
-        contact = planted(points, lowest, self.height, self.fps, treadmill=root is None)
+        contact = planted(
+            world, points, self.body, self.points, self.height, self.fps, root is None
+        )
         root = np.tile(self.spot, (len(world), 1)) if root is None else root
         steps = np.diff(points, axis=0) if len(points) > 1 else np.zeros_like(points)
         steps = np.concatenate([steps[:1], steps])[: len(points)]

@@ -12,6 +12,7 @@ from .patches import windows
 from .tape import Tape
 
 CHOICES = 32
+MOST_GROUPS = 24
 REACH = 4
 """Samples before and after a join that are compared, and that must lie within the clip."""
 BARRIER = 4
@@ -21,7 +22,7 @@ WIDEST_UNIT = 0.11
 """Joins are judged against the source's own variety, up to this many body heights of it."""
 CONTACT_PRICE = 0.5
 SWITCH_PRICE = 10.0
-STUTTER_PRICE = 3.0
+STUTTER_PRICE = 12.0
 STUTTER_SAMPLES = 22
 NEVER = 1e4
 
@@ -80,12 +81,20 @@ class Joins:
         position, clip = to_device(at, tape.device), to_device(tape.clip[at], tape.device)
         own = to_device(cells, tape.device)
         back = torch.where(clip[own, None] == clip, position - position[own, None], len(tape))
-        price.add_((back > 0) & (back < STUTTER_SAMPLES), alpha=STUTTER_PRICE)
-        price.add_(back.abs() <= REACH, alpha=NEVER)
         period = to_device(np.rint(tape.period[at[cells]]) * (at[cells] >= 0), tape.device)[:, None]
-        price.masked_fill_((period > 0) & (back == period) & (price < 2 + STUTTER_PRICE), 0)
-        best, origin = price.topk(min(CHOICES, len(at)), largest=False)
-        return to_host(origin), to_host(best)
+        is_seam = (period > 0) & (back == period) & (price < 2)
+        # In a cycle, a jump ahead is also a jump back.
+        behind = torch.where((period > 0) & (back < len(tape)), back % period.clamp(min=1), back)
+        stutters = (behind > 1) & (behind < STUTTER_SAMPLES) & (behind != period - 1)
+        price.add_(stutters, alpha=STUTTER_PRICE).add_(back.abs() <= REACH, alpha=NEVER)
+        price.masked_fill_(is_seam, 0)
+        # Every clip must be within reach of every other, however unlike they are.
+        rank, group = price.clone(), np.unique(tape.clip[at], return_inverse=True)[1] % MOST_GROUPS
+        for number in range(1 + group.max()):
+            members = to_device(np.flatnonzero(group == number), tape.device)
+            rank.scatter_(1, members[price[:, members].argmin(1, keepdim=True)], -1)
+        origin = rank.topk(min(CHOICES, len(at)), largest=False)[1]
+        return to_host(origin), to_host(price.gather(1, origin))
 
 
 def _features(tape: Tape, position: Array) -> Tensor:

@@ -11,9 +11,12 @@ from pathlib import Path
 from build import pack
 from environments import ROOT
 
+PROFILE = ROOT / ".venv" / "window-profile"
+"""Kept between runs, for the compiled solver in it."""
+
 
 def main() -> None:
-    """Install the small zip in a clean profile, walk through it, and try the command."""
+    """Install the small zip in a profile of its own, walk through it, and try the command."""
     parser = argparse.ArgumentParser(prog="dev.py test-window", description=__doc__)
     blender = os.environ.get("MAMM_BLENDER", shutil.which("blender"))
     parser.add_argument("--blender", default=blender, help="default: $MAMM_BLENDER, or on PATH")
@@ -21,10 +24,11 @@ def main() -> None:
     options = parser.parse_args()
     if not options.blender:
         sys.exit("There is no blender on PATH. Name one with --blender.")
-    options.shots.mkdir(parents=True, exist_ok=True)
+    for made in (options.shots, PROFILE):
+        made.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=ROOT / ".venv") as scratch:
         folder = Path(scratch)
-        variables = {"BLENDER_USER_RESOURCES": scratch, "MAMM_PYTHON": sys.executable}
+        variables = {"BLENDER_USER_RESOURCES": str(PROFILE), "MAMM_PYTHON": sys.executable}
 
         def run(*arguments: object) -> None:
             command = [options.blender, *map(str, arguments)]

@@ -17,6 +17,9 @@ def next_step(scene: Any, rig: Any) -> str:
     drawing = rig.mamm.sketch.object if rig.mamm.control == "SKETCH" else None
     if drawing and drawing.mode == "PAINT_GREASE_PENCIL" and not rig.mamm.active_take:
         return "Draw a stroke in the viewport, then press Align."
+    manager: Any = bpy.context.window_manager
+    if manager.mamm.live:
+        return "Press Space to play. The motion follows your edits."
     if rig.mamm.active_take:
         return "Press Space to play. Change anything, and Align again for another take."
     if rig.mamm.control == "NONE":
@@ -54,7 +57,8 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             toggle.prop(context.window_manager.mamm, "live", toggle=True)
         failure = service.state.rehearsal.error if service.state.rehearsal else ""
         if job:
-            paragraph(layout, "Press Esc to cancel.", "INFO")
+            first = "" if job.ticket.progress else " The first start takes up to a minute."
+            paragraph(layout, f"Press Esc to cancel.{first}", "INFO")
         elif failure or live.state.message:
             paragraph(layout, failure or live.state.message, "ERROR")
         else:
@@ -110,11 +114,9 @@ class MAMM_PT_control(Sidebar, bpy.types.Panel):
         setup = rig.mamm
         layout.prop(setup, "control")
         setup.kind.draw(layout, context.scene)
-        row = layout.column(align=True)
-        row.prop(setup, "use_range")
+        stacked(layout, setup, "loop", "use_range")
         if setup.use_range:
             stacked(layout, setup, "frame_start", "length")
-        row.prop(setup, "loop")
 
 
 CLASSES = (MAMM_PT_main, MAMM_UL_clips, MAMM_PT_source, MAMM_PT_control)

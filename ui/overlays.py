@@ -8,13 +8,15 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
+from ..job.editors import redraw_panels
 from ..model import rotations
 from ..model.series import Array, runs
 from ..properties.session import rig_of
 
 HUE_RANGE = 0.83
 """From red at the source's start to purple at its end, which stops short of red again."""
-MARKER_ROW, TINT_HEIGHT, LABEL_HEIGHT = 42, 8, 16
+MARKER_ROW, SCROLL_BAR, RULER = 42, 14, 23
+TINT_HEIGHT, LABEL_HEIGHT = 6, 14
 DOT_RADIUS = 7
 
 _handlers: list[tuple[Any, Any]] = []
@@ -75,7 +77,10 @@ def _draw_timeline() -> None:
     def x_of(frames: Any) -> Any:
         return (frames - 0.5 - left) / (right - left) * region.width
 
-    bottom = (MARKER_ROW if context.scene.timeline_markers else 14) * scale
+    # The bands lie above Blender's own rows, where the editor is tall enough for that.
+    labels = rig.mamm.labels.ranges if rig.mamm.control == "LABELS" else ()
+    room = region.height / scale - RULER - TINT_HEIGHT - LABEL_HEIGHT * bool(labels)
+    bottom = min(MARKER_ROW if context.scene.timeline_markers else SCROLL_BAR, max(room, 0)) * scale
     take = rig.mamm.active_take
     if take and context.scene.mamm.show_overlays:
         frames = np.array(take.frames)
@@ -87,13 +92,13 @@ def _draw_timeline() -> None:
             tints(take.arrays()["along"]),
         )
     bottom += (TINT_HEIGHT + 1) * scale
-    for label in rig.mamm.labels.ranges if rig.mamm.control == "LABELS" else ():
+    for label in labels:
         start, stop = x_of(np.array([[label.start], [label.end + 1]]))
         _band(start, stop - 1, bottom, LABEL_HEIGHT * scale, np.array([[*label.color, 1]]))
         blf.size(0, 11 * scale)
         if blf.dimensions(0, label.name)[0] + 8 * scale < stop[0] - max(start[0], 0):
             blf.color(0, 0, 0, 0, 1)
-            blf.position(0, max(start[0], 0) + 4 * scale, bottom + 4 * scale, 0)
+            blf.position(0, max(start[0], 0) + 4 * scale, bottom + 3 * scale, 0)
             blf.draw(0, label.name)
 
 
@@ -109,16 +114,6 @@ def _draw(shader: Any, kind: Any, pixels: Array, colors: Array) -> None:
     batch_for_shader(shader, kind, content).draw(shader)
 
 
-@bpy.app.handlers.persistent
-def _redraw_sidebars(*_: Any) -> None:
-    """Playback redraws only the viewport, and the panel shows the source frame."""
-    for window in bpy.context.window_manager.windows:
-        for area in window.screen.areas:
-            for region in area.regions if area.type == "VIEW_3D" else ():
-                if region.type == "UI" and region.active_panel_category == "MAMM":
-                    region.tag_redraw()
-
-
 def register() -> None:
     """Start drawing, where there is a window to draw in."""
     if bpy.app.background:
@@ -129,13 +124,14 @@ def register() -> None:
         (spaces.SpaceDopeSheetEditor, _draw_timeline),
     ):
         _handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL")))
-    bpy.app.handlers.frame_change_post.append(_redraw_sidebars)
+    # Playback redraws only the viewport, and the panel shows the source frame.
+    bpy.app.handlers.frame_change_post.append(redraw_panels)
 
 
 def unregister() -> None:
     """Stop."""
     if _handlers:
-        bpy.app.handlers.frame_change_post.remove(_redraw_sidebars)
+        bpy.app.handlers.frame_change_post.remove(redraw_panels)
     while _handlers:
         space, handler = _handlers.pop()
         space.draw_handler_remove(handler, "WINDOW")

@@ -36,6 +36,17 @@ def test_labels_lay_whole_clips_out_as_one_action(dancer, method):
     assert quality.jolt(joints(dancer)).max() < 3 * natural
 
 
+def test_clips_that_are_nothing_alike_still_follow_one_another(dancer):
+    dance, aloft = dancer.animation_data.action, material.improvisation(600)
+    high = material.Performance(aloft.hips + np.array([0, 0, 1]), aloft.turns)
+    order = [dance, key_performance(dancer, high, "Aloft"), dance]
+    listed(dancer, *order[:2])
+    for number, action in enumerate(order):
+        dancer.mamm.labels.add(action.name, 1 + 60 * number, 60).action = action
+    take = stage.align(dancer, control="LABELS")
+    assert [take.source_at(frame)[0] for frame in (30, 90, 150)] == ["Dance", "Aloft", "Dance"]
+
+
 def test_only_a_clips_range_plays_less_what_is_left_out(dancer):
     (clip,) = listed(dancer, dancer.animation_data.action)
     clip.use_range, clip.start, clip.end, clip.left_out = True, 100, 400, "150-200; 300 to 320"

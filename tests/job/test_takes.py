@@ -69,6 +69,19 @@ def test_a_game_cycle_is_read_across_its_seam_and_travels_on_in_the_nla(scene):
     assert np.abs(np.diff(stage.centre(rig, range(1, 201, 20)))) == pytest.approx(0.9, rel=0.15)
 
 
+@pytest.mark.parametrize("stretch", [1, 30 / 24])
+def test_a_cycle_that_stops_short_of_its_first_frame(scene, stretch):
+    rig = stage.walker(22, period=22, travel=False)
+    for curve in stage.fcurves(rig):
+        for key in reversed(curve.keyframe_points):
+            key.co_ui.x *= stretch
+        curve.update()
+    natural = quality.jolt(joints(rig)).max()
+    assert stage.captured(rig).clips[0].period == pytest.approx(22 * stretch, abs=0.2)
+    stage.align(rig, length=100)
+    assert quality.jolt(joints(rig)).max() < 1.5 * natural
+
+
 def test_a_loop_of_twenty_frames(scene):
     rig = stage.walker(21, period=20, travel=False)
     natural = quality.jolt(joints(rig)).max()

@@ -27,6 +27,16 @@ def test_feet_are_found_on_two_legs_and_on_four(walker):
     assert feet_of(rigs.beast()) == {"b3", "b5", "b7", "b9"}
 
 
+def test_a_tail_that_an_importer_points_through_the_floor_is_no_foot(scene):
+    beast = rigs.beast()
+    with stage.editing(beast) as bones:
+        for name, parent, tail in (("dock", "b0", (0, 0.6, 0.5)), ("tip", "dock", (0, 0.7, -0.2))):
+            bone = bones.new(name)
+            bone.parent, bone.tail = bones[parent], tail
+            bone.head = bones[parent].head if parent == "b0" else bones[parent].tail
+    assert feet_of(beast) == {"b3", "b5", "b7", "b9"}
+
+
 def test_hands_on_the_floor_are_found(scene):
     walk = material.walk(120)
     over = rotations.about(np.array([0, 1, 0]), np.pi)

@@ -10,8 +10,6 @@ import traceback
 import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-PATIENCE_SECONDS = 240
-
 
 def window():
     return bpy.context.window_manager.windows[0]
@@ -79,10 +77,10 @@ def click(name, across=0.4):
     return at
 
 
-def until(holds):
+def until(holds, seconds=40):
     began = time.monotonic()
     while not holds():
-        assert time.monotonic() < began + PATIENCE_SECONDS, "It never came about."
+        assert time.monotonic() < began + seconds, "It never came about."
         yield
 
 

@@ -26,6 +26,7 @@ from hands import (
 
 SHOTS, SAVED = map(Path, sys.argv[-2:])
 bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
+bpy.context.preferences.inputs.use_mouse_continuous = False
 
 
 def setup():
@@ -59,6 +60,9 @@ def aligned():
 
 def first_result():
     yield from press("ESC", (800, 500))
+    edge = area().y - 2
+    yield from drag([(400, edge + lift) for lift in (0, 10, 50, 70)])
+    bpy.data.objects.remove(bpy.data.objects["Cube"])
     area().spaces.active.show_region_ui = True
     yield 0.5
     assert service.state.worker is None
@@ -66,10 +70,10 @@ def first_result():
     yield from shot("start")
     yield from click("mamm.load_example")
     view = area().spaces.active.region_3d
-    view.view_location, view.view_distance = (-0.5, -3, 1), 5.5
+    view.view_location, view.view_distance = (-0.3, 0, 1), 4.5
     with inside():
         bpy.ops.view3d.view_axis(type="FRONT")
-    yield from until(service.state.rehearsal.finished.is_set)
+    yield from until(service.state.rehearsal.finished.is_set, seconds=300)
     yield from aligned()
     with inside(kind="DOPESHEET_EDITOR"):
         bpy.ops.action.view_all()
@@ -82,13 +86,13 @@ def draw_cancel_and_undo():
     yield from click("mamm.draw")
     turns = [step / 6 for step in range(57)]
     yield from drag(
-        [on_screen((0.7 * math.sin(t) - 1.6, -3, 1 + 0.4 * math.sin(2 * t))) for t in turns]
+        [on_screen((0.7 * math.sin(t) - 1.6, 0, 1 + 0.4 * math.sin(2 * t))) for t in turns]
     )
     (stroke,) = setup().sketch.object.data.layers[0].frames[0].drawing.strokes
     assert stroke.points[-1].delta_time > 0
-    setup().method, setup().rounds, setup().take_count = "BLEND", 200, 8
+    setup().method, setup().rounds, setup().take_count = "BLEND", 200, 4
     at = yield from click("mamm.align")
-    yield from until(lambda: run.state.job.ticket.progress > 0.03)
+    yield from until(lambda: run.state.job.ticket.progress > 0.005)
     yield from shot("progress")
     yield from press("ESC", at)
     assert (run.state.job, len(setup().takes)) == (None, 1)
@@ -127,8 +131,8 @@ def live_mode():
         bpy.data.objects["Dancer"].select_set(False)
         handle.select_set(True)
         yield from press("G", on_screen(handle.location))
-        yield from move(on_screen((-1.2, -3, 1.2)))
-        yield from press("LEFTMOUSE", on_screen((-1.1, -3, 1.4)))
+        yield from move(on_screen((-1.2, 0, 1.2)))
+        yield from press("LEFTMOUSE", on_screen((-1.1, 0, 1.4)))
 
     yield from updated(grab_handle())
     yield from shot("keyframes")
@@ -139,15 +143,15 @@ def live_mode():
     yield from updated(drag([(x, timeline.y + 24) for x in xs]))
     assert bpy.context.scene.timeline_markers[0].frame > 100
     yield from show_panels("Pins", "Motion", "Takes")
-    yield from press("SPACE", on_screen((0, -3, 2)))
     x, y = yield from find("continuity", 0.6)
+    yield from press("SPACE", on_screen((0, 0, 2)))
     yield from updated(drag([(x - 8 * step, y) for step in range(6)]))
-    yield from press("SPACE", on_screen((0, -3, 2)))
+    yield from press("SPACE", on_screen((0, 0, 2)))
     yield from shot("live")
     yield from show_panels("Control")
     yield from click("mamm.draw")
     yield from updated(
-        drag([on_screen((t / 20 - 2.2, -3, 1 + 0.4 * math.sin(t / 2))) for t in range(25)])
+        drag([on_screen((t / 20 - 2.2, 0, 1 + 0.4 * math.sin(t / 2))) for t in range(25)])
     )
     yield from click("mamm.finish_drawing", 0.2)
     yield from click("live", 0.75)
@@ -172,7 +176,7 @@ def other_controls():
         yield from shot(setup().control.lower())
 
 
-def remaining_panels():
+def other_panels():
     yield from show_panels("Source", "Bones", "Advanced")
     yield from click("mamm.add_clip", 0.7)
     yield from click("mamm.find_feet")
@@ -190,8 +194,12 @@ def remaining_panels():
 
 
 def everything():
-    for part in (first_result, draw_cancel_and_undo, live_mode, other_controls, remaining_panels):
-        yield from part()
+    try:
+        for part in (first_result, draw_cancel_and_undo, live_mode, other_controls, other_panels):
+            yield from part()
+    except Exception:
+        yield from shot("failure")
+        raise
 
 
 perform(everything())

@@ -1,0 +1,23 @@
+"""Has Blender's editors show the add-on's state as it is now."""
+
+from typing import Any
+
+import bpy
+
+
+def redraw() -> None:
+    """Draw every editor again."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+@bpy.app.handlers.persistent
+def redraw_panels(*_: Any) -> None:
+    """Draw the panels alone. A heavy viewport would take the processor from the solver."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions:
+                is_sidebar = region.type == "UI" and region.active_panel_category == "MAMM"
+                if is_sidebar or area.type == "PREFERENCES":
+                    region.tag_redraw()
