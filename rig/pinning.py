@@ -7,7 +7,7 @@ from ..model.series import Array, ease
 from .table import ROTATIONS, Frames
 
 EASE_SECONDS = 0.4
-MOTION = ("slide", "contact")
+MOTION = ("slide", "rise", "contact")
 """What a single pose knows nothing of."""
 
 

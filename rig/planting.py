@@ -13,12 +13,14 @@ from .limbs import Chain, Limb
 from .source import Anatomy
 from .table import FREE_SAY, Frames
 
-FIRMNESS = 70.0
+FIRMNESS = 85.0
 ROOT_FIRMNESS = 3.0
 ROOT_SECONDS = 0.35
 LEG_SECONDS = 0.2
 """How long an offset takes to die away once the foot is free."""
-MOST_REACH = 0.14
+MOST_REACH = 0.16
+MOST_DROP = 0.12
+"""In body heights, how far a foot is moved along the floor, and down onto it."""
 MOST_TWIST = 0.6
 STRAIGHTEST = 0.998
 
@@ -61,9 +63,7 @@ def plant(
         shift = _offsets(*_mean(slip[:, own] - swung, grip[:, own]), anchored, memory, FIRMNESS)
         reach = np.maximum(np.abs(shift) / (MOST_REACH * anatomy.height), 1e-9)
         shift = shift / facing[:, 0] / (1 + reach**4) ** 0.25
-        # Mixed rotations swing a foot below the line between its mixed heights.
-        sunk, firm = _mean(frames.points[:, own, 2] - points[:, own, 2], contact[:, own] + 1e-3)
-        lift = np.where(sunk > 0, sunk, sunk * firm) * ~held
+        lift = _lift(anatomy, frames, own, points[:, own, 2]) * ~held
         _move(
             anatomy,
             frames,
@@ -73,6 +73,20 @@ def plant(
             np.c_[shift.real, shift.imag, lift],
             twist,
         )
+
+
+def _lift(anatomy: Anatomy, frames: Frames, own: Array, heights: Array) -> Array:
+    """How far to raise the foot whose points are `own`, and now stand at `heights`."""
+    contact, mixed = frames.contact[:, own], frames.points[:, own, 2]
+    say = contact.clip(0, 1) + 1e-3
+    # Mixed rotations swing a foot below the line between its mixed heights.
+    sunk, firm = _mean(mixed - heights, say)
+    # Mixed with one in the air, a planted foot would hover.
+    drop = _mean(frames.rise[:, own] / (contact + FREE_SAY).clip(1e-3) - mixed, say)[0]
+    most = MOST_DROP * anatomy.height
+    return np.where(sunk > 0, sunk, sunk * firm) + smooth(
+        most * np.tanh(drop / most), anatomy.fps / 30
+    )
 
 
 def _mean(values: Array, weights: Array) -> tuple[Array, Array]:

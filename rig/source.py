@@ -117,6 +117,7 @@ class Anatomy:
             size=np.linalg.norm(axes, axis=-2) * np.sign(np.linalg.det(axes))[..., None],
             points=floor.to_root(root, points),
             slide=floor.to_root(root * (0, 0, 1), steps) * (contact + FREE_SAY)[..., None],
+            rise=points[..., 2] * (contact + FREE_SAY),
             contact=contact,
         )
         rows = np.arange(0, len(world) - 1 + 1e-6, self.fps / RATE)

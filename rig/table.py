@@ -26,6 +26,8 @@ class Frames(Pose):
     """(frames, points, 3): the points that may touch the floor."""
     slide: Array
     """Their move since the frame before, times `contact + FREE_SAY`: in a mix, planted wins."""
+    rise: Array
+    """Their height, weighted in the same way."""
     contact: Array
     """(frames, points): how firmly each is planted."""
 

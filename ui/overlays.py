@@ -18,6 +18,7 @@ HUE_RANGE = 0.83
 MARKER_ROW, SCROLL_BAR, RULER = 42, 14, 23
 TINT_HEIGHT, LABEL_HEIGHT = 6, 14
 DOT_RADIUS = 7
+HANDLE, AVOIDED = (1, 0.85, 0.5, 1), (1, 0.3, 0.3, 1)
 
 _handlers: list[tuple[Any, Any]] = []
 
@@ -34,36 +35,55 @@ def stroke_on_show(context: Any) -> tuple[Array, Array, int] | None:
     rig = rig_of(context)
     take = rig.mamm.active_take if rig and context.scene.mamm.show_overlays else None
     drawing = take.settings.sketch.object if take else None
-    if not (take and drawing and len(take.arrays()["stroke"])):
+    if not (take and drawing and drawing.visible_get() and len(take.arrays()["stroke"])):
         return None
     points = rotations.apply(np.array(drawing.matrix_world), take.arrays()["stroke"])
     return points, tints(take.arrays()["along"]), take.row_at(context.scene.frame_current)
 
 
-def _draw_stroke() -> None:
+def _draw_viewport() -> None:
     context: Any = bpy.context
-    shown = stroke_on_show(context) if context.space_data.overlay.show_overlays else None
-    if not shown:
+    rig = rig_of(context)
+    if not (rig and context.space_data.overlay.show_overlays):
         return
-    points, colors, row = shown
-    seen = np.c_[points, np.ones(len(points))] @ np.array(context.region_data.perspective_matrix).T
-    size, scale = (context.region.width, context.region.height), context.preferences.system.ui_scale
-    pixels = (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2 * size
-    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
-    shader.uniform_float("viewportSize", size)
-    shader.uniform_float("lineWidth", 4 * scale)
     gpu.state.blend_set("ALPHA")
-    for start, stop in runs(seen[:, 3] > 0):
-        _draw(shader, "LINE_STRIP", pixels[start:stop], colors[start:stop])
-    if seen[row, 3] > 0:
-        turn = np.linspace(0, 2 * np.pi, 25)
-        rim = DOT_RADIUS * scale * np.c_[np.cos(turn), np.sin(turn)]
-        for grown, color in ((1.4, (1, 1, 1, 1)), (1, colors[row])):
-            fan = np.stack([0 * rim[1:], rim[:-1], rim[1:]], 1).reshape(-1, 2) * grown + pixels[row]
-            _draw(
-                gpu.shader.from_builtin("SMOOTH_COLOR"), "TRIS", fan, np.tile(color, (len(fan), 1))
-            )
+    if shown := stroke_on_show(context):
+        _draw_stroke(context, *shown)
+    for key in rig.mamm.keyframes if rig.mamm.control == "SKETCH" else ():
+        # Blender draws a wire black until it is selected.
+        if key.has_figure and key.handle.visible_get() and not key.handle.select_get():
+            ends = [key.handle.matrix_world @ vertex.co for vertex in key.handle.data.vertices]
+            pixels, in_front = _on_screen(context, np.array(ends).reshape(-1, 3))
+            if in_front.all():
+                colors = np.tile(AVOIDED if key.avoid else HANDLE, (len(pixels), 1))
+                _draw(_pen(context, 2), "LINES", pixels, colors)
     gpu.state.blend_set("NONE")
+
+
+def _draw_stroke(context: Any, points: Array, colors: Array, row: int) -> None:
+    pixels, in_front = _on_screen(context, points)
+    for start, stop in runs(in_front):
+        _draw(_pen(context, 4), "LINE_STRIP", pixels[start:stop], colors[start:stop])
+    if in_front[row]:
+        turn, shader = np.linspace(0, 2 * np.pi, 25), gpu.shader.from_builtin("SMOOTH_COLOR")
+        rim = DOT_RADIUS * context.preferences.system.ui_scale * np.c_[np.cos(turn), np.sin(turn)]
+        fan = np.stack([0 * rim[1:], rim[:-1], rim[1:]], 1).reshape(-1, 2)
+        for grown, color in ((1.4, (1, 1, 1, 1)), (1, colors[row])):
+            _draw(shader, "TRIS", grown * fan + pixels[row], np.tile(color, (len(fan), 1)))
+
+
+def _on_screen(context: Any, points: Array) -> tuple[Array, Array]:
+    """The pixels of points in the world, and which of them lie in front of the eye."""
+    seen = np.c_[points, np.ones(len(points))] @ np.array(context.region_data.perspective_matrix).T
+    size = context.region.width, context.region.height
+    return (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2 * size, seen[:, 3] > 0
+
+
+def _pen(context: Any, width: float) -> Any:
+    shader = gpu.shader.from_builtin("POLYLINE_SMOOTH_COLOR")
+    shader.uniform_float("viewportSize", (context.region.width, context.region.height))
+    shader.uniform_float("lineWidth", width * context.preferences.system.ui_scale)
+    return shader
 
 
 def _draw_timeline() -> None:
@@ -120,7 +140,7 @@ def register() -> None:
         return
     spaces: Any = bpy.types
     for space, draw in (
-        (spaces.SpaceView3D, _draw_stroke),
+        (spaces.SpaceView3D, _draw_viewport),
         (spaces.SpaceDopeSheetEditor, _draw_timeline),
     ):
         _handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL")))

@@ -61,9 +61,11 @@ def drag(points):
 def find(name, across=0.4):
     """Hover down the sidebar to the button for an operator or a property, and give its pixel."""
     bar, copy = region("UI"), bpy.ops.ui
+    bpy.context.window_manager.clipboard = "nothing yet"
     for y in range(bar.y + bar.height - 30, bar.y, -17):
         at = bar.x + across * bar.width, y
         yield from move(at)
+        yield
         with inside("UI"):
             for copier in (copy.copy_python_command_button, copy.copy_data_path_button):
                 if copier.poll() and copier() and name in bpy.context.window_manager.clipboard:
@@ -74,6 +76,7 @@ def find(name, across=0.4):
 def click(name, across=0.4):
     at = yield from find(name, across)
     yield from press("LEFTMOUSE", at)
+    yield 0.4
     return at
 
 

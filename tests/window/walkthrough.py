@@ -135,6 +135,7 @@ def live_mode():
         yield from press("LEFTMOUSE", on_screen((-1.1, 0, 1.4)))
 
     yield from updated(grab_handle())
+    handle.select_set(False)
     yield from shot("keyframes")
     timeline = region(kind="DOPESHEET_EDITOR")
     xs = [
@@ -161,9 +162,11 @@ def live_mode():
 def other_controls():
     setup().use_range, setup().control = False, "LABELS"
     bpy.context.scene.timeline_markers.clear()
-    setup().keyframes.clear()
-    for _ in range(4):
-        yield from click("mamm.add_label", 0.83)
+    bpy.ops.mamm.remove_keyframe()
+    setup().sketch.object.hide_set(True)
+    yield from click("mamm.add_label", 0.83)
+    for _ in range(3):
+        bpy.ops.mamm.add_label()
     setup().labels.ranges[2].name = "A"
     setup().labels.ranges[3].use_source_range = True
     yield from aligned()
