@@ -46,7 +46,6 @@ class Transport:
             if cost is not None:
                 logits.sub_(cost, alpha=1 / epsilon)
             torch.softmax(logits, -1, out=plan)
-        logits -= logits.amax(-1, keepdim=True)
         return plan
 
     def gradient(self, plan: Tensor) -> Tensor:

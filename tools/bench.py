@@ -64,13 +64,13 @@ def in_worker(problem: Problem, runs: int) -> tuple[float, float, float]:
     """In a fresh worker: the median seconds, its peak megabytes, and the mean follow."""
     worker, peak, solutions = Worker(Launch(sys.executable)), 0, []
     worker.rehearse().wait()
+    # Watching the memory slows a solve, so that run is not timed.
+    ticket = worker.solve(problem)
+    while not ticket.finished.wait(0.005):
+        peak = max(peak, psutil.Process(worker.pid).memory_info().rss)
     for seed in range(runs):
-        ticket = worker.solve(
-            unseen(replace(problem, settings=replace(problem.settings, seed=seed)))
-        )
-        while not ticket.finished.wait(0.005):
-            peak = max(peak, psutil.Process(worker.pid).memory_info().rss)
-        solutions.append(ticket.wait())
+        seeded = replace(problem, settings=replace(problem.settings, seed=seed))
+        solutions.append(worker.solve(unseen(seeded)).wait())
     worker.stop()
     follows = [follow(problem, solution) for solution in solutions]
     return statistics.median(s.seconds for s in solutions), peak / 1e6, statistics.mean(follows)

@@ -21,6 +21,7 @@ def save_animation(path: Path, bones: Array, control: Array, tints: Array, fps: 
     backdrop = Image.new("RGB", (SHARPNESS * WIDTH, SHARPNESS * HEIGHT), PAPER)
     for row in range(1, len(line)):
         _line(ImageDraw.Draw(backdrop), line[row - 1 : row + 1], colors[row], 3)
+    palette = _palette(colors)
     step, pictures = max(round(fps / 15), 1), []
     for row in range(0, len(bones), step):
         picture = backdrop.copy()
@@ -32,10 +33,19 @@ def save_animation(path: Path, bones: Array, control: Array, tints: Array, fps: 
         for bone in _seen((bones[row] - camera[row]) / height):
             _line(pen, bone, colors[row], 4)
         pen.circle((SHARPNESS * line[row]).tolist(), 7 * SHARPNESS, colors[row], INK, 2 * SHARPNESS)
-        pictures.append(picture.reduce(SHARPNESS).quantize(32))
+        pictures.append(
+            picture.reduce(SHARPNESS).quantize(palette=palette, dither=Image.Dither.NONE)
+        )
     pictures[0].save(
         path, save_all=True, append_images=pictures[1:], duration=1000 * step / fps, loop=0
     )
+
+
+def _palette(colors: list[tuple[int, ...]]) -> Image.Image:
+    """One palette for every frame, so that the file stores only what moves."""
+    pure = np.array([*colors, *[INK, FAINT] * len(colors)])
+    shades = PAPER + np.linspace(0, 1, 4)[:, None, None] * (pure - PAPER)
+    return Image.fromarray(shades.astype(np.uint8)).quantize(128)
 
 
 def _seen(points: Array) -> Array:

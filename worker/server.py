@@ -21,9 +21,6 @@ def serve() -> None:
     requests: queue.SimpleQueue[dict[str, Any]] = queue.SimpleQueue()
     cancelled: set[int] = set()
     threading.Thread(target=_listen, args=(incoming, requests, cancelled), daemon=True).start()
-    # Threads that spin while they wait are many times slower when Blender is busy on their cores.
-    os.environ.setdefault("GOMP_SPINCOUNT", "20000")
-    os.environ.setdefault("KMP_BLOCKTIME", "1")
     from ..solver import align, warmup  # Slow, and by now a closed pipe can end it.
 
     def report(number: int, share: float) -> None:
