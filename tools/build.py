@@ -56,7 +56,7 @@ def needs(wheel: Path, extras: set[str], system: str, python: str) -> Iterator[R
 def fetch(system: str, blender: str, cuda: bool, source: Path | None, folder: Path) -> None:
     """Download the solver's wheels, at the versions in wheels.txt, and check that they agree."""
     python = BLENDERS[blender]
-    torch, librosa, *index = packages.pip_arguments(system, cuda, local=bool(source))
+    torch, librosa, *index = packages.pip_arguments(system, cuda)
     pip = [sys.executable, "-P", "-m", "pip", "download", "--quiet", "--no-deps", "-d", str(folder)]
     pip += ["--only-binary=:all:", "--python-version", python, "-c", str(ROOT / "tools/wheels.txt")]
     pip += [f"--platform={tag}" for tag in TAGS[system]]

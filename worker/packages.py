@@ -19,6 +19,6 @@ def pip_arguments(system: str, cuda: bool, local: bool = False) -> list[str]:
     PyTorch's own index.
     """
     build = {("linux", False): "cpu", ("windows", True): CUDA_BUILD}.get((system, cuda))
-    if not build or local:
-        return [f"torch=={TORCH}", LIBROSA]
+    if local or not build:
+        return [f"torch{'==' if local else '==='}{TORCH}", LIBROSA]
     return [f"torch=={TORCH}+{build}", LIBROSA, "--extra-index-url", TORCH_INDEX + build]
