@@ -16,6 +16,9 @@ from ..model.errors import MammError
 from ..properties.session import rig_of
 from . import reading, writing
 
+SAME_IN_PANEL = ("loop", "mirror", "method", "root", "seed", "device")
+BINDING = ("action", "use_source_range", "source_start", "source_end")
+
 
 def align(options: Namespace) -> tuple[str, str]:
     """Do what the options ask. Gives a summary, and any warning."""
@@ -95,36 +98,36 @@ def _choose_control(options: Namespace, scene: Any, rig: Any) -> None:
         setup.control, setup.sound.speech = "SOUND", options.speech
         setup.sound.strip = add_strip(scene, options.audio.absolute()).name
     elif options.sketch is not None:
-        setup.control, setup.sketch.object = (
-            "SKETCH",
-            _named(options.sketch, scene.objects, "object"),
-        )
+        setup.control = "SKETCH"
+        setup.sketch.object = _named(options.sketch, scene.objects, "object")
     elif options.wave is not None:
         setup.control, setup.wave.shape = "WAVE", "OBJECT"
         setup.wave.object = _named(options.wave, scene.objects, "object")
     elif options.labels:
-        setup.control, start = "LABELS", scene.frame_start
-        ranges = setup.labels.ranges
-        bound = {
-            r.name: (r.action, r.use_source_range, r.source_start, r.source_end)
-            for r in ranges
-            if r.action or r.use_source_range
-        }
-        ranges.clear()
-        for name, length in options.labels:
-            label, start = setup.labels.add(name, start, length), start + length
-            if name in bound:
-                label.action, label.use_source_range, label.source_start, label.source_end = bound[
-                    name
-                ]
-            elif name in (options.action or ()):
-                label.action = bpy.data.actions.get(name)
+        setup.control = "LABELS"
+        _lay_out_labels(options, setup.labels, scene.frame_start)
     elif options.motion:
         setup.control, setup.motion.rig = "MOTION", reading.add_motion(options.motion, scene)
     else:
         return
     if not options.sketch:  # A length that was set for another control is not meant for this one.
         setup.use_range = False
+
+
+def _lay_out_labels(options: Namespace, labels: Any, start: int) -> None:
+    """Replace the labels. A name stays bound as the file has it, or is bound to its --action."""
+    bound = {
+        label.name: {field: getattr(label, field) for field in BINDING}
+        for label in labels.ranges
+        if label.action or label.use_source_range
+    }
+    labels.ranges.clear()
+    for name, length in options.labels:
+        label, start = labels.add(name, start, length), start + length
+        if name in (options.action or ()):
+            bound.setdefault(name, {"action": bpy.data.actions.get(name)})
+        for field, value in bound.get(name, {}).items():
+            setattr(label, field, value)
 
 
 def _apply(options: Namespace, scene: Any, rig: Any) -> None:
@@ -137,15 +140,12 @@ def _apply(options: Namespace, scene: Any, rig: Any) -> None:
         setup.use_range, setup.frame_start, setup.length = True, scene.frame_start, options.frames
     for frame, source_frame in options.pin or ():
         add_pin(scene, rig, frame, source_frame).name = f"{frame}:{source_frame}"
-    given = {
-        name: getattr(options, name)
-        for name in ("loop", "mirror", "method", "root", "seed", "device")
-    }
-    for name, value in (given | {"take_count": options.takes}).items():
-        if value is not None:
-            setattr(
-                setup, name, value.upper().replace("-", "_") if isinstance(value, str) else value
-            )
+    given = {name: getattr(options, name) for name in SAME_IN_PANEL} | {"take_count": options.takes}
+    for name, value in given.items():
+        if isinstance(value, str):
+            setattr(setup, name, value.upper().replace("-", "_"))
+        elif value is not None:
+            setattr(setup, name, value)
 
 
 def _named(name: str, blocks: Any, what: str) -> Any:

@@ -17,7 +17,8 @@ from ..model.motion import RATE, Motion
 from ..model.problem import Keyframe, Pin
 from ..model.series import Array, linear
 from ..rig import actions, curves
-from ..rig.capture import Entry, capture_pose
+from ..rig.capture import capture_pose
+from ..rig.entries import Entry
 from ..rig.owners import owners_of
 from ..rig.source import Source
 from .sources import capture_source, curves_of

@@ -20,13 +20,7 @@ MOST_CHANGED = 0.7
 def touched_rows(old: Problem, new: Problem, is_sketch: bool) -> Array:
     """A flag for each row of `new`: whether it must be solved again."""
     everything = np.ones(new.rows, bool)
-    played = [[id(clip) for clip in problem.clips if clip.weight] for problem in (old, new)]
-    if (old.frames, old.fps, old.settings, played[0]) != (
-        new.frames,
-        new.fps,
-        new.settings,
-        played[1],
-    ):
+    if _whole(old) != _whole(new):
         return everything
     frames = _changed_frames(old.control, new.control, new.frames, is_sketch)
     for pin in {_pin_key(p, old) for p in old.pins} ^ {_pin_key(p, new) for p in new.pins}:
@@ -34,14 +28,18 @@ def touched_rows(old: Problem, new: Problem, is_sketch: bool) -> Array:
     before, after = ({_keyframe_key(k): k for k in problem.keyframes} for problem in (old, new))
     for key in before.keys() ^ after.keys():
         frames |= _reach((before | after)[key], new)
-    rows = np.zeros(new.rows)
-    rows[
-        np.rint(np.flatnonzero(frames) / new.frames_per_row).clip(max=new.rows - 1).astype(int)
-    ] = 1
+    nearest = np.rint(np.flatnonzero(frames) / new.frames_per_row).clip(max=new.rows - 1)
+    rows = np.bincount(nearest.astype(int), minlength=new.rows)
     widened = np.convolve(rows, np.ones(2 * MARGIN_ROWS + 1))[MARGIN_ROWS:][: new.rows] > 0
     if widened.mean() > MOST_CHANGED or (widened.any() and new.settings.method == "blend"):
         return everything
     return widened
+
+
+def _whole(problem: Problem) -> object:
+    """What bears on every row."""
+    played = [id(clip) for clip in problem.clips if clip.weight]
+    return problem.frames, problem.fps, problem.settings, played
 
 
 def _pin_key(pin: Pin, problem: Problem) -> tuple[Pin, bytes]:
@@ -50,9 +48,8 @@ def _pin_key(pin: Pin, problem: Problem) -> tuple[Pin, bytes]:
 
 
 def _keyframe_key(keyframe: Keyframe) -> tuple[Keyframe, bytes]:
-    return replace(
-        keyframe, place=None
-    ), b"" if keyframe.place is None else keyframe.place.tobytes()
+    place = b"" if keyframe.place is None else keyframe.place.tobytes()
+    return replace(keyframe, place=None), place
 
 
 def _reach(keyframe: Keyframe, problem: Problem) -> Array:

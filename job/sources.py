@@ -6,8 +6,9 @@ from typing import Any
 
 from ..model.errors import MammError
 from ..rig import curves
-from ..rig.capture import Entry, Options, capture
+from ..rig.capture import capture
 from ..rig.channels import Curves
+from ..rig.entries import Entry, Options
 from ..rig.owners import addressed, owners_of
 from ..rig.source import Source
 

@@ -18,6 +18,10 @@ from .constraints import SoftKeyframe
 from .source import BoneChoice, Original, SourceClip
 
 DEFAULT = problem.Settings()
+SAME_FOR_SOLVER = (
+    *("alpha", "evenness", "epsilon", "patch_seconds", "stages", "rounds", "seed"),
+    *("continuity", "slowest", "fastest", "beat", "radius", "loop"),
+)
 
 
 def _share(name: str, description: str, default: float) -> Any:
@@ -185,22 +189,12 @@ class Settings:
 
     def for_solver(self) -> problem.Settings:
         """The solver's share of these."""
-        same: tuple[str, ...] = (
-            "alpha",
-            "evenness",
-            "epsilon",
-            "patch_seconds",
-            "stages",
-            "rounds",
-            "continuity",
-        )
-        same += ("slowest", "fastest", "beat", "radius", "loop", "seed")
         return problem.Settings(
             method=self.method.lower(),
             travel=self.root.lower().replace("_", "-"),
             takes=self.take_count,
             device=self.device.lower(),
-            **{name: getattr(self, name) for name in same},
+            **{name: getattr(self, name) for name in SAME_FOR_SOLVER},
         )
 
 

@@ -1,4 +1,4 @@
-"""What is asked of a capture, and what it gives."""
+"""What a capture gives."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -10,8 +10,8 @@ from ..model.series import Array, runs
 from .devices import to_device, to_host
 from .patches import windows
 from .tape import Tape
+from .trellis import MOST_CHOICES
 
-CHOICES = 32
 MOST_GROUPS = 24
 REACH = 4
 """Samples before and after a join that are compared, and that must lie within the clip."""
@@ -93,7 +93,7 @@ class Joins:
         for number in range(1 + group.max()):
             members = to_device(np.flatnonzero(group == number), tape.device)
             rank.scatter_(1, members[price[:, members].argmin(1, keepdim=True)], -1)
-        origin = rank.topk(min(CHOICES, len(at)), largest=False)[1]
+        origin = rank.topk(min(MOST_CHOICES, len(at)), largest=False)[1]
         return to_host(origin), to_host(price.gather(1, origin))
 
 

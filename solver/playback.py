@@ -37,11 +37,8 @@ def _beat_lag(problem: Problem) -> Array:
     """Rows to add to a path so that it hurries toward each beat, and lingers on it."""
     frames, pulse = problem.row_frames(), beat_pulse(problem)
     lag = np.gradient(spread(pulse, BEAT_ROWS)) * BEAT_ROWS**3 * (2 * np.pi) ** 0.5
-    for start, stop in (
-        (0, 0),
-        (problem.frames,) * 2,
-        *((p.frame, p.frame + p.length) for p in problem.pins),
-    ):
+    pinned = [(pin.frame, pin.frame + pin.length) for pin in problem.pins]
+    for start, stop in ((0, 0), (problem.frames, problem.frames), *pinned):
         away = np.maximum(start - frames, frames - stop) / problem.frames_per_row
         lag *= ease(away / (2 * BEAT_ROWS))
     return BEAT_EASE * problem.settings.beat * lag
@@ -73,12 +70,8 @@ def _play(path: Array, lag: Array, tape: Tape, settings: Settings) -> Samples:
     edges = [0, *cuts, len(path)]
     fades = [0, *_half_fades(tape, cell[cuts - 1], cell[cuts]), 0]
     shape = (len(path), SLOTS)
-    clip, time, speed, weight = (
-        np.zeros(shape, int),
-        np.zeros(shape),
-        np.ones(shape),
-        np.zeros(shape),
-    )
+    clip, time = np.zeros(shape, int), np.zeros(shape)
+    speed, weight = np.ones(shape), np.zeros(shape)
     for run, (start, stop) in enumerate(pairwise(edges)):
         fade_in, fade_out = fades[run : run + 2]
         rows = np.arange(start - HALF_FADE[1] - 1, stop + HALF_FADE[1] + 1)
@@ -118,7 +111,5 @@ def _half_fades(tape: Tape, leaving: Array, landing: Array) -> Array:
     around = windows(tape.first, tape.last, tape.patch, np.r_[leaving, landing])
     speed = tape.limb_speed[around].reshape(2, len(gap), tape.patch).mean((0, 2))
     room = np.minimum(tape.last[leaving] - leaving, landing - tape.first[landing])
-    shortest, longest = HALF_FADE
-    return np.minimum(FADE_SCALE * np.sqrt(gap / np.maximum(speed, 1e-6)), room + 1).clip(
-        shortest, longest
-    )
+    wanted = FADE_SCALE * np.sqrt(gap / np.maximum(speed, 1e-6))
+    return np.minimum(wanted, room + 1).clip(*HALF_FADE)

@@ -43,7 +43,8 @@ def cheapest_path(
 
     Playing cell k in row i costs `rows[i] @ cells[:, k]`. `start` and `end` (phases, cells) are
     costs of the first and last state. A row moves on by one of `steps` phases, at its price
-    times the cell's `weight`. With `moves` (cells, 3), `leash` is the body's first x, y and yaw, then the arguments of `_roam`.
+    times the cell's `weight`. With `moves` (cells, 3), `leash` is the body's first x, y and yaw,
+    then the arguments of `_roam`.
     """
     count, (phases, width) = len(rows), start.shape
     total, spare = start.copy(), np.full_like(start, UNREACHABLE)
@@ -53,8 +54,8 @@ def cheapest_path(
     stepped = np.zeros((count, phases, width), np.int8)
     joined = np.full((count // JOIN_EVERY + 1, width), -1, np.int32)
     body = np.zeros((phases, width if len(moves) else 0, 4), np.float32)
-    body[:, :, 0], body[:, :, 1] = leash[0], leash[1]
-    body[:, :, 2], body[:, :, 3] = np.cos(leash[2]), np.sin(leash[2])
+    x, y, yaw, radius, pull, turn_back = leash
+    body[:, :, 0], body[:, :, 1], body[:, :, 2], body[:, :, 3] = x, y, np.cos(yaw), np.sin(yaw)
     spare_body = body.copy()
     cost = np.empty(width, np.float32)
     ranked = _keys(price) + np.arange(price.shape[1]).astype(np.int32)
@@ -62,32 +63,12 @@ def cheapest_path(
         if row:
             if row % JOIN_EVERY == 0:
                 haste = max(0, shortest_run // 2 - min(row, count - row)) / shortest_run
-                _join(
-                    total,
-                    tags,
-                    body,
-                    origin,
-                    price,
-                    ranked,
-                    row,
-                    shortest_run,
-                    haste,
-                    joined[row // JOIN_EVERY],
-                )
+                made = joined[row // JOIN_EVERY]
+                _join(total, tags, body, origin, price, ranked, row, shortest_run, haste, made)
             _advance(total, tags, steps, step_price, weight, spare, spare_tags, stepped[row])
             total, spare, tags, spare_tags = spare, total, spare_tags, tags
             if len(moves):
-                _roam(
-                    total,
-                    body,
-                    spare_body,
-                    stepped[row],
-                    steps,
-                    moves,
-                    leash[3],
-                    leash[4],
-                    leash[5],
-                )
+                _roam(total, body, spare_body, stepped[row], steps, moves, radius, pull, turn_back)
                 body, spare_body = spare_body, body
         _charge(total, rows[row], cells, cost)
     return _trace(total + end, stepped, joined, steps, step_price, weight, origin, price)
@@ -124,11 +105,8 @@ def _advance(
         for choice in range(len(steps)):
             before, shift = (phase - steps[choice]) % phases, -((phase - steps[choice]) // phases)
             old, old_tag, price = total[before], tags[before], prices[choice]
-            new, new_tag, picked = (
-                best[phase, shift:],
-                new_tags[phase, shift:],
-                chosen[phase, shift:],
-            )
+            new, new_tag = best[phase, shift:], new_tags[phase, shift:]
+            picked = chosen[phase, shift:]
             for cell in range(len(new)):
                 offer = old[cell] + price * weight[cell]
                 better = offer < new[cell]
@@ -156,11 +134,8 @@ def _join(
     for phase in range(1, phases):
         for cell in range(width):
             if total[phase, cell] < staying[cell]:
-                staying[cell], tag_of[cell], phase_of[cell] = (
-                    total[phase, cell],
-                    tags[phase, cell],
-                    phase,
-                )
+                staying[cell], tag_of[cell] = total[phase, cell], tags[phase, cell]
+                phase_of[cell] = phase
     # The second half is for a cycle's own seam, which is no join and may come at any time.
     leaving = np.concatenate((staying, staying))
     for cell in range(width):
@@ -173,9 +148,9 @@ def _join(
         key = np.int32(2**31 - 1)
         for choice in range(origin.shape[1]):
             key = min(key, np.int32(keys[origin[cell, choice]] + ranked[cell, choice]))
-        choice = key & (MOST_CHOICES - 1)
-        other = origin[cell, choice]
-        best = leaving[other] + price[cell, choice]
+        chosen = key & (MOST_CHOICES - 1)
+        other = origin[cell, chosen]
+        best = leaving[other] + price[cell, chosen]
         if best < staying[cell] and other < width and _repeats(tag_of[other], row, cell):
             best += REPEAT_PRICE
             for rival, toll in zip(origin[cell], price[cell]):  # noqa: B905
@@ -195,9 +170,8 @@ def _join(
 @compiled
 def _keys(costs: Array) -> Array:
     """Costs as whole numbers, with room for a choice below them and for a sum above."""
-    return (np.minimum(costs, np.float32(3e4)) * np.float32(1024)).astype(np.int32) * np.int32(
-        MOST_CHOICES
-    )
+    whole = (np.minimum(costs, np.float32(3e4)) * np.float32(1024)).astype(np.int32)
+    return whole * np.int32(MOST_CHOICES)
 
 
 @compiled

@@ -15,22 +15,9 @@ from ..model.series import Array
 WARM_UP = 0
 """The number of the request that gives way to any other, and starts again after it."""
 
-TYPES: dict[str, Any] = {
-    kind.__name__: kind
-    for kind in (
-        Binding,
-        Keyframe,
-        Motion,
-        Pin,
-        Problem,
-        Result,
-        Samples,
-        Settings,
-        Signal,
-        Solution,
-        Sound,
-    )
-}
+_ASKED = (Problem, Settings, Motion, Signal, Binding, Sound, Pin, Keyframe)
+_ANSWERED = (Solution, Result, Samples)
+TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ASKED, *_ANSWERED)}
 
 
 def send(pipe: IO[bytes], message: dict[str, Any]) -> None:
