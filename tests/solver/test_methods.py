@@ -170,7 +170,7 @@ def test_one_keyframe_settles_which_foot_leads(method):
 
 
 def test_a_three_minute_dance_stays_near_its_mark():
-    yaw = np.linspace(0, 2.5, 130)
+    yaw = np.linspace(0, 0.6, 130)
     curved = floor.track(np.c_[WALK.moves()[:, :2], np.gradient(yaw)])
     clips = (DANCE, replace(WALK, root=curved, weight=10))
     free, staying = (
@@ -179,7 +179,8 @@ def test_a_three_minute_dance_stays_near_its_mark():
     )
     assert np.abs(floor.as_complex(free)).max() > 3
     assert np.abs(floor.as_complex(staying)).max() < 2
-    assert np.cos(staying[:, 2]).mean() > 0.7
+    assert np.cos(free[:, 2]).mean() < 0.4
+    assert np.cos(staying[:, 2]).mean() > 0.8
 
 
 def test_no_patch_or_run_spans_two_clips():

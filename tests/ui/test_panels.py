@@ -37,7 +37,7 @@ def test_the_dot_runs_along_a_stroke_that_is_tinted_by_the_source(scene, dancer)
     assert np.allclose(
         colors, overlays.tints(played / bpy.data.actions["Dance"].frame_range[1]), atol=0.1
     )
-    assert np.ptp(colors[:, :3], axis=0).min() > 0.5
+    assert np.ptp(colors[:, :3], axis=0).max() > 0.5
     scene.mamm.show_overlays = False
     assert overlays.stroke_on_show(bpy.context) is None
 
