@@ -5,6 +5,7 @@ affine map between the two domains' distances. What is left of it is their corre
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import torch
 from torch import Tensor
@@ -27,7 +28,7 @@ class Fit:
 
     def correlation(self) -> Tensor:
         """The correlation between the two sets of distances."""
-        (control_mean, control_spread), (mean, spread) = map(_moments, (self.control, self.played))
+        (control_mean, control_spread), (mean, spread) = self._both_moments
         return (_mean_product(self.control, self.played) - control_mean * mean) / (
             control_spread * spread
         )
@@ -37,7 +38,7 @@ class Fit:
 
         It is `control.left[i] @ coupling @ source.left[k] + per_position[k]`, for that pair.
         """
-        (control_mean, control_spread), (mean, spread) = map(_moments, (self.control, self.played))
+        (control_mean, control_spread), (mean, spread) = self._both_moments
         correlation = self.correlation().clamp(min=LEAST_CORRELATION)
         spread = spread.clamp(min=LEAST_SPREAD)
         slope = spread / (correlation * control_spread)
@@ -47,6 +48,10 @@ class Fit:
         coupling = -2 * slope * self.control.right.T @ right / len(right)
         scale = correlation / spread**2
         return scale * coupling, scale * per_position
+
+    @cached_property
+    def _both_moments(self) -> list[tuple[Tensor, Tensor]]:
+        return [_moments(self.control), _moments(self.played)]
 
 
 def _mean_product(a: Factors, b: Factors) -> Tensor:

@@ -10,13 +10,11 @@ from ..model.series import Array, runs
 from .devices import to_device, to_host
 from .patches import windows
 from .tape import Tape
-from .trellis import MOST_CHOICES
+from .trellis import BARRIER, MOST_CHOICES
 
 MOST_GROUPS = 24
 REACH = 4
 """Samples before and after a join that are compared, and that must lie within the clip."""
-BARRIER = 4
-"""Dead cells between stretches: more than the fastest step, so that no path plays across."""
 BASE_PRICE = 0.15
 WIDEST_UNIT = 0.11
 """Joins are judged against the source's own variety, up to this many body heights of it."""

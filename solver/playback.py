@@ -1,6 +1,6 @@
 """Turns a path into samples: smooth speeds, cross-faded joins, and the scene's own frames."""
 
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -96,12 +96,13 @@ def _play(path: Array, lag: Array, tape: Tape, settings: Settings) -> Samples:
 
 def _lagged(positions: Array, lag: Array, settings: Settings) -> Array:
     """Positions with as much of a lag as the limits on speed allow."""
-    lagged = positions + lag
-    if lag.any():
-        for row in range(1, len(lagged)):
-            step = min(max(lagged[row] - lagged[row - 1], settings.slowest), settings.fastest)
-            lagged[row] = lagged[row - 1] + step
-    return lagged
+    if not lag.any():
+        return positions
+
+    def toward(here: float, wanted: float) -> float:
+        return here + min(max(wanted - here, settings.slowest), settings.fastest)
+
+    return np.array(list(accumulate((positions + lag).tolist(), toward)))
 
 
 def _half_fades(tape: Tape, leaving: Array, landing: Array) -> Array:

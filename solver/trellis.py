@@ -20,8 +20,13 @@ HASTE_PRICE = 12.0
 REPEAT_PRICE = 4.0
 UNREACHABLE = 1e7
 MOST_CHOICES = 32
+BARRIER = 4
+"""Dead cells around stretches: more than the fastest step, so that no path plays across."""
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True)
+Best = tuple[Array, Array, Array]
+"""For each cell: a cost, a tag and a choice."""
+
+compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
 
 
 @compiled
@@ -57,15 +62,20 @@ def cheapest_path(
     x, y, yaw, radius, pull, turn_back = leash
     body[:, :, 0], body[:, :, 1], body[:, :, 2], body[:, :, 3] = x, y, np.cos(yaw), np.sin(yaw)
     spare_body = body.copy()
-    cost = np.empty(width, np.float32)
-    ranked = _keys(price) + np.arange(price.shape[1]).astype(np.int32)
+    cost, scratch = np.empty(width, np.float32), _best(width)
+    before = np.arange(phases)[:, None] - steps
+    ranked = np.empty(price.shape, np.int32)
+    for (cell, choice), toll in np.ndenumerate(price):
+        ranked[cell, choice] = _key(toll) + choice
     for row in range(count):
         if row:
             if row % JOIN_EVERY == 0:
-                haste = max(0, shortest_run // 2 - min(row, count - row)) / shortest_run
+                haste = max(0, shortest_run // 2 - min(row, count - row))
                 made = joined[row // JOIN_EVERY]
                 _join(total, tags, body, origin, price, ranked, row, shortest_run, haste, made)
-            _advance(total, tags, steps, step_price, weight, spare, spare_tags, stepped[row])
+            for phase in range(phases):
+                best = spare[phase], spare_tags[phase], stepped[row, phase]
+                _cheapest(total, tags, before[phase], step_price, weight, best, scratch)
             total, spare, tags, spare_tags = spare, total, spare_tags, tags
             if len(moves):
                 _roam(total, body, spare_body, stepped[row], steps, moves, radius, pull, turn_back)
@@ -89,30 +99,42 @@ def _charge(total: Array, row: Array, cells: Array, cost: Array) -> None:
 
 
 @compiled
-def _advance(
-    total: Array,
-    tags: Array,
-    steps: Array,
-    prices: Array,
-    weight: Array,
-    best: Array,
-    new_tags: Array,
-    chosen: Array,
+def _cheapest(
+    total: Array, tags: Array, states: Array, prices: Array, weight: Array, new: Best, old: Best
 ) -> None:
+    """Put in `new` the cheapest of some states for each cell, with its tag and its index.
+
+    States are counted in phases from the cell. A loop that updates an array compiles to masked
+    stores, which are slow on many processors, so each turn reads one set and writes the other.
+    """
     phases = len(total)
-    for phase in range(phases):
-        best[phase] = UNREACHABLE
-        for choice in range(len(steps)):
-            before, shift = (phase - steps[choice]) % phases, -((phase - steps[choice]) // phases)
-            old, old_tag, price = total[before], tags[before], prices[choice]
-            new, new_tag = best[phase, shift:], new_tags[phase, shift:]
-            picked = chosen[phase, shift:]
-            for cell in range(len(new)):
-                offer = old[cell] + price * weight[cell]
-                better = offer < new[cell]
-                new[cell] = offer if better else new[cell]
-                new_tag[cell] = old_tag[cell] if better else new_tag[cell]
-                picked[cell] = np.int8(choice) if better else picked[cell]
+    if len(states) % 2:
+        new, old = old, new
+    new[0][:], old[0][:BARRIER] = UNREACHABLE, UNREACHABLE
+    for choice in range(len(states)):
+        old, new = new, old
+        shift, phase = divmod(states[choice], phases)
+        first, price = BARRIER + shift, prices[choice]
+        offered, offered_tag, scale = total[phase, first:], tags[phase, first:], weight[first:]
+        low, low_tag, picked = old[0][BARRIER:], old[1][BARRIER:], old[2][BARRIER:]
+        lower, lower_tag, repicked = new[0][BARRIER:], new[1][BARRIER:], new[2][BARRIER:]
+        for cell in range(len(low)):
+            offer = offered[cell] + price * scale[cell]
+            better = offer < low[cell]
+            lower[cell] = min(offer, low[cell])
+            lower_tag[cell] = _either(better, offered_tag[cell], low_tag[cell])
+            repicked[cell] = _either(better, np.int8(choice), picked[cell])
+
+
+@compiled
+def _best(width: int) -> Best:
+    return np.empty(width, np.float32), np.zeros(width, np.int32), np.zeros(width, np.int8)
+
+
+@compiled
+def _either(flag: bool, yes: int, no: int) -> int:
+    """A choice between two values that are read already, which compiles with no branch."""
+    return yes if flag else no
 
 
 @compiled
@@ -125,30 +147,25 @@ def _join(
     ranked: Array,
     row: int,
     shortest_run: int,
-    haste: float,
+    haste: int,
     joined: Array,
 ) -> None:
     phases, width = total.shape
-    phase_of = np.zeros(width, np.int32)
-    staying, tag_of = total[0].copy(), tags[0].copy()
-    for phase in range(1, phases):
-        for cell in range(width):
-            if total[phase, cell] < staying[cell]:
-                staying[cell], tag_of[cell] = total[phase, cell], tags[phase, cell]
-                phase_of[cell] = phase
+    staying, tag_of, phase_of = kept = _best(width)
+    free = np.zeros(width, np.float32)
+    _cheapest(total, tags, np.arange(phases), free, free, kept, _best(width))
+    lowest, old_body = np.float32(UNREACHABLE), body.copy()
+    for cell in range(width):
+        lowest = min(lowest, staying[cell])
     # The second half is for a cycle's own seam, which is no join and may come at any time.
-    leaving = np.concatenate((staying, staying))
+    leaving, hurry = np.empty(2 * width, np.float32), np.float32(HASTE_PRICE / shortest_run)
+    seams = leaving[width:]
     for cell in range(width):
-        early = max(0, shortest_run - (row - (tag_of[cell] >> LANDING_BITS))) / shortest_run
-        leaving[cell] += HASTE_PRICE * (early + haste)
-    lowest, old_body = staying.min(), body.copy()
-    keys = _keys(leaving - lowest)
-    for cell in range(width):
-        # Whole numbers that carry their choice in the low bits give a minimum with no branches.
-        key = np.int32(2**31 - 1)
-        for choice in range(origin.shape[1]):
-            key = min(key, np.int32(keys[origin[cell, choice]] + ranked[cell, choice]))
-        chosen = key & (MOST_CHOICES - 1)
+        early = max(np.int32(0), np.int32(shortest_run - row + (tag_of[cell] >> LANDING_BITS)))
+        leaving[cell] = staying[cell] + hurry * np.float32(np.int32(early + haste))
+        seams[cell] = staying[cell]
+    cells, choices = _offers(leaving, lowest, origin, ranked)
+    for cell, chosen in zip(cells, choices):  # noqa: B905
         other = origin[cell, chosen]
         best = leaving[other] + price[cell, chosen]
         if best < staying[cell] and other < width and _repeats(tag_of[other], row, cell):
@@ -164,14 +181,37 @@ def _join(
             tags[phase, cell] = tag_of[left] if other >= width else (row << LANDING_BITS) + cell
             if body.shape[1]:
                 body[phase, cell] = old_body[phase, left]
-    total -= lowest
+    for totals in total:
+        for cell in range(width):
+            totals[cell] -= lowest
 
 
 @compiled
-def _keys(costs: Array) -> Array:
-    """Costs as whole numbers, with room for a choice below them and for a sum above."""
-    whole = (np.minimum(costs, np.float32(3e4)) * np.float32(1024)).astype(np.int32)
-    return whole * np.int32(MOST_CHOICES)
+def _offers(leaving: Array, lowest: float, origin: Array, ranked: Array) -> tuple[Array, Array]:
+    """The cells that a join may reach more cheaply than playing does, each with its best choice.
+
+    Whole numbers that carry their choice in the low bits give a minimum with no branches.
+    """
+    width, choices = origin.shape
+    keys, least = np.empty(2 * width, np.int32), np.empty(width, np.int32)
+    for cell in range(len(keys)):
+        keys[cell] = _key(leaving[cell] - lowest)
+    for cell in range(width):
+        key = np.int32(2**31 - 1)
+        for choice in range(choices):
+            key = min(key, np.int32(keys[origin[cell, choice]] + ranked[cell, choice]))
+        least[cell] = key
+    cells, chosen, count = np.empty(width, np.uint32), np.empty(width, np.uint32), 0
+    for cell in range(width):
+        cells[count], chosen[count] = cell, least[cell] & (MOST_CHOICES - 1)
+        count += least[cell] < keys[width + cell] + 2 * MOST_CHOICES
+    return cells[:count], chosen[:count]
+
+
+@compiled
+def _key(cost: float) -> int:
+    """A cost as a whole number, with room for a choice below it and for a sum above."""
+    return int(np.int32(min(cost, np.float32(3e4)) * np.float32(1024))) * MOST_CHOICES
 
 
 @compiled
