@@ -15,7 +15,8 @@ def smooth(values: Array, sigma: float) -> Array:
         return values
     kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     flat = values.reshape(len(values), -1)
-    padded = np.pad(flat, ((radius, radius), (0, 0)), "reflect", reflect_type="odd")
+    before, after = 2 * flat[0] - flat[radius:0:-1], 2 * flat[-1] - flat[::-1][1 : radius + 1]
+    padded = np.concatenate([before, flat, after])
     columns = [np.convolve(column, kernel / kernel.sum(), "valid") for column in padded.T]
     return np.stack(columns, -1).reshape(values.shape) if columns else values
 

@@ -76,10 +76,12 @@ class Joins:
         # Neighbouring cells make much the same join, so only the best of each few is a choice.
         lowest = -torch.nn.functional.max_pool1d(-price, 3, 1, 1)
         price = torch.where(price > lowest, price + 100, price)
-        position, clip = to_device(at, tape.device), to_device(tape.clip[at], tape.device)
+        periods = np.rint(tape.period[at[cells], None]) * (at[cells, None] >= 0)
+        position, clip, period = (
+            to_device(values, tape.device).int() for values in (at, tape.clip[at], periods)
+        )
         own = to_device(cells, tape.device)
         back = torch.where(clip[own, None] == clip, position - position[own, None], len(tape))
-        period = to_device(np.rint(tape.period[at[cells]]) * (at[cells] >= 0), tape.device)[:, None]
         is_seam = (period > 0) & (back == period) & (price < 2)
         # In a cycle, a jump ahead is also a jump back.
         behind = torch.where((period > 0) & (back < len(tape)), back % period.clamp(min=1), back)

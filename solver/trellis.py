@@ -26,7 +26,7 @@ BARRIER = 4
 Best = tuple[Array, Array, Array]
 """For each cell: a cost, a tag and a choice."""
 
-compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+compiled = numba.njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True)
 
 
 @compiled
