@@ -6,6 +6,8 @@ play at several speeds. Rules about the past (how long ago the last join was, wh
 got to) are judged on the cheapest path into each state, which is all that is kept.
 """
 
+from typing import Any
+
 import numba
 import numpy as np
 
@@ -132,7 +134,7 @@ def _best(width: int) -> Best:
 
 
 @compiled
-def _either(flag: bool, yes: int, no: int) -> int:
+def _either(flag: bool, yes: Any, no: Any) -> Any:
     """A choice between two values that are read already, which compiles with no branch."""
     return yes if flag else no
 
@@ -187,7 +189,9 @@ def _join(
 
 
 @compiled
-def _offers(leaving: Array, lowest: float, origin: Array, ranked: Array) -> tuple[Array, Array]:
+def _offers(
+    leaving: Array, lowest: np.float32, origin: Array, ranked: Array
+) -> tuple[Array, Array]:
     """The cells that a join may reach more cheaply than playing does, each with its best choice.
 
     Whole numbers that carry their choice in the low bits give a minimum with no branches.
@@ -209,9 +213,9 @@ def _offers(leaving: Array, lowest: float, origin: Array, ranked: Array) -> tupl
 
 
 @compiled
-def _key(cost: float) -> int:
+def _key(cost: np.float32) -> int:
     """A cost as a whole number, with room for a choice below it and for a sum above."""
-    return int(np.int32(min(cost, np.float32(3e4)) * np.float32(1024))) * MOST_CHOICES
+    return int(np.int32(np.minimum(cost, np.float32(3e4)) * np.float32(1024))) * MOST_CHOICES
 
 
 @compiled
