@@ -124,7 +124,8 @@ class Skeleton:
     def local(self, pose: Pose, node: int) -> Array:
         """The matrices that a node's channels make."""
         location = pose.location[:, node] @ self.location_axes[node].T.astype(np.float32)
-        return rotations.transform(location, pose.rotation[:, node], pose.scale[:, node])
+        scale = pose.scale[:, node] if node else _evened(pose.scale[:, 0])
+        return rotations.transform(location, pose.rotation[:, node], scale)
 
     def world(self, pose: Pose) -> Array:
         """(frames, nodes, 4, 4) by forward kinematics, which knows nothing of constraints."""
@@ -176,7 +177,14 @@ def _object_space(rig: Any, keyed: bool) -> Array:
         space[:3, 3] += space[:3, :3] @ rig.delta_location
     if abs(np.linalg.det(space)) < 1e-24:
         raise MammError(f'"{rig.name}" has a scale of zero. Give it a size.')
+    left, stretch, right = np.linalg.svd(space[:3, :3])
+    space[:3, :3] = left * _evened(stretch) @ right
     return space
+
+
+def _evened(scale: Array) -> Array:
+    """The object's scale, made even. Under an uneven one, a body that turned would be sheared."""
+    return np.sign(scale) * np.cbrt(np.abs(scale.prod(-1, keepdims=True)))
 
 
 def _constrained_by(bone: Any) -> list[str]:

@@ -248,6 +248,15 @@ def test_a_scene_gives_the_motion_of_its_clean_twin(clean, rig, change):
     assert all(stage.keys_of(action) == before for action, before in keys.items())
 
 
+@pytest.mark.parametrize("keyed", [False, True])
+def test_an_uneven_scale_only_stretches_the_result(clean, rig, keyed):
+    rig.scale = 0.8, 1.5, 1.1
+    if keyed:
+        stage.key(rig, "location", [(0, 0, 0)] * 2)
+    features, stretched = outcome(rig)
+    assert_twins(clean, (features, stretched / (0.8, 1.5, 1.1) * np.cbrt(0.8 * 1.5 * 1.1)))
+
+
 def test_a_linked_rig_needs_an_override_and_then_keeps_its_takes(clean, rig, tmp_path):
     bpy.data.libraries.write(str(tmp_path / "library.blend"), {rig})
     scene = empty_scene()
