@@ -70,6 +70,7 @@ class Label(bpy.types.PropertyGroup):
         name="Play Clip",
         description="Play only this clip of the source, wherever the label is",
         type=bpy.types.Action,
+        poll=lambda label, action: action in label.id_data.mamm.source_actions(),
     )
     use_source_range: BoolProperty(
         name="Play Frames",

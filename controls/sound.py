@@ -86,8 +86,8 @@ class SoundControl(Kind, bpy.types.PropertyGroup):
 
     def draw(self, layout: bpy.types.UILayout, scene: Any) -> None:
         layout.operator("mamm.add_sound", icon="FILE_SOUND")
-        if sound_strips(scene):
-            layout.prop(self, "strip", placeholder="The only one")
+        if strips := sound_strips(scene):
+            layout.prop(self, "strip", placeholder="Choose one" if strips[1:] else strips[0].name)
         layout.prop(self, "speech")
 
 

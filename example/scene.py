@@ -22,6 +22,7 @@ from .dance import BONES, Performance, dance
 
 GIRTH = {"hips": 0.15, "spine": 0.12, "chest": 0.17, "head": 0.1, "thigh": 0.075, "shin": 0.055}
 THIN = 0.045
+MUSIC_NAME = "Example Music.wav"
 
 
 def add_example(context: Any) -> Any:
@@ -30,7 +31,7 @@ def add_example(context: Any) -> Any:
     rig = add_dancer(context)
     _add_body(scene, rig)
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "Example Music.wav")
+        path = Path(folder, MUSIC_NAME)
         music.write_wav(path, music.compose())
         strip = add_strip(scene, path)
         strip.sound.pack()
@@ -43,6 +44,7 @@ def add_example(context: Any) -> Any:
     scene.frame_end = max(
         scene.frame_end, scene.frame_start + int(music.SECONDS * fps_of(scene)) - 1
     )
+    scene.sync_mode = "AUDIO_SYNC"
     # The startup file's cube would hide her.
     if scene.objects.get("Cube") and not bpy.data.filepath:
         rig.location.y = setup.sketch.object.location.y = -3

@@ -33,6 +33,8 @@ class Request:
     settings: Snapshot
     stroke: Array | None
     """For a sketch, its point in each frame, in the drawing's own space."""
+    redone: tuple[slice, dict[str, Array]] | None = None
+    """For a redo, the rows that are solved again, and the record of the take around them."""
 
     @property
     def problem(self) -> Problem:
@@ -95,8 +97,11 @@ def prepare(scene: Any, rig: Any, redo: range | None = None) -> Request:
     if recipe.bones == ():
         raise MammError("No bones are chosen for baking. Choose some, or bake them all.")
     holds = [Hold.of(marker) for marker in pins_of(scene, rig)]
+    name, redone = f"{source.clips[0].action[:30]} {reading.name[:24]}", None
     if redo is not None:
         holds = _around(redo, frames, holds, take)
+        name = f"{name[:40]} {redo[0]}-{redo[-1]}"
+        redone = slice(redo.start - frames.start, redo.stop - frames.start), take.arrays()
         problem = replace(problem, unlike=_played(take, recipe))
     pins, poses = resolve_pins(holds, rig, source, frames, recipe.in_place)
     problem = replace(
@@ -114,9 +119,10 @@ def prepare(scene: Any, rig: Any, redo: range | None = None) -> Request:
         owners=tuple(owner.session_uid for owner in owners_of(rig)),
         recipe=replace(recipe, problem=problem, poses=poses, start=start),
         start=frames.start,
-        name=f"{source.clips[0].action[:30]} {reading.name[:24]}",
+        name=name,
         settings=snapshot(setup),
         stroke=stroke,
+        redone=redone,
     )
 
 

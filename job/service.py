@@ -27,6 +27,7 @@ class State:
     worker: Worker | None = None
     rehearsal: Ticket | None = None
     """The last warm-up or self-test."""
+    warmed: Launch | None = None
     installation: Installation | None = None
 
 
@@ -73,8 +74,9 @@ def worker() -> Worker:
 
 
 def warm() -> None:
-    """Have the worker load and compile in the background, once."""
-    if not state.rehearsal:
+    """Have the worker load and compile in the background, once for each choice of Python."""
+    if not state.rehearsal or state.warmed != launch():
+        state.warmed = launch()
         try:
             state.rehearsal = worker().rehearse(in_background=True)
         except MammError as error:

@@ -54,6 +54,9 @@ def deliver(request: Request, solution: Solution, preview: bool = False) -> list
     for index in reversed(stale):
         delete(setup, index)
         made[0].name = request.name
+    for scene in owners[0].users_scene:
+        if scene.is_editable and scene.mamm.rig != owners[0]:
+            scene.mamm.rig = owners[0]
     stamp()
     return list(setup.takes)[-len(made) :]
 
@@ -125,9 +128,17 @@ def _record(request: Request, result: Result) -> str:
         frames[own] = played
         if clip.weight:
             along[own] = (before[number] + played - clip.first) / before[-1]
+    names = np.array([clip.action for clip in clips])[heaviest]
+    if request.redone:
+        redone, earlier = request.redone
+        kept = np.ones(len(rows), bool)
+        kept[redone] = False
+        names = np.where(kept, earlier["actions"][earlier["clips"]], names)
+        frames[kept], along[kept] = earlier["frames"][kept], earlier["along"][kept]
+    listed, numbers = np.unique(names, return_inverse=True)
     record = {
-        "actions": [clip.action for clip in clips],
-        "clips": heaviest.tolist(),
+        "actions": listed.tolist(),
+        "clips": numbers.tolist(),
         "frames": frames.tolist(),
         "along": along.round(3).tolist(),
         "stroke": [] if request.stroke is None else request.stroke.round(5).tolist(),

@@ -10,7 +10,8 @@ from bpy.props import BoolProperty, StringProperty
 
 from .. import compat
 from ..controls.sketch import new_drawing
-from ..controls.sound import add_strip
+from ..controls.sound import add_strip, sound_strips
+from ..example.scene import MUSIC_NAME
 from ..job.sources import fps_of
 from .base import Action, remove_active
 
@@ -65,6 +66,8 @@ class MAMM_OT_add_sound(Action, bpy.types.Operator):
 
     filepath: StringProperty(subtype="FILE_PATH")
     filter_sound: BoolProperty(default=True, options={"HIDDEN"})
+    # Blender takes an Ogg file with cover art for a movie.
+    filter_movie: BoolProperty(default=True, options={"HIDDEN"})
     filter_folder: BoolProperty(default=True, options={"HIDDEN"})
 
     def invoke(self, context: Any, event: Any) -> Any:
@@ -76,6 +79,9 @@ class MAMM_OT_add_sound(Action, bpy.types.Operator):
         strip = add_strip(scene, Path(bpy.path.abspath(self.filepath)))
         rig.mamm.control, rig.mamm.sound.strip = "SOUND", strip.name
         scene.frame_end = max(scene.frame_end, compat.strip_frames(strip)[2] - 1)
+        scene.sync_mode = "AUDIO_SYNC"
+        for other in sound_strips(scene):
+            other.mute |= other.name == MUSIC_NAME
 
 
 class MAMM_OT_add_label(Action, bpy.types.Operator):

@@ -3,6 +3,7 @@
 from typing import Any
 
 import bpy
+from mathutils import Euler, Vector
 
 from ..example.scene import add_example
 from .base import Action
@@ -18,7 +19,21 @@ class MAMM_OT_load_example(Action, bpy.types.Operator):
         return "" if context.mode == "OBJECT" else "Switch to Object Mode."
 
     def perform(self, context: Any, rig: Any) -> None:
-        add_example(context)
+        dancer = add_example(context)
+        if context.area and context.area.type == "VIEW_3D":
+            _look_at(context, dancer)
+
+
+def _look_at(context: Any, dancer: Any) -> None:
+    """Show the dancer and her sketch from the front, and all her frames in the timeline."""
+    view = context.area.spaces.active.region_3d
+    view.view_location, view.view_distance = dancer.location + Vector((-0.2, 0, 1)), 7.5
+    view.view_rotation, view.view_perspective = Euler((1.4, 0, 0.2)).to_quaternion(), "PERSP"
+    for area in context.screen.areas:
+        if area.ui_type == "TIMELINE":
+            region = next(region for region in area.regions if region.type == "WINDOW")
+            with context.temp_override(area=area, region=region):
+                bpy.ops.anim.scene_range_frame()
 
 
 CLASSES = (MAMM_OT_load_example,)

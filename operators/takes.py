@@ -34,7 +34,7 @@ class MAMM_OT_push_take(_OnTake, bpy.types.Operator):
 
 
 class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):
-    """Put the settings that made this take back in the panel"""
+    """Put the settings that made this take back in the panel. Pins stay as they are"""
 
     bl_idname, bl_label = "mamm.recall_settings", "Recall Settings"
 
@@ -42,7 +42,7 @@ class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):
         recall(rig.mamm, snapshot(rig.mamm.active_take.settings))
 
 
-class MAMM_OT_show_source(_OnTake, bpy.types.Operator):
+class MAMM_OT_show_source(Action, bpy.types.Operator):
     """Play the source on the rig again. The takes stay in their list"""
 
     bl_idname, bl_label = "mamm.show_source", "Show Source"

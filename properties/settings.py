@@ -140,6 +140,7 @@ class Settings:
         name="Phrase Length",
         description="Patch size: the seconds of motion that are compared at a time",
         default=DEFAULT.patch_seconds,
+        unit="TIME_ABSOLUTE",
         min=0.1,
         max=1.5,
     )

@@ -31,13 +31,14 @@ class Sidebar:
         self.paint(self.layout, context, rig_of(context))
 
 
-def paragraph(layout: Any, text: str, icon: str = "NONE") -> None:
+def paragraph(layout: Any, text: str, icon: str = "NONE", least_lines: int = 1) -> None:
     """Text that is wrapped to the region's width."""
     context: Any = bpy.context
     room = context.region.width / context.preferences.system.ui_scale - 85
     column = layout.column(align=True)
     column.scale_y = 0.85
-    for line in textwrap.wrap(text, max(int(room / PIXELS_PER_LETTER), 12)):
+    lines = textwrap.wrap(text, max(int(room / PIXELS_PER_LETTER), 12))
+    for line in lines + [""] * (least_lines - len(lines)):
         column.label(text=line, icon=icon, translate=False)
         icon = "NONE" if icon == "NONE" else "BLANK1"
 

@@ -21,8 +21,12 @@ class MAMM_PT_pins(Sidebar, bpy.types.Panel):
             header, body = layout.panel(f"mamm_pin_{index}", default_closed=True)
             row = header.row(align=True)
             row.use_property_split = False
-            row.prop(marker, "frame", text="At")
-            row.prop(marker.mamm, "source_frame", text="Play")
+            row.prop(marker, "frame", text=marker.name or "At", translate=False)
+            action = marker.mamm.action
+            if action and action.curve_frame_range[0] == action.curve_frame_range[1]:
+                row.label(text="My pose", icon="POSE_HLT")
+            else:
+                row.prop(marker.mamm, "source_frame", text="Play")
             row.operator("mamm.remove_pin", text="", icon="X").index = index
             if body:
                 body.prop(marker, "name")

@@ -6,6 +6,7 @@ import bpy
 
 from ..job import live, run, service
 from ..job.request import obstacle
+from ..job.sources import fps_of
 from ..properties.preferences import ADDON
 from .base import Sidebar, listing, paragraph, stacked
 
@@ -15,15 +16,15 @@ def next_step(scene: Any, rig: Any) -> str:
     if reason := obstacle(scene, rig):
         return reason
     drawing = rig.mamm.sketch.object if rig.mamm.control == "SKETCH" else None
-    if drawing and drawing.mode == "PAINT_GREASE_PENCIL" and not rig.mamm.active_take:
-        return "Draw a stroke in the viewport, then press Align."
     manager: Any = bpy.context.window_manager
     if manager.mamm.live:
         return "Press Space to play. The motion follows your edits."
+    if drawing and drawing.mode == "PAINT_GREASE_PENCIL":
+        return "Draw a stroke in the viewport, then press Done and Align."
     if rig.mamm.active_take:
-        return "Press Space to play. Change anything, and Align again for another take."
+        return "Press Space to play, or Align again for another take."
     if rig.mamm.control == "NONE":
-        return "Choose what to follow under Control, or press Align for more of the same motion."
+        return "Choose what to follow under Control, then press Align."
     return "Press Align."
 
 
@@ -57,12 +58,13 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             toggle.prop(context.window_manager.mamm, "live", toggle=True)
         failure = service.state.rehearsal.error if service.state.rehearsal else ""
         if job:
-            first = "" if job.ticket.progress else " The first start takes up to a minute."
-            paragraph(layout, f"Press Esc to cancel.{first}", "INFO")
+            first = "" if job.ticket.progress else " A first start takes a minute or so."
+            hint, icon = f"Press Esc to cancel.{first}", "INFO"
         elif failure or live.state.message:
-            paragraph(layout, failure or live.state.message, "ERROR")
+            hint, icon = failure or live.state.message, "ERROR"
         else:
-            paragraph(layout, next_step(context.scene, rig), "INFO")
+            hint, icon = next_step(context.scene, rig), "INFO"
+        paragraph(layout, hint, icon, least_lines=2)  # So that the panels below stay put.
         if failure:
             layout.operator("preferences.addon_show", text="Open Preferences").module = ADDON
         if not (rig and rig.mamm.source_actions()):
@@ -88,8 +90,11 @@ class MAMM_PT_source(Sidebar, bpy.types.Panel):
         setup = rig.mamm
         if not setup.clips:
             action = setup.original(rig)[0]
-            row = layout.row()
-            row.label(text=action.name if action else "No action", icon="ACTION", translate=False)
+            title, row = "No action", layout.split(factor=0.64)
+            if action:
+                first, last = action.frame_range
+                title = f"{action.name}, {(last - first) / fps_of(context.scene):.1f} s"
+            row.label(text=title, icon="ACTION", translate=False)
             row.operator("mamm.add_clip", text="Edit Clips")
         else:
             buttons = listing(layout, "MAMM_UL_clips", setup, "clips", "clip_index")

@@ -13,8 +13,13 @@ class MAMM_UL_takes(bpy.types.UIList):
     def draw_item(
         self, context: Any, layout: Any, data: Any, item: Any, icon: int, owner: Any, index: str
     ) -> None:
+        layout = layout.row(align=True)
+        # Long names are cut at the end, which is where they differ.
+        number = layout.row()
+        number.ui_units_x = 1.1
+        number.label(text=str(list(data.takes).index(item) + 1))
         if item.action:
-            mark = "REC" if item.is_preview else "ACTION"
+            mark = "REC" if item.is_preview else "NONE"
             layout.prop(item.action, "name", text="", emboss=False, icon=mark)
         else:
             layout.label(text="Its action was deleted", icon="ERROR")
@@ -37,7 +42,7 @@ class MAMM_PT_takes(Sidebar, bpy.types.Panel):
         buttons.operator("mamm.delete_take", text="", icon="TRASH")
         buttons.operator("mamm.push_take", text="", icon="NLA_PUSHDOWN")
         buttons.operator("mamm.recall_settings", text="", icon="PRESET")
-        buttons.operator("mamm.show_source", text="", icon="LOOP_BACK")
+        buttons.operator("mamm.show_source", text="", icon="ARMATURE_DATA")
         if take := setup.active_take:
             name, frame = take.source_at(context.scene.frame_current)
             row = layout.row()
@@ -46,8 +51,8 @@ class MAMM_PT_takes(Sidebar, bpy.types.Panel):
             column = layout.column(align=True)
             row = column.row(align=True)
             row.use_property_split = False
-            row.prop(state, "redo_start")
-            row.prop(state, "redo_end")
+            row.prop(state, "redo_start", text="Redo From")
+            row.prop(state, "redo_end", text="To")
             button = column.operator("mamm.redo_range", icon="FILE_REFRESH")
             button.start, button.end = state.redo_start, state.redo_end
 

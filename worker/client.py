@@ -159,8 +159,9 @@ class Worker:
 
 def _explain(code: int, last_words: str, launch: Launch) -> str:
     if last_words.startswith(("ModuleNotFoundError", "ImportError")):
+        cause = last_words.partition(": ")[2]
         return (
-            f'The solver is not installed for "{launch.python}" ({last_words}). Install it, or '
+            f'The solver is not installed for "{launch.python}" ({cause}). Install it, or '
             "name another Python, in the add-on's preferences."
         )
     detail = f": {last_words[:200]}" if last_words else ""

@@ -128,6 +128,16 @@ def test_redoing_part_of_a_walk_that_stands_away_from_the_origin(walker, root, s
     assert quality.jolt(joints(walker)).max() < 2.5 * natural
 
 
+def test_the_frames_around_a_redone_range_still_name_their_source(dancer):
+    first = stage.align(dancer, length=120)
+    before = [first.source_at(frame) for frame in range(61, 121)]
+    bpy.ops.mamm.redo_range(start=1, end=60)
+    take = dancer.mamm.active_take
+    assert take.action.name.endswith(" 1-60")
+    assert [take.source_at(frame) for frame in range(61, 121)] == before
+    assert take.arrays()["along"].min() >= 0
+
+
 def test_a_range_outside_the_take(dancer):
     stage.align(dancer, length=60)
     with stage.refused("within the take, frames 1 to 60"):

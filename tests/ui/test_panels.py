@@ -9,7 +9,10 @@ import numpy as np
 import material
 import stage
 from mamm import operators
+from mamm.controls.sound import sound_strips
+from mamm.job import service
 from mamm.properties import CLASSES
+from mamm.properties.session import rig_of
 from mamm.ui import overlays
 from mamm.ui.main import next_step
 
@@ -25,6 +28,38 @@ def test_the_panel_leads_from_an_empty_scene_to_a_result(scene):
     assert "Press + to add" in next_step(scene, rig)
     stage.align(rig, control="SKETCH")
     assert next_step(scene, rig).startswith("Press Space")
+
+
+def test_the_panel_stays_with_the_rig_that_was_last_aligned(scene):
+    bpy.ops.mamm.load_example()
+    own = stage.walker()
+    stage.align(own, length=40)
+    bpy.ops.object.camera_add()
+    assert rig_of(bpy.context) == own
+
+
+def test_a_users_song_takes_over_from_the_examples(scene, tmp_path):
+    bpy.ops.mamm.load_example()
+    for name in ("a.wav", "b.wav"):
+        bpy.ops.mamm.add_sound(filepath=str(stage.wav(tmp_path, name=name)))
+    assert {strip.name for strip in sound_strips(scene) if not strip.mute} == {"a.wav", "b.wav"}
+    assert scene.sync_mode == "AUDIO_SYNC"
+
+
+def test_the_source_can_be_shown_after_a_push(dancer):
+    stage.align(dancer, length=40)
+    bpy.ops.mamm.push_take()
+    bpy.ops.mamm.show_source()
+    assert dancer.animation_data.action.name == "Dance"
+
+
+def test_naming_a_working_python_clears_the_error(scene, monkeypatch, solver_python):
+    monkeypatch.setenv("MAMM_PYTHON", "no-such-python")
+    service.warm()
+    assert service.state.rehearsal.error
+    monkeypatch.setenv("MAMM_PYTHON", solver_python)
+    service.warm()
+    assert service.state.rehearsal.wait().device
 
 
 def test_the_dot_runs_along_a_stroke_that_is_tinted_by_the_source(scene, dancer):
