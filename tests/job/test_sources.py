@@ -65,7 +65,15 @@ def test_mirroring_doubles_the_material(dancer):
     swap = [skeleton.names.index(bpy.utils.flip_name(name)) - 1 for name in skeleton.names[1:]]
     assert stage.pose_gap(own[:, swap] * (1, -1, 1), mirrored).max() < 1e-3
     assert stage.pose_gap(own, mirrored).max() > 0.1
-    assert set(stage.align(dancer, length=900).arrays()["clips"]) == {0, 1}
+
+
+def test_a_clip_and_its_mirror_image_are_both_played(dancer):
+    source, bones = joints(dancer), dancer.pose.bones
+    image = source[:, [bones.find(bpy.utils.flip_name(bone.name)) for bone in bones]] * (-1, 1, 1)
+    rows = np.array(stage.align(dancer, mirror=True, length=900).source_frames()) - 1
+    played = joints(dancer)
+    leaning = stage.pose_gap(played, source[rows]) - stage.pose_gap(played, image[rows])
+    assert min((leaning > 0.05).mean(), (leaning < -0.05).mean()) > 0.1
 
 
 def test_mirroring_needs_sides(walker):
