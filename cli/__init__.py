@@ -1,107 +1,63 @@
-"""The command: `mamm align …`, and `blender --command mamm align …`."""
+"""The command: `mamm align …`, and `blender --command mamm align …`.
 
-import io
+The solver takes longest to load, so it is started first, and Blender is imported only after that.
+"""
+
+import gc
 import os
-import shutil
-import signal
 import sys
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
-from pathlib import Path
+from contextlib import suppress
 from typing import NoReturn
 
-import bpy
-
 from ..model.errors import MammError
-from .arguments import parse
-from .command import align
+from ..worker.launch import PYTHON_VARIABLE, Launch, start
 
 _commands: list[object] = []
 
 
 def main(arguments: list[str]) -> int:
     """Run the command in a Blender that has the add-on registered, and give its exit code."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows is not Unicode.
-    try:
-        options = parse(arguments)
-        with _status_line() as show, _silenced():
-            summary, notice = align(options, show)
-    except MammError as error:
-        print("mamm:", " ".join(str(error).split()), file=sys.stderr)
-        return 2
-    except SystemExit as leaving:
-        return int(leaving.code or 0)
-    except KeyboardInterrupt:
-        return 130
-    if notice:
-        print("mamm:", notice, file=sys.stderr)
-    print(summary)
-    return 0
+    from . import console
+
+    return console.main(arguments)
 
 
 def run() -> NoReturn:
     """The pip package's entry point."""
+    launch, started = Launch(os.environ.get(PYTHON_VARIABLE) or sys.executable), None
+    with suppress(MammError):  # The job tries again, and reports it.
+        started = start(launch)
+    # Idle, numpy's threads spin, and take a core from the solver.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.disable()  # Imports make many objects and no garbage.
     from .. import register, unregister
+    from ..job import service
+    from ..worker.client import Worker
+    from . import console
 
     code = 1
     try:
+        service.state.worker = Worker(launch, started) if started else None
         register()
-        code = main(sys.argv[1:])
+        gc.freeze()
+        gc.enable()
+        code = console.main(sys.argv[1:])
         unregister()
     except Exception:
         traceback.print_exc()
-    _remove_blenders_scratch()
-    with _silenced():  # On Windows, Blender lists the memory that it had no chance to free.
-        os._exit(code)  # The bpy wheel can hang on a normal exit.
+    console.leave(code)
 
 
 def register() -> None:
     """Offer the command to `blender --command`."""
+    import bpy
+
     _commands.append(bpy.utils.register_cli_command("mamm", main))
 
 
 def unregister() -> None:
     """Withdraw it."""
+    import bpy
+
     bpy.utils.unregister_cli_command(_commands.pop())
-
-
-def _remove_blenders_scratch() -> None:
-    if Path(bpy.app.tempdir).name.startswith("blender_"):
-        shutil.rmtree(bpy.app.tempdir, ignore_errors=True)
-
-
-@contextmanager
-def _status_line() -> Iterator[Callable[[str], None]]:
-    """Shows progress on a terminal, and wipes it. A log gets none, so a refusal stays one line."""
-    with os.fdopen(os.dup(sys.stderr.fileno()), "w") as terminal:
-
-        def show(status: str) -> None:
-            if terminal.isatty():
-                print(f"\r{status:40}", end="\r", file=terminal, flush=True)
-
-        try:
-            yield show
-        finally:
-            show("")
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Blender and its importers chatter, from C too, and a refusal must be one line."""
-    streams = {stream: os.dup(stream.fileno()) for stream in (sys.stdout, sys.stderr)}
-    with Path(os.devnull).open("wb") as nowhere:
-        for stream in streams:
-            stream.flush()
-            os.dup2(nowhere.fileno(), stream.fileno())
-    try:
-        # A Windows console's own stream raises on a write once its file is another.
-        with redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()):
-            yield
-    finally:
-        for stream, saved in streams.items():
-            stream.flush()
-            os.dup2(saved, stream.fileno())
-            os.close(saved)

@@ -10,8 +10,9 @@ import bpy
 from ..model.errors import MammError
 from ..properties.preferences import ADDON, preference
 from ..worker import failures, packages
-from ..worker.client import Launch, Ticket, Worker
+from ..worker.client import Ticket, Worker
 from ..worker.downloads import Downloads
+from ..worker.launch import PYTHON_VARIABLE, Launch
 from .editors import redraw_panels
 
 BUNDLED = Path(__file__).parents[1] / packages.folder_name("{}.{}".format(*sys.version_info))
@@ -48,7 +49,7 @@ def downloads() -> Downloads | None:
 
 def chosen_python() -> str:
     """The user's own Python for the solver, if one is named."""
-    return preference("python") or os.environ.get("MAMM_PYTHON", "")
+    return preference("python") or os.environ.get(PYTHON_VARIABLE, "")
 
 
 def launch() -> Launch:

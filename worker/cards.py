@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from ..model.errors import MammError
 from . import packages
-from .client import NO_WINDOW
+from .launch import NO_WINDOW
 
 PATIENCE_SECONDS = 20
 """nvidia-smi takes a few seconds to wake a sleeping card, and can hang on a broken driver."""

@@ -6,44 +6,27 @@ import itertools
 import os
 import queue
 import subprocess
+import sys
 import threading
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ..model.control import Sound
 from ..model.errors import MammError
 from ..model.problem import Problem
 from ..model.result import Solution
 from . import failures, wire
+from .launch import NO_WINDOW as NO_WINDOW
+from .launch import Launch, start
 
-NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 WAKE_SECONDS = 0.1
 """On Windows, Ctrl+C is heard only between waits."""
 LAST_LINES = 20
 """How much of a worker's standard error is kept. numba takes nine lines to fail an import."""
-
-
-@dataclass(frozen=True)
-class Launch:
-    """How to start a worker."""
-
-    python: str
-    folders: tuple[str, ...] = ()
-    """Where it looks for packages first."""
-    environment: tuple[tuple[str, str], ...] = ()
-    isolated: bool = False
-    """Whether it ignores the user's own site-packages, as Blender does."""
-
-    @property
-    def command(self) -> list[str]:
-        """The Python and its options."""
-        return [self.python, "-I" if self.isolated else "-P"]
-
-
-def environment_of(launch: Launch) -> dict[str, str]:
-    """This process's environment, less what would point another Python at this one's files."""
-    inherited = {k: v for k, v in os.environ.items() if k not in {"PYTHONHOME", "PYTHONPATH"}}
-    return inherited | dict(launch.environment)
+WATCH_SECONDS = 0.5
+SUSPENDED_SECONDS = 2.0
+"""A profiler suspends a process too, but only for a moment."""
+SILENT_SECONDS = 600.0
+"""A worker that is at work reports its progress far more often, even on a slow machine."""
 
 
 @dataclass
@@ -74,30 +57,17 @@ class Ticket:
 class Worker:
     """One warm process."""
 
-    def __init__(self, launch: Launch) -> None:
-        self.launch = launch
-        try:
-            self._process = subprocess.Popen(
-                [*launch.command, str(Path(__file__).with_name("boot.py")), *launch.folders],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env=environment_of(launch),
-                creationflags=NO_WINDOW,
-            )
-        except OSError as error:
-            raise MammError(
-                f'The solver\'s Python, "{launch.python}", cannot be started ({error.strerror}). '
-                "Correct it in the add-on's preferences."
-            ) from error
+    def __init__(self, launch: Launch, started: subprocess.Popen[bytes] | None = None) -> None:
+        self.launch, self._process = launch, started or start(launch)
         self._numbers = itertools.count(wire.WARM_UP + 1)
         self._tickets: dict[int, Ticket] = {}
         self._outbox: queue.SimpleQueue[dict[str, object] | None] = queue.SimpleQueue()
         self._last_words: collections.deque[bytes] = collections.deque(maxlen=LAST_LINES)
         self._exit_message, self._doing = "", wire.LOADING
+        self._silence, self._hang, self._ended = 0.0, "", threading.Event()
         self._threads = [
             threading.Thread(target=job, daemon=True)
-            for job in (self._read_errors, self._write, self._read)
+            for job in (self._read_errors, self._write, self._read, self._watch)
         ]
         for thread in self._threads:
             thread.start()
@@ -173,7 +143,7 @@ class Worker:
         assert self._process.stdout
         with contextlib.suppress(EOFError, ValueError), self._process.stdout as pipe:
             while True:
-                reply = wire.receive(pipe)
+                reply, self._silence = wire.receive(pipe), 0.0
                 if "error" in reply:
                     reply["error"] = failures.explain_error(reply["error"], self.launch.python)
                 self._doing = reply.get("doing", self._doing)
@@ -182,9 +152,28 @@ class Worker:
                 elif ticket := self._tickets.get(reply["id"]):
                     ticket.progress, ticket.doing = reply["progress"], reply["doing"]
         self._process.kill()
+        self._ended.set()
         code = self._process.wait()
         self._threads[0].join(2)
         said = b"".join(self._last_words).decode(errors="replace")
-        self._exit_message = failures.explain_exit(code, said, self.launch.python)
+        self._exit_message = self._hang or failures.explain_exit(code, said, self.launch.python)
         for number in list(self._tickets):
             self._finish(number, error=self._exit_message)
+
+    def _watch(self) -> None:
+        """End a worker that will never answer. Looks are counted, as a clock runs on in sleep."""
+        suspended = 0.0
+        while not self._ended.wait(WATCH_SECONDS):
+            self._silence = self._silence + WATCH_SECONDS if self.busy else 0.0
+            suspended = suspended + WATCH_SECONDS if self.busy and _is_suspended(self.pid) else 0.0
+            if suspended >= SUSPENDED_SECONDS or self._silence >= SILENT_SECONDS:
+                self._hang = failures.SUSPENDED if suspended else failures.SILENT
+                self._process.kill()
+
+
+def _is_suspended(pid: int) -> bool:
+    """Only Linux says so. Elsewhere, such a worker is known by its silence."""
+    if sys.platform == "linux":
+        with contextlib.suppress(ChildProcessError):
+            return bool(os.waitid(os.P_PID, pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT))
+    return False

@@ -4,6 +4,8 @@ import re
 from itertools import takewhile
 
 NOT_INSTALLED = "The solver is not installed"
+SUSPENDED = "The solver was stopped by another program. Align again to restart it."
+SILENT = "The solver has stopped answering. Align again to restart it."
 RUNTIME = (
     "The solver needs Microsoft's Visual C++ runtime, 14.44 or later. Install "
     "https://aka.ms/vc14/vc_redist.x64.exe, and start Blender again."

@@ -18,8 +18,9 @@ from ..model.errors import CancelledError, MammError
 from ..model.motion import RATE, Motion
 from ..model.problem import Problem, Settings
 from . import packages
-from .client import NO_WINDOW, Launch, Ticket, Worker, environment_of
+from .client import Ticket, Worker
 from .downloads import Downloads
+from .launch import NO_WINDOW, Launch, environment_of
 from .unpack import unpack
 
 FAILED = "The install failed, and nothing was changed."

@@ -14,7 +14,7 @@ import material
 from mamm.model.control import Binding, Labels
 from mamm.model.errors import MammError
 from mamm.model.problem import Keyframe, Pin, Problem, Settings
-from mamm.worker import wire
+from mamm.worker import client, wire
 from mamm.worker.client import Launch, Worker
 
 WALK = material.motion_of(material.joints_of(material.walk(200)))
@@ -80,6 +80,25 @@ def test_a_killed_worker_says_so(solver_python):
     with pytest.raises(MammError, match="stopped unexpectedly"):
         ticket.wait()
     assert not worker.alive
+    worker.stop()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux says that a process is stopped")
+def test_a_stopped_worker_is_not_waited_for(solver_python):
+    worker = Worker(Launch(solver_python))
+    os.kill(worker.pid, signal.SIGSTOP)
+    with pytest.raises(MammError, match="stopped by another program"):
+        worker.solve(QUICK).wait()
+    assert not worker.alive
+    worker.stop()
+
+
+def test_a_silent_worker_is_not_waited_for(solver_python, tmp_path, monkeypatch):
+    (tmp_path / "numpy.py").write_text("import time; time.sleep(600)")
+    monkeypatch.setattr(client, "SILENT_SECONDS", 0.5)
+    worker = Worker(Launch(solver_python, (str(tmp_path),)))
+    with pytest.raises(MammError, match="stopped answering"):
+        worker.solve(QUICK).wait()
     worker.stop()
 
 
