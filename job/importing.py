@@ -1,4 +1,4 @@
-"""Runs Blender's importers."""
+"""Imports files."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,8 +7,10 @@ from pathlib import Path
 import bpy
 from bpy.types import Scene, ViewLayer, Window
 
+from ..model.bvh import read_bvh
 from ..model.errors import MammError
-from ..rig.stubs import untyped
+from ..rig import bvh
+from ..rig.stubs import current_context, untyped
 
 IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
 
@@ -48,19 +50,25 @@ def import_file(path: Path) -> None:
     operators = untyped(bpy.ops)
     suffix = path.suffix.lower()
     if suffix == ".bvh":
-        read_with(path, operators.import_anim.bvh, update_scene_fps=True)
-        if not bpy.context.view_layer.objects.active.data.bones:
-            raise MammError(f'"{path.name}" cannot be read as .bvh (no joints). Export it again.')
+        check_present(path)
+        bvh.add_rig(
+            current_context(), read_bvh(path), bpy.path.display_name_from_filepath(path.name)
+        )
     else:
         read_with(
             path, operators.import_scene.fbx if suffix == ".fbx" else operators.import_scene.gltf
         )
 
 
-def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: object) -> None:
-    """Have one of Blender's operators read a file, and make any failure one line."""
+def check_present(path: Path) -> None:
+    """Refuse a path that names no file."""
     if not path.is_file():
         raise MammError(f'"{path}" does not exist. Check the path.')
+
+
+def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: object) -> None:
+    """Have one of Blender's operators read a file, and make any failure one line."""
+    check_present(path)
     try:
         if "FINISHED" in operator(filepath=str(path), **options):
             return

@@ -1,17 +1,16 @@
 """Saves a file, or exports a take alone."""
 
-import math
 from contextlib import ExitStack
 from pathlib import Path
 
 import bpy
 from bpy.types import ID, Object, Scene
-from mathutils import Matrix
 
+from ..model.bvh import write_bvh
 from ..properties.access import setup_of
-from ..rig import curves, modes
+from ..rig import bvh, modes
 from ..rig.owners import dependents
-from ..rig.stubs import Context, armature_of, current_context, untyped
+from ..rig.stubs import Context, current_context, untyped
 
 FORMATS = (".fbx", ".glb", ".bvh")
 
@@ -43,7 +42,7 @@ def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
         if closes and action.use_frame_range:
             _set(action, "frame_end", action.frame_end + 1, undo)
         if path.suffix == ".bvh":
-            _export_bvh(path, scene, rig, undo)
+            write_bvh(path, bvh.record(scene, rig, frames, 1))
         elif path.suffix == ".fbx":
             _set(scene, "name", action.name, undo)  # The exporter names its take after the scene.
             operators.export_scene.fbx(
@@ -94,38 +93,3 @@ def _select(context: Context, wanted: list[Object], rig: Object, undo: ExitStack
             other.hide_set(False)
         other.select_set(other in wanted)
     objects.active = rig
-
-
-def _export_bvh(path: Path, scene: Scene, rig: Object, undo: ExitStack) -> None:
-    """Blender exports an armature's own space, so a stand-in shows it the world, with Y up."""
-    y_up = Matrix.Rotation(math.pi / 2, 4, "X")
-    stand_in = bpy.data.objects.new("BVH", armature_of(rig).copy())
-    undo.callback(bpy.data.batch_remove, (stand_in.data, stand_in))
-    stand_in.data.animation_data_clear()
-    stand_in.matrix_world = y_up
-    scene.collection.objects.link(stand_in)
-    scene.frame_set(scene.frame_start)
-    placed = rig.matrix_world.to_3x3().to_4x4()
-    stand_in.data.transform(y_up.inverted() @ placed)
-    bpy.context.view_layer.objects.active = stand_in
-    # A connected bone gets no position channels, which a stretching rig needs.
-    if any(bone.constraints for bone in rig.pose.bones) or _scales_bones(rig):
-        bpy.ops.object.mode_set(mode="EDIT")
-        for bone in stand_in.data.edit_bones:
-            bone.use_connect = False
-        bpy.ops.object.mode_set(mode="OBJECT")
-    bpy.context.view_layer.update()
-    for bone in stand_in.pose.bones:
-        bone.rotation_mode = "ZXY"
-        for kind in ("COPY_LOCATION", "COPY_ROTATION"):
-            constraint = bone.constraints.new(kind)
-            constraint.target, constraint.subtarget = rig, bone.name
-    operators = untyped(bpy.ops)
-    operators.export_anim.bvh(
-        filepath=str(path), frame_start=scene.frame_start, frame_end=scene.frame_end
-    )
-
-
-def _scales_bones(rig: Object) -> bool:
-    scales = [c for c in curves.playing(rig) if c.data_path.endswith(".scale")]
-    return any(abs(curves.key_values(curve)[:, 1] - 1).max() > 1e-4 for curve in scales)

@@ -153,7 +153,7 @@ def test_embedded_scripts_are_not_run(folder):
     [
         ("none.blend", "does not exist"),
         ("bad.blend", "cannot be read"),
-        ("bad.bvh", "cannot be read"),
+        ("bad.bvh", "line 2"),
         ("bad.fbx", "cannot be read"),
         ("bad.glb", "cannot be read"),
         ("in.txt", "must end in"),
