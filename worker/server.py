@@ -1,5 +1,6 @@
 """The worker: solves requests in turn, and exits when its input closes."""
 
+import gc
 import os
 import queue
 import sys
@@ -26,7 +27,8 @@ def serve() -> None:
     if starting.COMPILER in os.environ:
         from ..solver.runtime import compiling
 
-        compiling.load_search()
+        with starting.uncollected():
+            compiling.load_search()
         return
     # Libraries print, so the real pipes are moved out of their reach.
     replies, incoming = os.fdopen(os.dup(1), "wb"), os.fdopen(os.dup(0), "rb")
@@ -35,8 +37,11 @@ def serve() -> None:
     requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
     cancelled: set[int] = set()
     threading.Thread(target=_listen, args=(incoming, requests, cancelled), daemon=True).start()
-    starting.compiling_search()
-    from ..solver import align  # Slow, and by now a closed pipe can end it.
+    with starting.uncollected():
+        starting.compiling_search()
+        from ..solver import align  # Slow, and by now a closed pipe can end it.
+
+        gc.freeze()  # These modules stay for good, so no later collection need look at them.
 
     def report(number: int, doing: str, share: float) -> None:
         # Warming up gives way to any real request.

@@ -1,12 +1,13 @@
 """Readies the solver's slow parts side by side. A request waits only for those that it needs."""
 
 import contextlib
+import gc
 import os
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from .client import NO_WINDOW
@@ -14,6 +15,16 @@ from .client import NO_WINDOW
 COMPILER = "MAMM_COMPILE"
 """The variable that makes a worker compile the search and leave."""
 LOOK_SECONDS = 0.05
+
+
+@contextlib.contextmanager
+def uncollected() -> Iterator[None]:
+    """Pause the garbage collector, which takes a sixth of an import's time and finds nothing."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 @cache
@@ -41,7 +52,8 @@ def loading_librosa() -> Callable[[], bool]:
     from ..solver.rhythm.loading import load_librosa
 
     def load() -> None:
-        with contextlib.suppress(Exception):  # Whoever needs it tries again, and reports the cause.
+        # Whoever needs it tries again, and reports the cause.
+        with contextlib.suppress(Exception), uncollected():
             load_librosa()
 
     thread = threading.Thread(target=load, daemon=True)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from scipy.fft import dct
+import scipy
 
 from ...model.control import Sound
 from ...model.motion import RATE
@@ -110,7 +110,7 @@ def _analyse(samples: Array, rate: float) -> _Analysis:
     samples = librosa.util.fix_length(samples, size=max(len(samples), WINDOW))
     heard = spectrum(samples)
     # These are librosa.feature's mfcc and rms, without the seconds that its first import compiles.
-    timbre = dct(librosa.power_to_db(heard.mel[::OVERSAMPLING]), norm="ortho")[:, :MFCCS]
+    timbre = scipy.fft.dct(librosa.power_to_db(heard.mel[::OVERSAMPLING]), norm="ortho")[:, :MFCCS]
     squares = np.pad(samples.astype(np.float32) ** 2, WINDOW // 2)
     frames = librosa.util.frame(squares, frame_length=WINDOW, hop_length=HOP * OVERSAMPLING)
     decibels = librosa.amplitude_to_db(np.sqrt(frames.mean(0)), ref=np.max, top_db=50)

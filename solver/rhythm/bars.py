@@ -1,7 +1,7 @@
 """Which half-beats are beats, how many make a bar, and which of them begins it."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
+import scipy
 
 from ...model.rhythm import Grid
 from ...model.series import Array
@@ -39,7 +39,7 @@ MOST_DEVIATIONS = 3.0
 def find_bars(halves: Array, onsets: Array, sound: Spectrum) -> Grid:
     """The grid that best explains the accents and the changes of harmony at these half-beats."""
     frames = np.rint(halves * FRAME_RATE).astype(int)
-    strokes = _scores(maximum_filter1d(onsets, STROKE_FRAMES, axis=0)[frames])
+    strokes = _scores(scipy.ndimage.maximum_filter1d(onsets, STROKE_FRAMES, axis=0)[frames])
     views = sound.chroma, np.sqrt(sound.mel[:, :BASS_BANDS]), sound.loudness
     parts = [between(view, halves) for view in views]
     changes = _scores(np.stack([_change(p, span) for p in parts for span in CHANGE_SPANS], 1))
@@ -60,7 +60,9 @@ def find_bars(halves: Array, onsets: Array, sound: Spectrum) -> Grid:
 def _unsteady(halves: Array) -> Array:
     """Whether the tempo lurches near each half-beat."""
     gaps, size = np.gradient(halves), 2 * UNSTEADY_HALVES + 1
-    return maximum_filter1d(gaps, size) > UNSTEADY_CHANGE * minimum_filter1d(gaps, size)
+    return scipy.ndimage.maximum_filter1d(
+        gaps, size
+    ) > UNSTEADY_CHANGE * scipy.ndimage.minimum_filter1d(gaps, size)
 
 
 def _metre(features: list[Array]) -> int:

@@ -1,7 +1,7 @@
 """Where notes and drums are struck."""
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, uniform_filter1d
+import scipy
 
 from ...model.series import Array
 from .spectrum import FRAME_RATE, Spectrum
@@ -25,9 +25,9 @@ def onset_strength(sound: Spectrum) -> Array:
     rise[1:-1] = np.maximum(loudness[2:] - loudness[:-2], 0)
     widths = np.diff([*REGISTERS, loudness.shape[1]])
     flux = np.add.reduceat(rise, REGISTERS, axis=1).astype(float) / np.sqrt(widths)
-    flux = gaussian_filter1d(flux, BLUR_SECONDS * FRAME_RATE, axis=0)
-    flux -= uniform_filter1d(flux, round(FLOOR_SECONDS * FRAME_RATE), axis=0)
-    power = uniform_filter1d(flux**2, round(LEVEL_SECONDS * FRAME_RATE), axis=0)
+    flux = scipy.ndimage.gaussian_filter1d(flux, BLUR_SECONDS * FRAME_RATE, axis=0)
+    flux -= scipy.ndimage.uniform_filter1d(flux, round(FLOOR_SECONDS * FRAME_RATE), axis=0)
+    power = scipy.ndimage.uniform_filter1d(flux**2, round(LEVEL_SECONDS * FRAME_RATE), axis=0)
     # The mean of the registers keeps one that is empty from being raised to the others' strength.
     power = (power + power.mean(1, keepdims=True)) / 2
     ripple = FAINTEST * loudness.max(1).mean()

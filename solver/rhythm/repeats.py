@@ -1,8 +1,7 @@
 """The passages that a song plays more than once."""
 
 import numpy as np
-from scipy.ndimage import maximum_filter1d
-from scipy.spatial.distance import cdist
+import scipy
 
 from ...model.series import Array
 
@@ -36,7 +35,7 @@ def find_repeats(bars: Array) -> list[tuple[Array, int]]:
 
 def _likeness(bars: Array) -> Array:
     """For each pair of bars: 1 where they are the same, and below 0 where neither is a repeat."""
-    distances = cdist(bars, bars, "sqeuclidean")
+    distances = scipy.spatial.distance.cdist(bars, bars, "sqeuclidean")
     phrases = _along(distances, LENGTHS[0]) / LENGTHS[0]
     rows = np.arange(len(phrases))
     apart = np.abs(rows[:, None] - rows) >= LENGTHS[0]
@@ -60,7 +59,7 @@ def _best(gains: Array, length: int, free: Array) -> tuple[float, Array]:
         return 0.0, rows
     apart = np.abs(rows[:, None] - np.arange(len(fits))) >= length
     offers = np.maximum(gains[rows] - PLAYING_COST, 0) * (fits & apart)
-    peaks = offers == maximum_filter1d(offers, 2 * length - 1)
+    peaks = offers == scipy.ndimage.maximum_filter1d(offers, 2 * length - 1)
     row = (offers * peaks).sum(1).argmax()
     left, starts, gain = offers[row], [rows[row]], 0.0
     while left.max() > 0:

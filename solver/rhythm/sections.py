@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+import scipy
 
 from ...model.rhythm import Grid, Section
 from ...model.series import Array, linear, runs
@@ -127,7 +127,8 @@ def _kinds(labels: Array, colours: Array) -> Array:
     if not labels.any():
         return labels
     means = [colours[labels == label].mean(0) for label in range(labels.max() + 1)]
-    return fcluster(linkage(means, "average", "sqeuclidean"), SAME, "distance")[labels]
+    tree = scipy.cluster.hierarchy.linkage(means, "average", "sqeuclidean")
+    return scipy.cluster.hierarchy.fcluster(tree, SAME, "distance")[labels]
 
 
 def _absorb_fills(kinds: Array, colours: Array) -> Array:

@@ -42,7 +42,7 @@ def spectrum(samples: Array) -> Spectrum:
     """Analyse mono samples at SAMPLE_RATE."""
     import librosa  # Not librosa.feature, whose first import compiles for seconds more.
 
-    window = librosa.filters.get_window("hann", WINDOW).astype(np.float32)
+    window = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
     bands = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW)
     low, high = (round(hertz * WINDOW / SAMPLE_RATE) for hertz in PITCHED_HZ)
     classes = librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=WINDOW, octwidth=None)[:, low:high]

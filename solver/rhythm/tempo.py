@@ -1,7 +1,7 @@
 """How long a beat lasts at each moment, and whether there is one."""
 
 import numpy as np
-from scipy import fft
+import scipy
 
 from ...model.series import Array, linear
 from .spectrum import FRAME_RATE
@@ -57,7 +57,7 @@ def _tempograms(onsets: Array) -> tuple[Array, Array]:
     taper = np.pad(np.hanning(size), size).astype(np.float32)
     padded = np.pad(onsets.astype(np.float32), ((len(taper) // 2,) * 2, (0, 0)))
     around = np.lib.stride_tricks.sliding_window_view(padded, len(taper), axis=0)[::FRAME_RATE]
-    near = fft.rfft(around * taper) / taper.sum()
+    near = scipy.fft.rfft(around * taper) / taper.sum()
     # Only one side of the product is tapered, so that long lags count as much as short ones.
-    lags = fft.irfft((near.conj() * fft.rfft(around)).real.mean(1))
+    lags = scipy.fft.irfft((near.conj() * scipy.fft.rfft(around)).real.mean(1))
     return lags.T, np.sqrt((np.abs(near) ** 2).mean(1)).T

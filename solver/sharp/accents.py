@@ -1,7 +1,6 @@
 """Draws the source's accents to moments of a sound: strong beats, or stressed syllables."""
 
 import numpy as np
-from scipy.signal import find_peaks
 
 from ...model.edit import Move
 from ...model.motion import RATE
@@ -29,6 +28,8 @@ EASE_SECONDS = 0.08
 
 def stresses(decibels: Array) -> tuple[Array, Array]:
     """The seconds of the stressed syllables in speech, and their strengths, up to 1."""
+    from scipy.signal import find_peaks  # It takes a second, and only speech needs it.
+
     loudness = smooth(decibels, 1)
     peaks = find_peaks(loudness, prominence=STRESS_DECIBELS, distance=STRESS_SECONDS * RATE)[0]
     strengths = 1 + (loudness[peaks] - np.quantile(loudness, 0.95)) / QUIET_DECIBELS

@@ -146,10 +146,13 @@ from mamm.example import music
 from mamm.model.control import Sound
 from mamm.solver.rhythm.audio import hear
 beats = hear(Sound(music.compose(), music.SAMPLE_RATE)).beats
-print(len(beats), {"librosa.beat", "librosa.feature", "librosa.sequence"} & set(sys.modules))
+slow = {"librosa.beat", "librosa.feature", "librosa.sequence", "scipy.signal", "scipy.stats"}
+print(len(beats), slow & set(sys.modules))
+import librosa
+print(librosa.filters.get_window("hann", 4)[2])
 """
     said = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True)
-    assert said.stdout.split() == ["40", "set()"], said.stderr
+    assert said.stdout.split() == ["40", "set()", "1.0"], said.stderr
 
 
 def recording(path):
