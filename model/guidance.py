@@ -10,7 +10,7 @@ from .playback import samples_of
 from .problem import Problem
 from .result import Result
 from .series import Array, linear, smooth
-from .steering import SWAY_SECONDS
+from .steering import SWAY_SECONDS, Steered
 from .travel import gait_of, travel_of
 
 
@@ -42,10 +42,11 @@ class Leftover:
 
     A mean under 1 passes unnoticed. `strain.sum() / RATE` is the price of the whole edit.
     """
+    steered: Steered | None
 
 
-def wanted(problem: Problem, trial: Result | None = None) -> Wanted:
-    """The speed and turn in each row: at a steady pace, or as a `trial` edit makes its way.
+def wanted(problem: Problem, trial: Leftover | None = None) -> Wanted:
+    """The speed and turn in each row: at a steady pace, or from what a `trial` edit left.
 
     With a trial, each turn falls where that edit reaches it, and each speed is the edit's own,
     stretched so that it arrives. Between places, the line is the one that steering gave it.
@@ -60,7 +61,7 @@ def wanted(problem: Problem, trial: Result | None = None) -> Wanted:
         line = course_of(way, last, pace, loop=problem.settings.loop)
         along, steered = line.progress(np.ones(last + 1)), None
     else:
-        steered = travel_of(gait_of(samples_of(trial, problem), problem), problem).steering
+        steered = trial.steered
         assert steered and steered.course
         line, along = steered.course, steered.along
     if steered is None or way.route is not None:
@@ -87,7 +88,7 @@ def leftover(problem: Problem, result: Result) -> Leftover:
     travel = travel_of(own, problem)
     added = linear(travel.steps - own.steps, frames) * problem.fps
     strain = linear(travel.steering.strain, frames) if travel.steering else np.zeros(len(frames))
-    return Leftover(floor.as_complex(added), added[:, 2], strain)
+    return Leftover(floor.as_complex(added), added[:, 2], strain, travel.steering)
 
 
 def _direction(line: Course, along: Array, problem: Problem) -> Array:

@@ -3,6 +3,7 @@
 import gc
 import time
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -18,6 +19,7 @@ from .features.control import control_features
 from .features.tape import forget_tape, tape_of
 from .rhythm.audio import SoundFeatures, hear
 from .runtime import compiling, devices
+from .runtime.threads import threads_for
 from .runtime.trial import faster_device
 from .sharp.solve import sharp
 
@@ -65,8 +67,9 @@ def _align_on(
     tape = tape_of(problem.clips, settings.patch, device)
     if min(map(len, tape.clips), default=0) <= settings.patch:
         raise MammError("The source is too short for one patch. Use a longer clip or patch less.")
-    control = control_features(problem, tape, sound, random)
-    method = sharp if settings.method == "sharp" else blend
-    takes = method(problem, tape, control, random, progress)
+    is_sharp = settings.method == "sharp"
+    with threads_for(len(tape) * problem.rows * settings.takes) if is_sharp else nullcontext():
+        control = control_features(problem, tape, sound, random)
+        takes = (sharp if is_sharp else blend)(problem, tape, control, random, progress)
     solution = Solution(tuple(takes), device.type, time.perf_counter() - began)
     return replace(solution, grid=sound.grid, sections=sound.sections) if sound else solution

@@ -54,10 +54,8 @@ def as_factors(terms: list[Term], device: torch.device) -> Factors:
 
 def repeat_costs(problem: Problem, tape: Tape, moves: Sequence[Move]) -> Factors:
     """A cost on playing, in any row, a pose like one that earlier takes' moves have there."""
-    kinds = tape.patches[to_device(evenly(len(tape), POSE_KINDS), tape.device)]
-    likeness = (-8 * tape.patches.relative_distances(kinds)).softmax(1)
-    likeness /= likeness.norm(dim=1, keepdim=True)
-    kind, earlier = to_host(likeness), np.zeros((problem.rows, len(kinds)), np.float32)
+    likeness = pose_kinds(tape)
+    kind, earlier = to_host(likeness), np.zeros((problem.rows, likeness.shape[1]), np.float32)
     takes = np.zeros((problem.rows, 1))
     for move in moves:
         if problem.clips[move.clip].weight:
@@ -67,6 +65,17 @@ def repeat_costs(problem: Problem, tape: Tape, moves: Sequence[Move]) -> Factors
     return Factors(
         to_device(weights.REPEAT * earlier / takes.clip(1) ** 0.5, tape.device), likeness
     )
+
+
+def pose_kinds(tape: Tape) -> torch.Tensor:
+    """(positions, kinds): unit rows, whose products say how alike two positions' poses are."""
+
+    def likeness() -> torch.Tensor:
+        kinds = tape.patches[to_device(evenly(len(tape), POSE_KINDS), tape.device)]
+        shares = (-8 * tape.patches.relative_distances(kinds)).softmax(1)
+        return shares / shares.norm(dim=1, keepdim=True)
+
+    return tape.remember("kinds", likeness)
 
 
 def rows_of(move: Move, problem: Problem, tape: Tape) -> tuple[Array, Array]:

@@ -14,28 +14,45 @@ class Factors:
     left: Tensor
     right: Tensor
 
+    @staticmethod
+    def stacked(matrices: "list[Factors]") -> "Factors":
+        """Some matrices of one shape and rank, as a batch."""
+        return Factors(
+            torch.stack([matrix.left for matrix in matrices]),
+            torch.stack([matrix.right for matrix in matrices]),
+        )
+
     def dense(self) -> Tensor:
         """The matrix itself."""
         return self.left @ self.right.mT
 
     def __add__(self, other: "Factors") -> "Factors":
-        return Factors(
-            torch.cat([self.left, other.left], -1), torch.cat([self.right, other.right], -1)
-        )
+        return Factors(_beside(self.left, other.left), _beside(self.right, other.right))
 
     def block(self, rows: Tensor | slice, columns: Tensor | slice) -> "Factors":
         """Some rows and columns of the matrix."""
-        return Factors(self.left[rows], self.right[columns])
+        return Factors(self.left[..., rows, :], self.right[..., columns, :])
 
     @cached_property
     def transposed_right(self) -> Tensor:
         """`right.T`, laid out for fast products."""
         return self.right.mT.contiguous()
 
+    @cached_property
+    def signs(self) -> Tensor:
+        """(rank,): for a symmetric matrix, what takes each column of `right` to that of `left`."""
+        return torch.linalg.vecdot(self.left, self.right, dim=0).sign()
+
     def squared_times(self, mass: Tensor) -> Tensor:
         """The matrix with its entries squared, times the vectors `mass` (..., columns)."""
         scatter = (self.transposed_right * mass[..., None, :]) @ self.right
         return ((self.left @ scatter) * self.left).sum(-1)
+
+
+def _beside(a: Tensor, b: Tensor) -> Tensor:
+    """The columns of both. One with no batch serves all of the other's."""
+    rows = max(a, b, key=lambda side: (side.ndim, len(side))).shape[:-1]
+    return torch.cat([a.expand(*rows, -1), b.expand(*rows, -1)], -1)
 
 
 def leading_eigenpairs(symmetric: Tensor, rank: int) -> tuple[Tensor, Tensor]:

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from ..features.factors import Factors
 from ..runtime.devices import to_device
@@ -27,11 +28,12 @@ class Fit:
     """Compares the distances among some rows with those among the positions played there."""
 
     control: Factors
-    """(rows, rank)."""
-    played: Factors
-    """(paths, rows, rank)."""
+    source: Factors
+    """Both are symmetric, with `Factors.signs`."""
+    played: Tensor
+    """(paths, rows): the source's position in each of the control's rows."""
     weights: Tensor | None = None
-    """(rows,): how much each counts, if not alike."""
+    """(paths, rows): how much each counts, if not alike."""
     overlap: int = 0
     """Rows nearer than this share frames, so they are alike in any path, and do not count."""
 
@@ -54,35 +56,34 @@ class Fit:
         slope = spread / (correlation * spreads[:, 0])
         offset = means[:, 1] - slope * means[:, 0]
         rank, scale = self.control.left.shape[1], (varies * correlation / spread**2)[:, None, None]
-        products = source.left @ (scale * self._grams[1][:, rank:-1])
+        products = source.left @ (scale * self._gram[:, rank:-1])
         coupling, own, mean = products[..., :rank], products[..., rank:-1], products[..., -1:]
         per_position = (own * source.left).sum(-1, keepdim=True) - 2 * offset[:, None, None] * mean
         return torch.cat([-2 * slope[:, None, None] * coupling, per_position], -1)
 
     @cached_property
-    def _grams(self) -> list[Tensor]:
-        """For each side, the mean products of the columns [control's, played, 1]."""
-        grams = []
-        for control, played in (
-            (self.control.left, self.played.left),
-            (self.control.right, self.played.right),
-        ):
-            columns = torch.cat(
-                [control.expand(len(played), -1, -1), played, torch.ones_like(played[..., :1])], -1
-            )
-            if self.weights is None:
-                grams.append(columns.mT @ columns / len(control))
-            else:
-                grams.append(columns.mT * (self.weights / self.weights.sum()) @ columns)
-        return grams
+    def _points(self) -> Tensor:
+        """(paths, rows, rank): the source's factor at what is played."""
+        return embedding(self.played, self.source.right)
+
+    @cached_property
+    def _gram(self) -> Tensor:
+        """The mean products of the columns [control's, played, 1], by the right factors."""
+        control, played = self.control.right, self._points
+        columns = torch.cat(
+            [control.expand(len(played), -1, -1), played, torch.ones_like(played[..., :1])], -1
+        )
+        if self.weights is None:
+            return columns.mT @ columns / len(control)
+        return columns.mT * (self.weights / self.weights.sum(1, True))[:, None] @ columns
 
     @cached_property
     def _moments(self) -> tuple[Tensor, Tensor, Tensor]:
         """The means and the deviations of both sets of distances, and their covariance."""
-        products, rank = self._grams[0] * self._grams[1], self.control.left.shape[1]
-        groups = _groups(rank, products.shape[1] - rank - 1, products.device, products.dtype)
+        signs = self.control.signs, self.source.signs, self._gram.new_ones(1)
+        groups = torch.block_diag(*signs)  # type: ignore[no-untyped-call]
         # The mean products of the control's distance, the played one and 1, over pairs of rows.
-        sums = groups.T @ products @ groups
+        sums = groups @ self._gram.square() @ groups.T
         if self.overlap:
             sums = sums - self._overlapping
         means = sums[:, 2, :2] / sums[:, 2, 2:]
@@ -97,21 +98,19 @@ class Fit:
         )
         share = times / len(self.control.left) ** 2
         if self.weights is not None:
-            share = share * self.weights[first] * self.weights[second] / self.weights.mean() ** 2
-        control, played = (
-            torch.linalg.vecdot(
-                side.left.index_select(-2, first), side.right.index_select(-2, second)
-            )
-            for side in (self.control, self.played)
-        )
+            weights = (self.weights / self.weights.mean(1, True))[:, None]
+            share = share * weights[..., first] * weights[..., second]
+        control = _near_distances(self.control.right, self.control.signs, self.overlap)
+        played = _near_distances(self._points, self.source.signs, self.overlap)
         values = torch.stack([control.expand_as(played), played, torch.ones_like(played)], 1)
         return values * share.to(values) @ values.mT
 
 
-@lru_cache(8)
-def _groups(control: int, played: int, device: torch.device, kind: torch.dtype) -> Tensor:
-    """Sums the columns [control's, played, 1] into those three."""
-    return to_device(np.eye(3).repeat([control, played, 1], 0), device).to(kind)
+def _near_distances(points: Tensor, signs: Tensor, overlap: int) -> Tensor:
+    """The distances between the rows of `_near_pairs`."""
+    rows = points.shape[-2]
+    products = (points[..., lag:, :] * points[..., : rows - lag, :] for lag in range(overlap))
+    return torch.cat([product @ signs for product in products], -1)
 
 
 @lru_cache(8)

@@ -1,4 +1,7 @@
-"""Descends on the objective: from some starts to one path, and then a few moves at a time."""
+"""Descends on the objective: from some starts to one path, and then a few moves at a time.
+
+Every step works on a batch of paths, in which each take has as many, side by side.
+"""
 
 from collections.abc import Callable
 
@@ -7,7 +10,7 @@ from torch import Tensor
 
 from ...model.series import Array
 from .objective import Objective
-from .path import Path
+from .path import Block, Path
 
 RIVALS, FINALISTS = 5, 2
 """The starts that get a rough path, and the best of those paths, which get another."""
@@ -22,22 +25,21 @@ GROUPS = 4
 Progress = Callable[[float], None]
 
 
-def best_path(objective: Objective, gradients: Tensor, report: Progress) -> Path:
-    """A path for each start's gradient; then for the best few, and the best, their own."""
+def best_paths(objective: Objective, gradients: Tensor, report: Progress) -> Path:
+    """A path for each start's gradient; then for a take's best few, and its best, their own."""
     search = objective.search
     paths = search.rough(objective.linearised(gradients))
-    values = objective.value(paths)
     for count, find, done in ((FINALISTS, search.rough, 0.35), (1, search.whole, 0.5)):
         report(done)
-        best = np.argsort(values, kind="stable")[:count]
-        found = find(objective.slope(paths[best]))
-        paths = Path(np.concatenate([found.table, paths.table[best]]))
-        values = np.concatenate([objective.value(found), values[best]])
-    return paths[int(values.argmin())]
+        objective, best = _best(objective, paths, count)
+        found = find(objective.slope(best))
+        both = [part.by_take(objective.takes) for part in (found, best)]
+        paths = Path(np.concatenate(both, 1).reshape(-1, *paths.table.shape[1:]))
+    return _best(objective, paths, 1)[1]
 
 
 def best_of_heats(objective: Objective, gradients: Tensor, report: Progress) -> Path:
-    """As `best_path`, but a few are refined before one is chosen.
+    """As `best_paths`, but a few are refined before one is chosen.
 
     With one speed, a path repeats its best moves, and tells little of what it will be without that.
     """
@@ -46,46 +48,62 @@ def best_of_heats(objective: Objective, gradients: Tensor, report: Progress) -> 
     report(0.2)
     paths = search.whole(objective.slope(paths))
     for count, sweeps in HEATS:
-        best = paths[np.argsort(objective.value(paths), kind="stable")[:count]]
-        tables = [
-            refined(objective, best[n], sweeps, lambda _: report(0.4)).table
-            for n in range(len(best))
-        ]
-        paths = Path(np.stack(tables))
-    return paths[int(objective.value(paths).argmin())]
+        paths = refined(*_best(objective, paths, count), sweeps, lambda _: report(0.4))
+    return _best(objective, paths, 1)[1]
 
 
-def refined(objective: Objective, path: Path, sweeps: range, report: Progress) -> Path:
-    """Descend from a path, a few moves at a time. Only a gain is kept."""
-    search, lowest = objective.search, float(objective.value(path[None])[0])
+def refined(objective: Objective, paths: Path, sweeps: range, report: Progress) -> Path:
+    """Descend from some paths, a few moves at a time. Only a gain is kept."""
+    search, lowest = objective.search, objective.value(paths)
     for sweep in sweeps:
         report(0.6 + 0.4 * sweep / SWEEPS)
-        if blocks := search.blocks(path, BLOCK, STRIDE, sweep):
-            loose = np.zeros(len(search.steps), bool)
-            loose[np.concatenate(blocks)] = True
-            loose = loose[search.steps.origin]
-            crowding = objective.crowding(path.probed, blocks, loose)
-            mended = search.mended(path, blocks, objective.slope(path[None], loose), crowding)
-            path, lowest = _best_of(objective, path, lowest, mended, blocks)
-    return path
+        if blocks := search.blocks(paths, BLOCK, STRIDE, sweep):
+            group = _groups(blocks, paths)
+            loose = group[:, search.steps.origin] >= 0
+            crowding = objective.crowding(paths, blocks, loose)
+            mended = search.mended(paths, blocks, objective.slope(paths, loose), crowding)
+            paths, lowest = _gains(objective, paths, lowest, mended, group)
+    return paths
 
 
-def _best_of(
-    objective: Objective, path: Path, lowest: float, mended: Path, blocks: list[Array]
-) -> tuple[Path, float]:
-    """A path with those blocks of another that are a gain, and its objective.
+def _best(objective: Objective, paths: Path, count: int) -> tuple[Objective, Path]:
+    """Each take's best few paths, and the objective that keeps it apart from the earlier takes'."""
+    values = objective.value(paths, apart=False).reshape(objective.takes, -1)
+    # A path that was found twice would take the place of another, so its copies go last.
+    values[np.tril(values[..., None] == values[:, None], -1).any(2)] = np.inf
+    played = objective.search.joins.cells.position[paths.probed].reshape(*values.shape, -1)
+    order = objective.rivalry.ranked(values / objective.seconds, played)[:, :count]
+    takes = np.arange(objective.takes)[:, None]
+    best = paths[(order + values.shape[1] * takes).ravel()]
+    return objective.apart_from(played[takes[:, 0], order[:, 0]]), best
+
+
+def _groups(blocks: list[Block], paths: Path) -> Array:
+    """(paths, steps): the group of the block that each step is in, or -1."""
+    group, seen = np.full(paths.probed.shape, -1), np.zeros(len(paths), int)
+    for path, steps in blocks:
+        group[path, steps] = seen[path] % GROUPS
+        seen[path] += 1
+    return group
+
+
+def _gains(
+    objective: Objective, paths: Path, lowest: Array, mended: Path, group: Array
+) -> tuple[Path, Array]:
+    """Paths with those groups of their mended blocks that are a gain, and their objectives.
 
     Each block was solved as if the others stayed, so together they can overshoot.
     """
-    group = np.full(len(path), -1)
-    for number, block in enumerate(blocks):
-        group[block] = number % GROUPS
-    taken = np.arange(min(GROUPS, len(blocks)))[:, None] == group
-    echoed = objective.search.echoed
-    tried = echoed(Path(np.where(taken[..., None], mended.table, path.table)))
-    values = objective.value(tried)
-    if (gains := values < lowest).sum() > 1:
-        together = echoed(Path(np.where(taken[gains].any(0)[:, None], mended.table, path.table)))
-        if (value := objective.value(together[None])[0]) < values.min():
-            return together, float(value)
-    return (tried[int(values.argmin())], float(values.min())) if gains.any() else (path, lowest)
+
+    def tried(taken: Array) -> tuple[Array, Array]:
+        tables = np.where(taken[..., None], mended.table[:, None], paths.table[:, None])
+        mixed = objective.search.echoed(Path(tables.reshape(-1, *tables.shape[2:])))
+        return mixed.by_take(len(paths)), objective.value(mixed).reshape(len(paths), -1)
+
+    taken = group[:, None] == np.arange(1 + group.max())[:, None]
+    options = [(paths.table[:, None], lowest[:, None]), tried(taken)]
+    gains = options[1][1] < lowest[:, None]
+    if gains.sum(1).max() > 1:
+        options.append(tried((taken & gains[..., None]).any(1, keepdims=True)))
+    tables, values = (np.concatenate(part, 1) for part in zip(*options, strict=True))
+    return Path(tables[range(len(paths)), values.argmin(1)]), values.min(1)

@@ -91,7 +91,7 @@ class Joins:
     def _price(self, gaps: Tensor, leaving: Tensor, landing: Tensor) -> Tensor:
         """Adds all but the gap's price to `gaps`, in place."""
         phrase, clock, cycle, switches = self._facts
-        if self.style is weights.IN_STEP:  # A bar line excuses a small gap, and no wide one.
+        if self.style.on_bars:  # A bar line excuses a small gap, and no wide one.
             gaps *= (gaps / (self._gap_price * WIDE_GAP**2)).clamp_(1, 1 / self.style.pose)
         price = gaps.add_(phrase[leaving]).add_(phrase[landing] + weights.CUT)
         # Clips lie far apart on the clock.
@@ -147,7 +147,7 @@ class Joins:
     @cached_property
     def _gap_price(self) -> float:
         price = self.style.pose * weights.GAP
-        if self.style is not weights.IN_STEP:
+        if not self.style.on_bars:
             return price
         # A fade cannot be drawn out there, so a calm dance hides less of a gap than a lively one.
         jolt = np.median([clip.usual_jolt() for clip in self.cells.tape.clips]) * RATE**2

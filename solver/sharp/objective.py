@@ -1,19 +1,21 @@
 """What Sharp minimises, in seconds of following, and its gradient."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import torch
 from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
+from torch.nn.functional import embedding
 
 from ...model.series import Array
 from ..features.factors import Factors
 from ..runtime.devices import to_device, to_host
 from . import weights
 from .correlation import Fit
-from .path import Path
+from .path import Block, Path
+from .rivalry import Rivalry
 from .search import Search
 
 SAME_STEPS = 2
@@ -35,21 +37,45 @@ class Objective:
     source: Factors
     """The distances between the cells."""
     costs: Factors
-    """For each step and cell, a second."""
+    """For each take, step and cell, a second."""
     following: float
     """The weight of the correlation."""
+    rivalry: Rivalry
+    leaders: Array | None = None
+    """(takes, steps): the tape positions of each take's best path, which later takes avoid."""
 
-    def value(self, paths: Path) -> Array:
-        """The objective of each of some paths."""
+    @property
+    def takes(self) -> int:
+        """How many share the batch. Each has as many of its paths."""
+        return len(self.costs.right)
+
+    @property
+    def seconds(self) -> float:
+        """The length of a path."""
+        return self.search.steps.seconds * len(self.search.steps)
+
+    def apart_from(self, leaders: Array) -> "Objective":
+        """The same, with other leaders."""
+        return replace(self, leaders=leaders) if self.takes > 1 else self
+
+    def value(self, paths: Path, apart: bool = True) -> Array:
+        """The objective of each of some paths, with or without what it pays to the leaders."""
         steps, played = self.search.steps, self._tensor(paths.probed)
-        costs = (self.costs.left * self.costs.right[played]).sum(-1).mean(-1)
-        mean = to_host(costs - self.following * self._fit(played).correlation())
+        costs, take = self._costs if apart else self.costs, self._take_of(len(paths))
+        own = embedding(played + take[:, None] * costs.right.shape[1], costs.right.flatten(0, 1))
+        paid = (
+            (own.view(self.takes, -1, *own.shape[1:]) * costs.left[:, None])
+            .sum(-1)
+            .mean(-1)
+            .flatten()
+        )
+        mean = to_host(paid - self.following * self._fit(played).correlation())
         mean = mean + weights.ENERGY * self._excess_energy(paths) ** 2 + self._ruts(paths)
         mean += np.take_along_axis(self._overuse(paths.probed), paths.probed, 1).mean(1)
         if len(steps.passages):
             taken = np.take_along_axis(self._passage_cells(paths), paths.probed[..., None], 1)
             mean += (taken * self._borrowing).sum(2).mean(1)
-        return mean * steps.seconds * len(steps) + self.search.price(paths)
+        return mean * self.seconds + self.search.price(paths)
 
     def slope(self, paths: Path, loose: Array | None = None) -> Factors:
         """Near each path, the cost of each cell in each step, but for the use of the source."""
@@ -66,22 +92,28 @@ class Objective:
 
     def linearised(self, gradients: Tensor) -> Factors:
         """The cost of each cell in each step, from what `Fit.gradient` gives for the cells."""
-        costs = self.costs.right.expand(len(gradients), -1, -1)
-        return Factors(self._left, torch.cat([self.following * gradients, costs], -1))
+        take = self._take_of(len(gradients))
+        right = torch.cat([self.following * gradients, self._costs.right[take]], -1)
+        return Factors(self._left[take], right)
 
-    def crowding(self, probed: Array, blocks: list[Array], loose: Array) -> Array:
-        """(blocks, cells): what a cell costs in each block of a path, for its use outside them."""
+    def crowding(self, paths: Path, blocks: list[Block], loose: Array) -> Array:
+        """(blocks, cells): what a cell costs in each block, for its path's use outside them."""
         steps, reach = self.search.steps, np.arange(1, self._rut_steps + 1)
-        first, last = np.array([(block[0], block[-1]) for block in blocks]).T[..., None]
+        path, first, last = np.array([(n, block[0], block[-1]) for n, block in blocks]).T[..., None]
         around = np.concatenate([first - reach, last + reach], 1)
-        nearby = np.where((around >= 0) & (around < len(steps)), probed[around % len(steps)], -1)
+        inside = (around >= 0) & (around < len(steps))
+        nearby = np.where(inside, paths.probed[path, around % len(steps)], -1)
         ruts = self._style.rut * self._rut_prone * self._use(nearby) ** 2
-        return ((self._overuse(probed[None, ~loose]) + ruts) * steps.seconds).astype(np.float32)
+        overuse = self._overuse(np.where(loose, -1, paths.probed))[path[:, 0]]
+        return ((overuse + ruts) * steps.seconds).astype(np.float32)
+
+    def _take_of(self, paths: int) -> Tensor:
+        return self._tensor(np.arange(paths) * self.takes // paths)
 
     def _fit(self, played: Tensor, counts: Tensor | None = None) -> Fit:
         steps = self.search.steps
         overlap = min(int(self.search.joins.cells.tape.patch / steps.samples) + 1, len(steps) // 4)
-        return Fit(self.control, self.source.block(played, played), counts, overlap)
+        return Fit(self.control, self.source, played, counts, overlap)
 
     def _tensor(self, values: Array) -> Tensor:
         return to_device(values, self.control.left.device)
@@ -111,7 +143,7 @@ class Objective:
     def _overuse(self, played: Array) -> Array:
         """The price of each cell, by its use over its fair share of as much as could be played."""
         share = self.search.joins.cells.share
-        fair = share * max(played.shape[1] * self._stride, len(share))
+        fair = share * np.maximum((played >= 0).sum(1, keepdims=True) * self._stride, len(share))
         use = self._use(played) / fair
         price = self._style.evenness * np.log(0.5 + use) - weights.WEIGHT * np.log(
             share * len(share)
@@ -129,13 +161,14 @@ class Objective:
         padded = np.concatenate(
             [np.full((len(played), reach), -self._same, np.int32), played[:, :-1]], 1
         )
-        apart = np.abs(sliding_window_view(padded, reach, 1) - played[..., None])
-        path, step, lag = np.unravel_index(np.flatnonzero(apart < self._same), apart.shape)
+        # With the lag ahead of the step, the comparison runs along whole paths at a time.
+        apart = np.abs(sliding_window_view(padded, played.shape[1], 1) - played[:, None])
+        path, lag, step = np.unravel_index(np.flatnonzero(apart < self._same), apart.shape)
         again = segment[path, step] != segment[path, step + lag - reach]
         again &= self._rut_prone[played[path, step]]
         times = np.bincount(
             path * played.shape[1] + step,
-            again * self._likeness(apart[path, step, lag]),
+            again * self._likeness(apart[path, lag, step]),
             played.size,
         )
         return self._style.rut * (times**2).reshape(played.shape).mean(1)
@@ -179,11 +212,22 @@ class Objective:
         return cells.tape.speed[cells.position] * self.search.rates[cells.clip]
 
     @cached_property
+    def _costs(self) -> Factors:
+        if self.leaders is None:
+            return self.costs
+        kinds = self.rivalry.kinds[self.search.joins.cells.position]
+        return self.costs + Factors(*map(self._tensor, (self.rivalry.prices(self.leaders), kinds)))
+
+    @cached_property
     def _left(self) -> Tensor:
-        left = self.control.left
-        rows = torch.cat([left, torch.ones_like(left[:, :1]), self.costs.left], 1)
+        left = self.control.left.expand(self.takes, -1, -1)
+        rows = torch.cat([left, torch.ones_like(left[..., :1]), self._costs.left], -1)
         steps = self.search.steps
         if steps.echoes.any():  # A step that is played again chooses for all its playings.
-            rows = torch.zeros_like(rows).index_put_((self._tensor(steps.origin),), rows, True)
+            rows = (
+                torch.zeros_like(rows.transpose(0, 1))
+                .index_put_((self._tensor(steps.origin),), rows.transpose(0, 1), True)
+                .transpose(0, 1)
+            )
             rows /= self._tensor(np.bincount(steps.origin, minlength=len(steps)).clip(1))[:, None]
         return rows * steps.seconds

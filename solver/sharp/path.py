@@ -1,6 +1,7 @@
 """A path through the motion graph, step by step."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -27,6 +28,10 @@ class Path:
     def __getitem__(self, paths: int | slice | Array | None) -> "Path":
         return Path(self.table[paths])
 
+    def by_take(self, takes: int) -> Array:
+        """The tables of a batch, with a leading axis for the takes."""
+        return self.table.reshape(takes, -1, *self.table.shape[1:])
+
     @property
     def entry(self) -> Array:
         """The cell at the step's first frame."""
@@ -51,6 +56,13 @@ class Path:
     def begins(self) -> Array:
         """Whether a segment begins with it: after a cut, or at a new speed."""
         return self.table[..., 4] > 0
+
+
+class Block(NamedTuple):
+    """A few segments of one path of a batch."""
+
+    path: int
+    steps: Array
 
 
 def decided_path(moves: list[Move], problem: Problem, cells: Cells, steps: Steps) -> Path:

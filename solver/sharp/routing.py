@@ -135,17 +135,18 @@ def routed(
         costs = objective.costs + as_factors(terms, tape.device)
         guided = replace(objective, search=replace(search, steps=steps), costs=costs)
         if problem.control is None and is_walked:  # With nothing else to follow, one path is exact.
-            path = guided.search.whole(Factors(costs.left * steps.seconds, costs.right[None]))[0]
+            path = guided.search.whole(Factors(costs.left * steps.seconds, costs.right))
         else:
             path = refined(guided, path or first_path(guided))
-        edit = edit_of(path, guided.search, decided)
-        strain = guidance.leftover(problem, edit).strain.sum() / RATE
-        tried.append((objective.value(path[None])[0] + weights.STRAIN * strain, edit))
+        edit = edit_of(path[0], guided.search, decided)
+        left = guidance.leftover(problem, edit)
+        strain = left.strain.sum() / RATE
+        tried.append((objective.value(path)[0] + weights.STRAIN * strain, edit))
         if not is_walked or len(tried) == ROUNDS:
             return min(tried, key=lambda pair: pair[0])[1]
-        wanted = guidance.wanted(problem, edit)
+        wanted = guidance.wanted(problem, left)
         if not keeps_time(problem):
-            speeds = np.abs(Footwork.of(tape).velocity[cells.position[path.probed]])
+            speeds = np.abs(Footwork.of(tape).velocity[cells.position[path.probed[0]]])
             steps = _retimed(steps, speeds, wanted, problem)
 
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
+import torch
 from torch import Tensor
 
 from ...model.control import Labels, Sound
@@ -17,7 +18,7 @@ from ..runtime.devices import to_device, to_host
 from ..runtime.threads import in_threads
 from . import kernel, weights
 from .joins import Joins
-from .path import Path
+from .path import Block, Path
 from .steps import Steps
 
 SPEED_RATIO = 1.13
@@ -65,40 +66,38 @@ class Search:
                 path = paths[number : number + 1]
                 begins = np.flatnonzero(path.begins)
                 order = np.roll(self.spans[0], -begins[len(begins) // 2])
-                self._fill(path, order, Factors(costs.left, costs.right[number, None]), known)
+                own = Factors(costs.left[number, None], costs.right[number, None])
+                self._fill(path, order, own, known)
         return paths
 
-    def blocks(self, path: Path, size: int, stride: int, offset: int) -> list[Array]:
-        """The steps of runs of `size` segments, one run every `stride` segments."""
-        if self._is_ring:
-            begins = np.flatnonzero(path.begins)
-            turned = np.roll(self.spans[0], -begins[offset % len(begins)])
-            cuts = np.flatnonzero(path.begins[turned])
-            return [turned[a:b] for a, b in zip(cuts[::stride], cuts[size::stride], strict=False)]
-        blocks = []
-        for span in self.spans:
-            edges = [*np.flatnonzero(path.begins[span]).tolist(), len(span)]
-            for first in range(offset % stride - stride, len(edges) - 1, stride):
-                if first + size > 0:
-                    blocks.append(
-                        span[edges[max(first, 0)] : edges[min(first + size, len(edges) - 1)]]
-                    )
-        return blocks
+    def blocks(self, paths: Path, size: int, stride: int, offset: int) -> list[Block]:
+        """In each path, runs of `size` segments, one run every `stride` segments.
 
-    def mended(self, path: Path, blocks: list[Array], costs: Factors, crowding: Array) -> Path:
-        """A path with the cheapest way through some blocks. Each has a row of `crowding`."""
-        table, sizes = path.table.copy(), np.array([len(block) for block in blocks])
-        before, after = np.array([(block[0] - 1, block[-1] + 1) for block in blocks]).T
-        starts = self._ends(before, path.exit[before], self.joins.out_of)
-        ends = self._ends(after, path.entry[after % len(table)], self.joins.into)
+        A run whose costs could not be held at once, as of a cycle that plays for minutes, stays.
+        """
+        return [
+            Block(number, steps)
+            for number, begins in enumerate(paths.begins)
+            for steps in self._runs_of_segments(begins, size, stride, offset)
+            if len(steps) * len(self.joins.cells) <= MOST_COSTS
+        ]
+
+    def mended(self, paths: Path, blocks: list[Block], costs: Factors, crowding: Array) -> Path:
+        """Paths with the cheapest way through some blocks. Each has a row of `crowding`."""
+        table = paths.table.copy()
+        owner, before, after, sizes = np.array(
+            [(path, steps[0] - 1, steps[-1] + 1, len(steps)) for path, steps in blocks]
+        ).T
+        starts = self._ends(before, paths.exit[owner, before], self.joins.out_of)
+        ends = self._ends(after, paths.entry[owner, after % len(self.steps)], self.joins.into)
         batch = sizes.cumsum() * len(self.joins.cells) // MOST_COSTS
         for numbers in np.split(np.arange(len(blocks)), np.flatnonzero(np.diff(batch)) + 1):
-            orders = [blocks[number] for number in numbers]
-            steps = np.concatenate(orders)
-            parts = np.split(_dense(costs, steps)[0], sizes[numbers].cumsum()[:-1])
+            orders = [blocks[number].steps for number in numbers]
+            path, steps = np.repeat(owner[numbers], sizes[numbers]), np.concatenate(orders)
+            parts = np.split(_dense_rows(costs, path, steps), sizes[numbers].cumsum()[:-1])
             for part, row in zip(parts, crowding[numbers], strict=True):
                 part += row
-            table[steps] = np.concatenate(
+            table[path, steps] = np.concatenate(
                 in_threads(self._solve, parts, orders, starts[numbers], ends[numbers])
             )
         return Path(table)
@@ -185,6 +184,21 @@ class Search:
     def _cuts(self) -> Array:
         return self.steps.cut_price * weights.cut_scale(self.problem.settings.continuity)
 
+    def _runs_of_segments(self, begins: Array, size: int, stride: int, offset: int) -> list[Array]:
+        if self._is_ring:
+            firsts = np.flatnonzero(begins)
+            turned = np.roll(self.spans[0], -firsts[offset % len(firsts)])
+            cuts = np.flatnonzero(begins[turned])
+            return [turned[a:b] for a, b in zip(cuts[::stride], cuts[size::stride], strict=False)]
+        found = []
+        for span in self.spans:
+            edges = [*np.flatnonzero(begins[span]).tolist(), len(span)]
+            for first in range(offset % stride - stride, len(edges) - 1, stride):
+                if first + size > 0:
+                    stop = edges[min(first + size, len(edges) - 1)]
+                    found.append(span[edges[max(first, 0)] : stop])
+        return found
+
     def _scaled(self, prices: Tensor) -> Array:
         scale = weights.cut_scale(self.problem.settings.continuity)
         return np.minimum(to_host(prices), weights.ANY_CUT) * np.float32(scale)
@@ -245,7 +259,15 @@ class Search:
 
 def _dense(costs: Factors, steps: Array) -> Array:
     """(paths, steps, cells): some steps' costs in full, for the kernel."""
-    return to_host(costs.left[to_device(steps, costs.left.device)] @ costs.right.mT)
+    return to_host(costs.left[:, to_device(steps, costs.left.device)] @ costs.right.mT)
+
+
+def _dense_rows(costs: Factors, paths: Array, steps: Array) -> Array:
+    """(rows, cells): the same for some steps, each of one path. The paths are in order."""
+    rows = costs.left[tuple(to_device(index, costs.left.device) for index in (paths, steps))]
+    numbers, counts = np.unique(paths, return_counts=True)
+    parts = zip(numbers.tolist(), torch.split(rows, counts.tolist()), strict=True)
+    return to_host(torch.cat([part @ costs.right[number].T for number, part in parts]))
 
 
 def keeps_time(problem: Problem) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property, partial
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from ...model.control import Labels
 from ...model.edit import Edit, Move
@@ -19,18 +20,22 @@ from ..features.tape import RANK, Tape
 from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
-from .descent import ENTRANTS, RIVALS, SWEEPS, Progress, best_of_heats, best_path, refined
-from .graph import graph_of
+from .descent import ENTRANTS, RIVALS, SWEEPS, Progress, best_of_heats, best_paths, refined
+from .graph import MOST_CELLS, graph_of
 from .joins import Joins
 from .objective import Objective
 from .path import decided_path
 from .rests import rest_moves
+from .rivalry import Rivalry
 from .routing import first_wanted, is_on_foot, is_routed, route_terms, routed
 from .search import Search, speeds_for
-from .starts import best_starts
+from .starts import Coarse
 from .timekeeping import Timekeeping, timekeeping
 from .timing import edit_of
 from .variety import variety_terms
+
+BATCH, BATCH_ROWS = 8, 50_000
+"""The most takes that are solved together, since more save no time; and their rows, for memory."""
 
 
 def sharp(
@@ -49,12 +54,9 @@ def sharp(
         problem, tape, control, decided, timekeeping(problem, tape, control.sound, decided)
     )
     edits: list[Edit] = []
-    for _ in range(problem.settings.takes):
-        edits.append(
-            solve.take(
-                edits, random, lambda share: progress((len(edits) + share) / problem.settings.takes)
-            )
-        )
+    takes = problem.settings.takes
+    while count := min(takes - len(edits), solve.batch):
+        edits += solve.takes(count, edits, random, _part_of(progress, len(edits), count, takes))
     return edits
 
 
@@ -68,35 +70,57 @@ class _Solve:
     decided: list[Move]
     time: Timekeeping
 
-    def take(self, earlier: list[Edit], random: np.random.Generator, report: Progress) -> Edit:
-        """An edit that differs from some earlier ones."""
+    @property
+    def batch(self) -> int:
+        """How many takes are solved together. With a graph or a clock of its own, each is alone."""
+        if len(self.tape) > MOST_CELLS or self._wanted:
+            return 1
+        return min(BATCH, max(BATCH_ROWS // self.problem.rows, 1))
+
+    def takes(
+        self, count: int, earlier: list[Edit], random: np.random.Generator, report: Progress
+    ) -> list[Edit]:
+        """Some edits that differ from each other, and from some earlier ones."""
         problem, tape, time = self.problem, self.tape, self.time
-        turn = problem.settings.seed + len(earlier)
-        costs = self._shared + as_factors(
-            variety_terms(tape, time.steps, turn, random, self._style is weights.ON_FOOT),
-            tape.device,
-        )
-        if moves := [move for edit in earlier for move in edit.moves]:
-            costs += self._in_steps(repeat_costs(problem, tape, moves))
-        broad = costs + self._way_costs if self._way_costs else costs
+        costs, broad, guesses = self._drawn(count, earlier, random)
         is_small = time.is_in_step or isinstance(problem.control, Labels)
-        count = ENTRANTS if is_small else RIVALS
-        starts = best_starts(
-            tape, self._source, self._control, self._rows, broad, problem.settings, random, count
-        )
+        starts = self._coarse.best(guesses, broad, ENTRANTS if is_small else RIVALS, self._rivalry)
         report(0.1)
-        likely = partial(_likely, starts, self._among_steps, broad, self._source)
+        likely = partial(_likely, starts.fit, self._among_steps, broad, self._source)
         joins = graph_of(problem, tape, time, self._style, likely, self.decided)
         # These change within a beat, so to the starts and the shortlist they would be noise.
         if time.terms:
             costs += as_factors(time.terms, tape.device)
-        objective = self._objective(joins, costs)
-        gradients = starts.gradient(objective.source)
-        find = partial(best_of_heats if is_small else best_path, gradients=gradients, report=report)
+        objective = self._objective(joins, costs).apart_from(starts.leaders)
+        gradients = starts.fit.gradient(objective.source)
+        find = partial(
+            best_of_heats if is_small else best_paths, gradients=gradients, report=report
+        )
         refine = partial(refined, sweeps=range(SWEEPS), report=report)
         if self._wanted:
-            return routed(objective, self._wanted, self.decided, find, refine)
-        return edit_of(refine(objective, find(objective)), objective.search, self.decided)
+            return [routed(objective, self._wanted, self.decided, find, refine)]
+        paths = find(objective)
+        paths = refine(objective.apart_from(joins.cells.position[paths.probed]), paths)
+        return [edit_of(paths[take], objective.search, self.decided) for take in range(count)]
+
+    def _drawn(
+        self, count: int, earlier: list[Edit], random: np.random.Generator
+    ) -> tuple[Factors, Factors, Tensor]:
+        """For each of some takes: its costs, those with a way's, and its first logits."""
+        problem, tape = self.problem, self.tape
+        moves = [move for edit in earlier for move in edit.moves]
+        repeats = self._in_steps(repeat_costs(problem, tape, moves)) if moves else None
+        costs, broad, guesses = [], [], []
+        for turn in range(len(earlier), len(earlier) + count):
+            on_foot = self._style is weights.ON_FOOT
+            terms = variety_terms(
+                tape, self.time.steps, problem.settings.seed + turn, random, on_foot
+            )
+            own = self._shared + as_factors(terms, tape.device)
+            costs.append(own + repeats if repeats else own)
+            broad.append(costs[-1] + self._way_costs if self._way_costs else costs[-1])
+            guesses.append(self._coarse.guesses(broad[-1], random))
+        return Factors.stacked(costs), Factors.stacked(broad), torch.cat(guesses)
 
     def _objective(self, joins: Joins, costs: Factors) -> Objective:
         problem, time, cells = (
@@ -116,10 +140,19 @@ class _Solve:
             self._source.block(cells, cells),
             costs.block(slice(None), cells),
             following,
+            self._rivalry,
         )
 
     def _in_steps(self, costs: Factors) -> Factors:
         return costs.block(to_device(self._rows, self.tape.device), slice(None))
+
+    @cached_property
+    def _coarse(self) -> Coarse:
+        return Coarse(self.tape, self._source, self._control, self._rows, self.problem.settings)
+
+    @cached_property
+    def _rivalry(self) -> Rivalry:
+        return Rivalry(self.tape)
 
     @cached_property
     def _rows(self) -> Array:
@@ -163,6 +196,11 @@ class _Solve:
         return as_factors(terms, self.tape.device)
 
 
+def _part_of(progress: Progress, done: int, count: int, takes: int) -> Progress:
+    """The progress of some takes, as a share of all."""
+    return lambda share: progress((done + count * share) / takes)
+
+
 def _pace(control: Factors, tape: Tape) -> float:
     """The logarithm of how fast a wave's patches change, over how fast the source's do.
 
@@ -176,6 +214,7 @@ def _pace(control: Factors, tape: Tape) -> float:
 
 
 def _likely(starts: Fit, control: Factors, costs: Factors, source: Factors) -> Factors:
-    """The cost of each tape position in each step, by the best start."""
+    """The cost of each tape position in each step, by the best start of a lone take."""
     left = torch.cat([control.left, torch.ones_like(control.left[:, :1])], 1)
-    return Factors(left, starts.gradient(source)[0]) + costs
+    best = replace(starts, played=starts.played[:1])
+    return Factors(left, best.gradient(source)[0]) + Factors(costs.left[0], costs.right[0])

@@ -1,5 +1,8 @@
 """Finds the structure of a result: FSUGW on a few patches, from many starts in one batch."""
 
+from dataclasses import dataclass
+from functools import cached_property
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,6 +15,7 @@ from ..runtime.devices import to_device, to_host
 from ..transport import Transport
 from . import weights
 from .correlation import Fit
+from .rivalry import Rivalry
 
 SIZE = 80
 """Patches on each side of the coarse plan: a few for each move of a typical result."""
@@ -29,55 +33,116 @@ TWINS = 0.5
 """Two starts are one if what they play lies this near, in mean distances."""
 
 
-def best_starts(
-    tape: Tape,
-    source: Factors,
-    control: Factors,
-    step_rows: Array,
-    costs: Factors,
-    settings: Settings,
-    random: np.random.Generator,
-    count: int,
-) -> Fit:
-    """The best few starts, less near twins, with the best first.
+@dataclass(frozen=True)
+class Starts:
+    """The best few coarse plans of each take, with its best first. Each take has as many."""
 
-    `source` has a row for each tape position, `control` for each of the problem's rows, and
-    `costs` for each step.
+    fit: Fit
+    leaders: Array
+    """(takes, steps): the tape position that each take's best plays in each step."""
+
+
+@dataclass(frozen=True)
+class Coarse:
+    """The problem on a few patches of each side.
+
+    `source` has a row for each tape position, and `control` for each of the problem's rows.
     """
-    steps = evenly(len(step_rows), SIZE)
-    rows, size = step_rows[steps], min(len(tape), SIZE)
-    columns = np.searchsorted(tape.share.cumsum(), (np.arange(size) + 0.5) / size)
-    row_index, column_index = to_device(rows, tape.device), to_device(columns, tape.device)
 
-    transport = Transport(
-        control.block(row_index, row_index),
-        source.block(column_index, column_index),
-        torch.full((size,), 1 / size, device=tape.device),
-        alpha=1.0,
-        evenness=settings.evenness,
-    )
-    unlike = torch.cdist(_profile(control, rows), _profile(source, columns))
-    cost = costs.block(to_device(steps, tape.device), column_index).dense()
-    logits = _start_logits(transport, unlike / unlike.mean().clamp(min=1e-9), cost, random)
-    chosen = transport.descend(
-        logits, cost / STEP_SIZE, STEPS, settings.epsilon / STEP_SIZE
-    ).argmax(-1)
-    played = transport.source.block(chosen, chosen)
-    overlap = min(round(tape.patch * len(rows) / len(control.left)), len(rows) // 4)
-    following = Fit(transport.control, played, overlap=overlap).correlation()
-    values = to_host(cost.T.gather(0, chosen).mean(1) - following)
-    speed = tape.speed[columns][to_host(chosen)].mean(1)
-    ratio = np.log(speed.clip(0.1) / max(tape.speed @ tape.share, 0.1))
-    values = (
-        values + 0.25 * weights.ENERGY * (np.abs(ratio) - weights.FREE.free_energy).clip(0) ** 2
-    )
-    apart = to_host(played.left.flatten(1) @ played.right.flatten(1).T) / len(rows)
-    best: list[int] = []
-    for start in np.argsort(values, kind="stable"):
-        if len(best) < count and (apart[start, best] > TWINS).all():
-            best.append(start)
-    kept = chosen[to_device(np.array(best), tape.device)]
-    return Fit(transport.control, transport.source.block(kept, kept), overlap=overlap)
+    tape: Tape
+    source: Factors
+    control: Factors
+    step_rows: Array
+    settings: Settings
+
+    def guesses(self, costs: Factors, random: np.random.Generator) -> Tensor:
+        """A take's first logits: one start from the profiles, and others that trust a few pairs.
+
+        Noise on every cell would average out in the first step; a guessed pair moves whole regions.
+        """
+        unlike, cost = self._unlike, self._dense(costs)
+        rows, columns = unlike.shape
+        guessed_rows = random.integers(rows, size=(STARTS, GUESSES))
+        luck = to_device(random.gumbel(size=(STARTS, GUESSES, columns)), unlike.device)
+        row_index = to_device(guessed_rows, unlike.device)
+        # Every other start builds on the row whose costs leave least choice, such as the opening.
+        row_index[::2, 0] = cost.std(1).argmax()
+        column_index = (luck - 4 * (unlike + cost)[row_index]).argmax(-1)
+        to_rows = self._transport.control.dense()[row_index].mT
+        to_columns = self._transport.source.dense()[column_index].mT
+        logits = -6 * torch.cdist(to_rows, to_columns).square() - 2 * unlike
+        logits[0] = -10 * unlike
+        return logits
+
+    def best(self, guesses: Tensor, costs: Factors, count: int, rivalry: Rivalry) -> Starts:
+        """Each take's best few starts, less near twins. `costs` are for each take and step."""
+        transport, tape, takes = self._transport, self.tape, len(costs.right)
+        cost = self._dense(costs).repeat_interleave(STARTS, 0)
+        plans = transport.descend(
+            guesses, cost / STEP_SIZE, STEPS, self.settings.epsilon / STEP_SIZE
+        )
+        chosen = plans.argmax(-1)
+        following, positions = self._fit(chosen).correlation(), self._columns[to_host(chosen)]
+        values = to_host(cost.gather(2, chosen[..., None]).mean((1, 2)) - following)
+        ratio = np.log(tape.speed[positions].mean(1).clip(0.1) / max(tape.speed @ tape.share, 0.1))
+        values += 0.25 * weights.ENERGY * (np.abs(ratio) - weights.FREE.free_energy).clip(0) ** 2
+        order = rivalry.ranked(values.reshape(takes, -1), positions.reshape(takes, STARTS, -1))
+        played = transport.source.block(chosen, chosen)
+        left, right = (side.reshape(takes, STARTS, -1) for side in (played.left, played.right))
+        apart = to_host(left @ right.mT) / len(self._steps)
+        found = [_unlike_ones(*take)[:count] for take in zip(order, apart, strict=True)]
+        size = max(map(len, found))
+        kept = np.array([np.resize(own, size) + n * STARTS for n, own in enumerate(found)])
+        nearest = np.linspace(0, len(self._steps) - 1, len(self.step_rows)).round().astype(int)
+        return Starts(
+            self._fit(chosen[to_device(kept.ravel(), tape.device)]),
+            positions[kept[:, 0]][:, nearest],
+        )
+
+    def _fit(self, chosen: Tensor) -> Fit:
+        rows = len(self._steps)
+        overlap = min(round(self.tape.patch * rows / len(self.control.left)), rows // 4)
+        return Fit(self._transport.control, self._transport.source, chosen, overlap=overlap)
+
+    def _dense(self, costs: Factors) -> Tensor:
+        steps, columns = (to_device(v, self.tape.device) for v in (self._steps, self._columns))
+        return costs.block(steps, columns).dense()
+
+    @cached_property
+    def _steps(self) -> Array:
+        return evenly(len(self.step_rows), SIZE)
+
+    @cached_property
+    def _columns(self) -> Array:
+        size = min(len(self.tape), SIZE)
+        return np.searchsorted(self.tape.share.cumsum(), (np.arange(size) + 0.5) / size)
+
+    @cached_property
+    def _transport(self) -> Transport:
+        device = self.tape.device
+        rows, columns = (to_device(v, device) for v in (self.step_rows[self._steps], self._columns))
+        return Transport(
+            self.control.block(rows, rows),
+            self.source.block(columns, columns),
+            torch.full((len(columns),), 1 / len(columns), device=device),
+            alpha=1.0,
+            evenness=self.settings.evenness,
+        )
+
+    @cached_property
+    def _unlike(self) -> Tensor:
+        rows = _profile(self.control, self.step_rows[self._steps])
+        unlike = torch.cdist(rows, _profile(self.source, self._columns))
+        return unlike / unlike.mean().clamp(min=1e-9)
+
+
+def _unlike_ones(order: Array, apart: Array) -> list[int]:
+    """Some starts, less each that is the twin of an earlier one."""
+    kept: list[int] = []
+    for start in order:
+        if (apart[start, kept] > TWINS).all():
+            kept.append(start)
+    return kept
 
 
 def _profile(distances: Factors, rows: Array) -> Tensor:
@@ -92,24 +157,3 @@ def _profile(distances: Factors, rows: Array) -> Tensor:
         parts.append((distances.left[index] * later).sum(1, keepdim=True))
     profile = torch.cat(parts, 1)
     return (profile - profile.mean(0)) / profile.std(0).clamp(min=1e-3)
-
-
-def _start_logits(
-    transport: Transport, unlike: Tensor, cost: Tensor, random: np.random.Generator
-) -> Tensor:
-    """One start from the profiles, and others that each trust a few guessed pairs.
-
-    Noise on every cell would average out in the first step; a guessed pair moves whole regions.
-    """
-    rows, columns = unlike.shape
-    guessed_rows = random.integers(rows, size=(STARTS, GUESSES))
-    luck = to_device(random.gumbel(size=(STARTS, GUESSES, columns)), unlike.device)
-    row_index = to_device(guessed_rows, unlike.device)
-    # Every other start builds on the row whose costs leave the least choice, such as the opening.
-    row_index[::2, 0] = cost.std(1).argmax()
-    column_index = (luck - 4 * (unlike + cost)[row_index]).argmax(-1)
-    to_rows = transport.control.dense()[row_index].mT
-    to_columns = transport.source.dense()[column_index].mT
-    logits = -6 * torch.cdist(to_rows, to_columns).square() - 2 * unlike
-    logits[0] = -10 * unlike
-    return logits

@@ -32,6 +32,8 @@ class Style(NamedTuple):
     """In seconds. A transition is longer only where it would otherwise pop."""
     strike: float = 0.036
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
+    on_bars: bool = False
+    """Whether cuts fall on bar lines, with fades that cannot be drawn out."""
 
 
 FREE = Style(
@@ -55,6 +57,7 @@ IN_STEP = Style(
     off_bar=1.05,
     free_energy=0.25,
     longest_fade=0.34,
+    on_bars=True,
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
 that outlasts a beat would blur two."""
@@ -142,6 +145,8 @@ STANDSTILL = 1.0
 # Variety, a second.
 REPEAT = 1.4
 """For a pose like the one that an earlier take has at that moment."""
+RIVALRY = 0.4
+"""The same, among takes that are solved together. Two then share 4% of their frames."""
 TASTE, FIRST_TASTE = 0.07, 0.005
 """The deviation of a seed's liking for each phrase of the source, and of the first seed's."""
 WANDERING = 0.15

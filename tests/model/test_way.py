@@ -151,7 +151,9 @@ def test_the_search_is_asked_for_the_turn_where_an_edit_reaches_it():
     assert steady.turn.sum() / 30 == pytest.approx(np.pi / 2, abs=0.02)
     assert steady.turn.argmax() == pytest.approx(180, abs=3)
     hasty = Edit((Move(0, 0, np.cumsum(np.repeat([1.3, 0.7], 180)) / 30, UNBROKEN),))
-    assert guidance.wanted(problem, hasty).turn.argmax() == pytest.approx(180 / 1.3, abs=8)
+    assert guidance.wanted(
+        problem, guidance.leftover(problem, hasty)
+    ).turn.argmax() == pytest.approx(180 / 1.3, abs=8)
 
 
 def test_an_edit_that_turns_with_the_route_leaves_less_to_steer():

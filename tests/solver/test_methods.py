@@ -2,6 +2,7 @@
 
 import tracemalloc
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 import pytest
@@ -86,9 +87,9 @@ def test_a_warped_clip_with_its_halves_swapped_is_recovered(seed):
 def test_refinement_lowers_the_objective(monkeypatch):
     gains, refined = [], sharp.refined
 
-    def watched(objective, path, **others):
-        after = refined(objective, path, **others)
-        gains.append(objective.value(path[None]) - objective.value(after[None]))
+    def watched(objective, paths, **others):
+        after = refined(objective, paths, **others)
+        gains.extend(objective.value(paths) - objective.value(after))
         return after
 
     monkeypatch.setattr(sharp, "refined", watched)
@@ -104,6 +105,21 @@ def test_takes_differ_visibly(method):
     for a, b in ((0, 1), (0, 2), (1, 2)):
         apart = quality.pose_distances(takes[a], takes[b])
         assert apart.diagonal().mean() > 0.4 * apart.mean()
+
+
+def test_takes_are_solved_in_batches_that_differ_from_each_other(monkeypatch):
+    batches, refined = [], sharp.refined
+
+    def watched(objective, paths, **others):
+        batches.append(len(paths))
+        return refined(objective, paths, **others)
+
+    monkeypatch.setattr(sharp, "refined", watched)
+    monkeypatch.setattr(sharp, "BATCH", 3)
+    takes = align(problem(takes=5)).takes
+    frames = [np.concatenate([move.times for move in take.moves]) * RATE for take in takes]
+    assert batches == [3, 2]
+    assert max((np.abs(a - b) < 3).mean() for a, b in combinations(frames, 2)) < 0.3
 
 
 def test_one_slider_trades_following_for_long_moves():

@@ -92,7 +92,8 @@ def test_the_search_finds_the_cheapest_of_all_paths(seed):
 def distances_of(points):
     """Exact factors of the distances among some points."""
     values, vectors = torch.linalg.eigh(torch.cdist(points, points))
-    return Factors(vectors * values, vectors)
+    right = vectors * values.abs().sqrt()
+    return Factors(right * values.sign(), right)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -114,9 +115,7 @@ def test_the_correlation_and_its_gradient_are_autograds(seed, weighted):
     expected = covariance / ((x_square - x_mean**2) * (y_square - y_mean**2)).sqrt()
     (slope,) = torch.autograd.grad(-expected, plan)
 
-    fit = correlation.Fit(
-        control, source.block(chosen[None], chosen[None]), counts if weighted else None
-    )
+    fit = correlation.Fit(control, source, chosen[None], counts[None] if weighted else None)
     found = torch.cat([control.left, torch.ones(14, 1)], 1) @ fit.gradient(source)[0].T
     assert expected > correlation.LEAST_CORRELATION
     assert fit.correlation().item() == pytest.approx(expected.item())
@@ -129,5 +128,5 @@ def test_rows_that_overlap_are_left_out_of_the_correlation():
     control, source = map(distances_of, points.cumsum(1))
     pairs, every = np.triu_indices(12, 3), torch.arange(12)[None]
     expected = np.corrcoef(control.dense()[pairs], source.dense()[pairs])[0, 1]
-    fit = correlation.Fit(control, source.block(every, every), overlap=3)
+    fit = correlation.Fit(control, source, every, overlap=3)
     assert fit.correlation().item() == pytest.approx(expected)
