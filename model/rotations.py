@@ -82,7 +82,10 @@ def near(q: Array, reference: Array) -> Array:
 
 def continuous(q: Array) -> Array:
     """The same rotations, with no change of sign from one frame to the next."""
-    flips = np.cumprod(np.copysign(1, dot(q[1:], q[:-1])), 0, dtype=q.dtype)
+    agreement = dot(q[1:], q[:-1])
+    if not np.signbit(agreement).any():
+        return q.copy()
+    flips = np.cumprod(np.copysign(1, agreement), 0, dtype=q.dtype)
     return np.concatenate([q[:1], q[1:] * flips])
 
 
@@ -118,8 +121,11 @@ def from_euler(angles: Array, order: str) -> Array:
     return product(third, product(second, first))
 
 
-def to_euler(q: Array, order: str) -> Array:
-    """Angles for quaternions (frames, ..., 4) that never flip from one frame to the next."""
+def to_euler(q: Array, order: str, closed: bool = False) -> Array:
+    """Angles for quaternions (frames, ..., 4) that never flip from one frame to the next.
+
+    If the rotations are `closed`, and end as they begin, the angles do too, but for whole turns.
+    """
     i, j, k = map("XYZ".index, order)
     parity = 1 if (j - i) % 3 == 1 else -1
     q = q.astype(float)
@@ -137,9 +143,22 @@ def to_euler(q: Array, order: str) -> Array:
         return np.abs(wrapped(turns)).sum(-1, keepdims=True)
 
     swaps = size(other[1:] - angles[:-1]) < size(angles[1:] - angles[:-1])
+    seam = np.zeros_like(swaps)
+    if closed:
+        # Each rotation has two sets of angles, and a path round gimbal lock ends on the other set.
+        # It changes back nearest to the lock, where half a turn of both outer angles cancels out.
+        lock = np.abs(np.cos(angles[..., j : j + 1]))
+        nearest = (lock[1:] + lock[:-1]).argmin(0)[None]
+        np.put_along_axis(seam, nearest, swaps.sum(0, keepdims=True) % 2 == 1, 0)
+        swaps ^= seam
     swapped = np.concatenate([np.zeros_like(size(angles[:1]), bool), np.cumsum(swaps, 0) % 2 == 1])
     one, two = np.where(swapped, other, angles), np.where(swapped, angles, other)
-    return np.unwrap(wrapped(np.where(size(one).sum(0) <= size(two).sum(0), one, two)), axis=0)
+    angles = np.unwrap(wrapped(np.where(size(one).sum(0) <= size(two).sum(0), one, two)), axis=0)
+    if seam.any():
+        steps, sense = np.diff(angles, axis=0), parity * np.sign(np.sin(angles[1:, ..., j]))
+        spins = np.rint((steps[..., i] - sense * steps[..., k]) / (2 * np.pi)) * seam[..., 0]
+        angles[1:, ..., i] -= 2 * np.pi * np.cumsum(spins, 0)
+    return angles
 
 
 def transform(location: Array, rotation: Array, scale: Array | None = None) -> Array:

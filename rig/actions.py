@@ -25,7 +25,7 @@ def write(
     strip = _strip_of(action)
     for bag in list(strip.channelbags):
         strip.channelbags.remove(bag)
-    bags = {}
+    bags, groups = {}, {}
     for track in tracks:
         owner, path, index = track.address
         if owner not in bags:
@@ -35,7 +35,9 @@ def write(
         bag = bags[owner]
         curve = bag.fcurves.new(path, index=index)
         if track.group:
-            curve.group = bag.groups.get(track.group) or bag.groups.new(track.group)
+            if (owner, track.group) not in groups:
+                groups[owner, track.group] = bag.groups.new(track.group)
+            curve.group = groups[owner, track.group]
         if loop:
             cycles = cast("bpy.types.FModifierCycles", curve.modifiers.new("CYCLES"))
             if not path.endswith(("rotation_quaternion", "rotation_axis_angle")):
@@ -92,4 +94,6 @@ def _key(curve: FCurve, track: Track, start: int) -> None:
     keys.foreach_set("co", np.stack([frames + start, values[frames]], 1, dtype=np.float32).ravel())
     if track.stepped:
         keys.foreach_set("interpolation", np.full(len(frames), curves.CONSTANT, np.int32))
+    if len(frames) > 2:  # With a key in each frame, smoothing only triples the time.
+        curve.auto_smoothing = "NONE"
     keys.handles_recalc()

@@ -1,5 +1,6 @@
 """Goes between a rig's F-curves and a Pose."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,7 @@ Resting = dict[str, dict[str, float]]
 """By data path and index, what channels held before a take first keyed them."""
 
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
+BONE_PATH = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 OBJECT_GROUP = "Object Transforms"
 UNCHANGED = 2e-5
 """In a channel's `unit`: a smaller change is single-precision rounding, and needs no curve."""
@@ -125,33 +127,38 @@ class Layout:
                 tracks.append(Track((owner, path, index), group, np.array([value], float), node))
         return tracks
 
-    def tracks(self, pose: Pose) -> list[Track]:
-        """The channels that the source keys, and any others that this pose changes."""
-        raw = np.zeros((len(pose), *self.unkeyed.shape), np.float32)
-        raw[..., LOCATION], raw[..., SCALE] = pose.location, pose.scale
+    def tracks(self, pose: Pose, loop: bool = False) -> list[Track]:
+        """The channels that the source keys, and any others that this pose changes.
+
+        The pose of a `loop` ends with its first frame again.
+        """
+        raw = np.empty((*self.unkeyed.shape, len(pose)), np.float32)
+        moved = np.zeros(self.unkeyed.shape)
+        for columns, given in ((LOCATION, pose.location), (SCALE, pose.scale)):
+            usual = self.unkeyed[:, columns]
+            moved[:, columns] = np.maximum(given.max(0) - usual, usual - given.min(0))
+            needed = self.keyed[:, columns] | (moved[:, columns] > 0)
+            raw[:, columns][needed] = given[:, needed].T
         for mode in set(self.skeleton.modes):
             nodes = np.flatnonzero(np.array(self.skeleton.modes) == mode)
-            still = _to_quaternion(self.unkeyed[nodes, ROTATION], mode)
-            turned = (
-                np.abs(rotations.near(pose.rotation[:, nodes], still) - still).max((0, 2))
-                > UNCHANGED
-            )
-            turned |= self.keyed[nodes, ROTATION].any(1)
-            raw[:, nodes, ROTATION] = self.unkeyed[nodes, ROTATION]
-            raw[:, nodes[turned], ROTATION] = _from_quaternion(
-                pose.rotation[:, nodes[turned]], mode
-            )
+            turned = self.keyed[nodes, ROTATION].any(1)
+            still = _to_quaternion(self.unkeyed[nodes[~turned], ROTATION], mode)
+            change = rotations.near(pose.rotation[:, nodes[~turned]], still) - still
+            turned[~turned] = np.abs(change).max(0).max(1) > UNCHANGED
+            nodes = nodes[turned]
+            turns = _from_quaternion(pose.rotation[:, nodes], mode, loop)
+            raw[nodes, ROTATION], usual = turns.transpose(1, 2, 0), self.unkeyed[nodes, ROTATION]
+            moved[nodes, ROTATION] = np.maximum(turns.max(0) - usual, usual - turns.min(0))
         units = np.ones(self.unkeyed.shape)
         units[:, LOCATION] = np.ptp(self.skeleton.rest_tails, axis=0).max() / 2
         units[0, LOCATION] *= np.abs(pose.scale[:, 0]).max()
-        written = self.keyed | (np.abs(raw - self.unkeyed).max(0) > UNCHANGED * units)
+        written = self.keyed | (moved > UNCHANGED * units)
         tracks = []
         for address, cell in self.cells.items():
             if written[cell]:
                 node, added = cell[0], None if self.keyed[cell] else float(self.unkeyed[cell])
                 group = self.groups.get(address, self.skeleton.names[node] or OBJECT_GROUP)
-                values = raw[:, node, cell[1]]
-                tracks.append(Track(address, group, values, node, unit=units[cell], added=added))
+                tracks.append(Track(address, group, raw[cell], node, unit=units[cell], added=added))
         for channels, table in ((self.extras, pose.extras), (self.switches, pose.switches)):
             for extra, values in zip(channels, table.T, strict=True):
                 group = self.groups.get(extra.address, self.skeleton.names[extra.node])
@@ -170,6 +177,12 @@ def restore(rig: Object, resting: Resting) -> None:
             continue
         for index, value in values.items():
             vector[int(index)] = value
+
+
+def bone_path(path: str) -> str:
+    """The start of a data path that names a pose bone, or none."""
+    found = BONE_PATH.match(path)
+    return found[0] if found else ""
 
 
 def rotation_property(mode: str) -> str:
@@ -209,9 +222,9 @@ def _to_quaternion(raw: Array, mode: str) -> Array:
     return np.where(raw.any(-1, keepdims=True), rotations.unit(raw), rotations.IDENTITY)
 
 
-def _from_quaternion(rotation: Array, mode: str) -> Array:
+def _from_quaternion(rotation: Array, mode: str, loop: bool) -> Array:
     if rotation_property(mode) == "rotation_euler":
-        return np.pad(rotations.to_euler(rotation, mode), ((0, 0), (0, 0), (0, 1)))
+        return np.pad(rotations.to_euler(rotation, mode, loop), ((0, 0), (0, 0), (0, 1)))
     rotation = rotations.continuous(rotation * np.copysign(1, rotation[:1, :, :1]))
     if mode == "QUATERNION":
         return rotation
@@ -235,7 +248,7 @@ def _others(
         for target in variable.targets
     }
     transforms = {path + name for path in skeleton.paths for name in TRANSFORMS}
-    bones = [path[:-1] for path in skeleton.paths]
+    bones = {path[:-1]: node for node, path in enumerate(skeleton.paths)}
     extras: list[Extra] = []
     switches: list[Extra] = []
     for address, curve in found.items():
@@ -243,7 +256,7 @@ def _others(
         value = None if owner == 0 and path in transforms else curves.value_of(owners[owner], curve)
         if value is None:
             continue
-        node = max(n for n, bone in enumerate(bones) if path.startswith(bone))
+        node = bones.get(bone_path(path), 0)
         structural = path in read_by_constraints or ".constraints[" in path
         held = (curves.key_values(curve, "interpolation") == curves.CONSTANT).all()
         extra = Extra(address, node, curve.evaluate(curve.range()[0]), structural)

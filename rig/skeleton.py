@@ -10,10 +10,13 @@ from ..model import limits, rotations
 from ..model.errors import MammError
 from ..model.series import Array
 from .stubs import armature_of
+from .tree import Tree
 
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 EVEN = 0.005
 """The share by which an object's scales may differ, and a long route still be met."""
+BLOCK = 20_000
+"""Matrices that are made in one call: enough to be quick, and few enough to stay in the cache."""
 AIMS = {"DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "FLOOR"}
 """Constraints that still make sense when the body is somewhere else than their target."""
 
@@ -74,7 +77,10 @@ class Skeleton:
     def of(rig: Object, object_keyed: bool) -> "Skeleton":
         """Read a rig. An object that is not keyed is treated as fixed where it stands."""
         limits.check(len(armature_of(rig).bones), limits.BONES, "bones", "Align a simpler rig.")
-        bones = sorted(armature_of(rig).bones, key=lambda bone: len(bone.parent_recursive))
+        depth = {"": 0}
+        for bone in armature_of(rig).bones:  # Blender lists a parent before its children.
+            depth[bone.name] = depth[bone.parent.name if bone.parent else ""] + 1
+        bones = sorted(armature_of(rig).bones, key=lambda bone: depth[bone.name])
         posed = [rig.pose.bones[bone.name] for bone in bones]
         number = {bone.name: node for node, bone in enumerate(bones, 1)}
         parent = np.array([-1, *(number[b.parent.name] if b.parent else 0 for b in bones)])
@@ -114,14 +120,24 @@ class Skeleton:
         )
 
     @cached_property
+    def numbers(self) -> dict[str, int]:
+        """Each bone's node, by its name."""
+        return {name: node for node, name in enumerate(self.names) if node}
+
+    @cached_property
     def connected(self) -> Array:
         """Bones that cannot be moved off their parent's tail."""
         return np.asarray(~self.location_axes.any((1, 2)))
 
     @cached_property
-    def below(self) -> Array:
-        """(nodes, nodes): whether the second is the first or one of its descendants."""
-        return descendants(self.parent)
+    def tree(self) -> Tree:
+        """The hierarchy."""
+        return Tree(self.parent)
+
+    @cached_property
+    def swayed(self) -> Array:
+        """The driven bones, and all that hang from them."""
+        return self.tree.under(np.flatnonzero(self.driven))
 
     @cached_property
     def rest_tails(self) -> Array:
@@ -137,9 +153,18 @@ class Skeleton:
     def world(self, pose: Pose) -> Array:
         """(frames, nodes, 4, 4) by forward kinematics, ignoring constraints."""
         world = np.empty((len(self), len(pose), 4, 4), np.float32)
-        for node, parent in enumerate(self.parent):
-            local = self.offset[node].astype(np.float32) @ self.local(pose, node)
-            world[node] = world[parent] @ local if node else local
+        axes, offset = self.location_axes.astype(np.float32), self.offset.astype(np.float32)
+        step = max(BLOCK // len(pose), 1)
+        for nodes in (slice(first, first + step) for first in range(1, len(self), step)):
+            location, rotation, scale = (
+                values[:, nodes].swapaxes(0, 1)
+                for values in (pose.location, pose.rotation, pose.scale)
+            )
+            local = rotations.transform(location @ axes[nodes].swapaxes(1, 2), rotation, scale)
+            world[nodes] = offset[nodes, None] @ local
+        world[0] = offset[0] @ self.local(pose, 0)
+        for node, parent in enumerate(self.parent[1:].tolist(), 1):
+            world[node] = world[parent] @ world[node]
         return world.swapaxes(0, 1)
 
     def tails(self, world: Array, nodes: Array) -> Array:
@@ -149,20 +174,7 @@ class Skeleton:
 
     def nodes(self, names: tuple[str, ...]) -> Array:
         """The nodes of those named bones that exist."""
-        return np.flatnonzero([bool(name) and name in names for name in self.names])
-
-
-def descendants(parent: Array) -> Array:
-    """(nodes, nodes): whether the second is the first or below it. A root's parent is negative."""
-    below = np.eye(len(parent), dtype=bool)
-    nodes, above = np.arange(len(parent)), parent
-    for _ in parent:
-        nodes, above = nodes[above >= 0], above[above >= 0]
-        if not len(nodes):
-            break
-        below[above, nodes] = True
-        above = parent[above]
-    return below
+        return np.array(sorted({self.numbers[n] for n in names if n in self.numbers}), int)
 
 
 def _object_space(rig: Object, keyed: bool) -> Array:

@@ -50,7 +50,7 @@ class Anatomy:
         """A flag for each node: whether it moves a point that may touch the floor."""
         ends = [(limb.chain.shin, *limb.chain.foot)[-1] for limb in self.limbs if limb.chain]
         ends += [handle for limb in self.limbs for handle in limb.handles]
-        return np.asarray(self.layout.skeleton.below[:, ends].any(1))
+        return self.layout.skeleton.tree.above(np.array(ends, int))
 
     @cached_property
     def points(self) -> Array:

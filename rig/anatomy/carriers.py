@@ -5,14 +5,15 @@ directly on the stage is a carrier: the hips, and on a control rig the IK target
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...model import rotations
 from ...model.errors import MammError
 from ...model.series import Array
-from ..skeleton import Pose, Skeleton, descendants
+from ..skeleton import Pose, Skeleton
+from ..tree import Tree
 
 NOWHERE = -2
 """Stands for the parent of a node that constraints attach, and that so cannot be a carrier."""
@@ -54,23 +55,26 @@ def find_carriers(
     heads = world[:, 1:, :3, 3]
     size = float(np.linalg.norm(heads - heads.mean(1, keepdims=True), axis=-1).max(1).mean())
     size = max(size, float(skeleton.length.max() * np.linalg.norm(world[0, 0, :3, 0])))
+    # A bone that is hidden by a scale of zero has no inverse.
+    sized = replace(pose, scale=np.where(np.abs(pose.scale) < 1e-9, 1, pose.scale))
     spaces = np.stack(
-        [world[:, n] @ np.linalg.pinv(skeleton.local(pose, n)) for n in range(len(skeleton))], 1
+        [world[:, n] @ np.linalg.inv(skeleton.local(sized, n)) for n in range(len(skeleton))], 1
     )
     parent = _parents_in_effect(skeleton, pose, world, spaces, size, evaluate)
-    below = descendants(parent)
+    tree = Tree(parent)
     reach = np.linalg.norm(spaces[0, :, :3, 0], axis=-1) * np.ptp(pose.location, axis=0).max(-1)
     slides = (reach > 5 * STILL * size) & ~skeleton.connected
+    sliding_below = tree.totals(slides) > slides
     stage = np.zeros(len(skeleton), bool)
     nodes: list[int] = []
     anchors, fixed = [], []
     waiting = [(0, -1)]
     while waiting:
         node, anchor = waiting.pop(0)
-        children = np.flatnonzero(parent == node)
+        children = tree.children[node]
         stage[node] = node == 0 or (
             _stays_level(world[:, node], size)
-            and slides[below[node]].sum() > slides[node]
+            and sliding_below[node]
             and not skeleton.connected[children].any()
         )
         if not stage[node] or _wander(world[:, node], size).max() > STILL / 10:
@@ -86,12 +90,12 @@ def find_carriers(
             fixed.append(space[0])
             anchor = len(nodes) - 1
         if stage[node]:
-            waiting += [(int(child), anchor) for child in children]
+            waiting += [(child, anchor) for child in children]
     tops = np.flatnonzero(parent == 0)
-    top = int(tops[below[tops].sum(1).argmax()]) if len(tops) else 0
+    top = int(tops[tree.sizes[tops].argmax()]) if len(tops) else 0
     root = None
     if top and stage[top] and not {0, top} & set(nodes):
-        root = RootBone(top, spaces[0, top], world[0, top], below[top, nodes])
+        root = RootBone(top, spaces[0, top], world[0, top], tree.holds(top, np.array(nodes, int)))
     return Carriers(np.array(nodes, int), np.array(anchors, int), np.array(fixed), stage, root)
 
 

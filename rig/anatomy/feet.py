@@ -50,7 +50,8 @@ def find_feet(
     np.maximum.at(best, limb_of, np.max(stands, axis=0) * used[:, None])
     bears = (best > BEARING * best.max(0, initial=0)).all(1)
     feet = [limbs[number] for number in np.flatnonzero(bears)]
-    paired = [limb for limb in feet if not _is_single(limb, limbs, survey)]
+    segments = np.array([limb.segments for limb in limbs])
+    paired = [limb for limb in feet if not _is_single(limb, segments, survey)]
     return tuple(paired if len(paired) > 1 else feet)
 
 
@@ -60,12 +61,9 @@ def _standing(world: Array, ends: Array, limbs: list[Limb]) -> Array:
     return np.stack([rotations.unit(legs)[..., 2], legs[..., 2]], -1)
 
 
-def _is_single(limb: Limb, limbs: list[Limb], survey: Survey) -> bool:
+def _is_single(limb: Limb, segments: Array, survey: Survey) -> bool:
     """Whether a limb lies in the body's middle with no twin, as a tail or a belly does."""
-    has_twin = any(
-        other is not limb and np.allclose(other.segments, limb.segments, rtol=TWIN, atol=0)
-        for other in limbs
-    )
+    has_twin = np.isclose(segments, limb.segments, rtol=TWIN, atol=0).all(1).sum() > 1
     heads = survey.skeleton.rest[:, :3, 3]
     low, high = heads[survey.body].min(0), heads[survey.body].max(0)
     aside = np.abs(heads[[limb.hip, *limb.points]] - (low + high) / 2).max(0)

@@ -25,6 +25,10 @@ ASTRAY = 0.5
 """In a bone's lengths: a tail this far from the next joint was pointed there by an importer."""
 DEEPEST_SOLE = 0.12
 """In body heights: the most that a sole lies under a limb's last joint."""
+MOST_LINKS = 32
+"""Bones from a tip within which its limb is looked for. A longer line is a rope."""
+MOST_BESIDE = 256
+"""Bones that are sampled to tell whether a limb has met the trunk."""
 
 
 @dataclass(frozen=True)
@@ -72,13 +76,25 @@ class Survey:
 
     def limbs(self, bones: Array) -> list[Limb]:
         """The limbs that end at or below some bones, each once."""
-        inside = np.isin(np.arange(len(self.skeleton)), self.body)
-        found = {chain.knee: chain for bone in bones if (chain := self._chain(int(bone), inside))}
+        chains = (self._chain(int(bone), self._inside) for bone in bones)
+        found = {chain.knee: chain for chain in chains if chain}
         return [self._limb(chain) for chain in found.values()]
 
     def tips(self) -> Array:
         """The body's bones that have no other below them."""
-        return self.body[self.skeleton.below[np.ix_(self.body, self.body)].sum(1) == 1]
+        return self.body[self.skeleton.tree.totals(self._inside)[self.body] == 1]
+
+    @cached_property
+    def _inside(self) -> Array:
+        return np.isin(np.arange(len(self.skeleton)), self.body)
+
+    @cached_property
+    def _carries(self) -> Array:
+        return np.isin(np.arange(len(self.skeleton)), self.carriers.nodes)
+
+    @cached_property
+    def _tails(self) -> Array:
+        return self.skeleton.tails(self.world, np.arange(len(self.skeleton)))
 
     def _limb(self, chain: Chain) -> Limb:
         skeleton, points = self.skeleton, np.array([chain.shin, *chain.foot[:3]])
@@ -88,18 +104,21 @@ class Survey:
         ankle = foot[:, 0]
         joints = np.stack([*(self.world[:, n, :3, 3] for n in (chain.hip, chain.knee)), ankle])
         upper, lower = np.median(rotations.length(np.diff(joints, axis=0)), axis=1).tolist()
-        riders = np.array([n for n in self.carriers.nodes if n and not self.carriers.stage[n]], int)
-        riders = riders[~skeleton.below[riders, chain.knee]]
+        riders = self.carriers.nodes[~self.carriers.stage[self.carriers.nodes]]
+        riders = riders[~skeleton.tree.holds(riders, chain.knee)]
         handles = riders[self._holding(riders, foot)]
         limb = Limb(name, points, ends, chain.hip, (upper, lower), chain, handles)
         if not skeleton.driven[[chain.hip, chain.knee]].any():
             return limb
         # Constraints move these bones, so look for the FK controls that they copy.
         controls = np.flatnonzero(~skeleton.driven & ~skeleton.deform)
-        turning = np.ptp(self.pose.rotation, axis=0).max(-1) > 1e-3
         for control in controls[self._holding(controls, foot[:, :1])]:
             other = self._chain(int(control), ~skeleton.driven | self._idle)
-            if other and turning[other.knee] and not skeleton.driven[[other.hip, other.knee]].any():
+            if (
+                other
+                and self._turning[other.knee]
+                and not skeleton.driven[[other.hip, other.knee]].any()
+            ):
                 controls_past_ankle = tuple(
                     bone for bone in other.foot if not skeleton.driven[bone]
                 )
@@ -118,6 +137,14 @@ class Survey:
             )
         return idle
 
+    @cached_property
+    def _floor(self) -> float:
+        return float(np.quantile(self.world[:, self.body, 2, 3].min(1), 0.25))
+
+    @cached_property
+    def _turning(self) -> Array:
+        return np.ptp(self.pose.rotation, axis=0).max(-1) > 1e-3
+
     def _ends(self, chain: Chain) -> Array:
         """Where the shin and the foot's bones end: at their tails, if those follow the limb.
 
@@ -129,7 +156,7 @@ class Survey:
         if (rotations.length(joints - tails[:-1]) <= ASTRAY * skeleton.length[bones[:-1]]).all():
             return tails
         last = self.world[:, bones[-1]].astype(float)
-        above = last[:, 2, 3] - np.quantile(self.world[:, self.body, 2, 3].min(1), 0.25)
+        above = last[:, 2, 3] - self._floor
         is_low = above <= np.quantile(above, 0.25)
         down = np.linalg.inv(last[is_low, :3, :3]) @ -rotations.UP
         depth = above[is_low].clip(0, DEEPEST_SOLE * self.height)
@@ -149,28 +176,30 @@ class Survey:
         stride = rotations.length(np.diff(point, axis=0))[:, None]
         return (held * stride).sum(0) >= 0.1 * stride.sum() if stride.any() else held.all(0)
 
-    def _chain(self, bone: int, allowed: Array) -> Chain | None:
-        skeleton = self.skeleton
-        heads = self.world[..., :3, 3]
-        tails = skeleton.tails(self.world, np.arange(len(skeleton)))
-        reach = rotations.length(tails[0] - heads[0, bone]) * (skeleton.below[bone] & allowed)
-        line = [int(reach.argmax()) if reach.any() else bone]
-        while (
-            (up := skeleton.parent[line[0]]) > 0 and allowed[up] and up not in self.carriers.nodes
-        ):
-            beside = (
-                skeleton.below[up]
-                & ~skeleton.below[line[0]]
-                & allowed
-                & (np.arange(len(reach)) != up)
-            )
-            if (
-                rotations.length(tails[0, beside] - heads[0, line[0]]) > 0.25 * self.height
-            ).sum() > 1:
+    def _line(self, bone: int, allowed: Array) -> list[int]:
+        """The bones from where a limb leaves the trunk to its farthest tip below `bone`."""
+        skeleton, heads, tails = self.skeleton, self.world[0, :, :3, 3], self._tails[0]
+        branch = skeleton.tree.branch(bone)
+        reach = rotations.length(tails[branch] - heads[bone]) * allowed[branch]
+        line = [int(branch[reach.argmax()]) if reach.any() else bone]
+        while len(line) < MOST_LINKS:
+            up = int(skeleton.parent[line[0]])
+            if up <= 0 or not allowed[up] or self._carries[up]:
                 break
-            line.insert(0, int(up))
+            if len(skeleton.tree.children[up]) > 1:
+                beside = skeleton.tree.beside(up, line[0], MOST_BESIDE)
+                gaps = rotations.length(tails[beside[allowed[beside]]] - heads[line[0]])
+                if (gaps > 0.25 * self.height).sum() > 1:
+                    break
+            line.insert(0, up)
+        return line
+
+    def _chain(self, bone: int, allowed: Array) -> Chain | None:
+        line, heads, tails = self._line(bone, allowed), self.world[..., :3, 3], self._tails
         places = np.concatenate([heads[:, line], tails[:, line[-1:]]], 1)
         spans = np.diff(places, axis=1)
+        if rotations.length(spans[0]).sum() < SHORTEST_LIMB * self.height:
+            return None
         real = np.flatnonzero(rotations.length(spans[0]) > 1e-3 * self.height)
         directions = rotations.unit(spans[:, real])
         bends = rotations.length(np.diff(directions, axis=1)).max(0) > 0.12

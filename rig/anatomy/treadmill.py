@@ -43,11 +43,12 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
         return none
     heights, velocity = points[..., 2], np.gradient(floor.as_complex(points), axis=0) * fps
     lowest = np.quantile(heights, 0.1, axis=0)
-    soles = np.array([lowest[limb_of == limb].min() for limb in limb_of])
+    firsts = np.flatnonzero(np.diff(limb_of, prepend=-1))
+    soles = np.minimum.reduceat(lowest, firsts)[limb_of]
     down = 1 - ease((heights - lowest - DOWN[0]) / (DOWN[1] - DOWN[0]))
     down *= (lowest < soles + HIGHEST_SOLE) & (soles < soles.min() + 2 * HIGHEST_SOLE)
     # A toe can dip as it swings, so the floor's way is told from when the whole foot is lowest.
-    whole = heights @ (limb_of[:, None] == limb_of)
+    whole = np.add.reduceat(heights, firsts, 1)[:, limb_of]
     least, most = np.quantile(whole, (0.1, 0.9), axis=0)
     weight = down * (1 - ease(2 * (whole - least) / (most - least + 1e-6)))
     pushed = (weight * velocity).sum()
@@ -56,8 +57,7 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
         return none
     going = (velocity / usual).real
     contact = down * ease((going - BACKWARD[0]) / (BACKWARD[1] - BACKWARD[0]))
-    for limb in np.unique(limb_of):
-        contact[:, limb_of == limb] = _without_scuffs(contact[:, limb_of == limb])
+    contact = np.hstack([_without_scuffs(foot) for foot in np.split(contact, firsts[1:], 1)])
     # While any foot rests, the floor is still, whatever the others do: a lunge is no walk.
     is_still = (down > 0.5) & (np.abs(velocity) < np.mean(BACKWARD) * abs(usual))
     rests = np.zeros(is_still.shape)

@@ -156,9 +156,9 @@ def _mixed(plan: BakePlan, samples: Samples) -> tuple[Frames, Array]:
 
 def _tracks(plan: BakePlan, pose: Pose) -> list[Track]:
     anatomy, whole_body = plan.source.anatomy, plan.whole_body
-    tracks = anatomy.layout.tracks(pose)
+    tracks = anatomy.layout.tracks(pose, plan.problem.settings.loop)
     if plan.bones is not None:
-        chosen = anatomy.layout.skeleton.nodes(plan.bones)
+        chosen = set(anatomy.layout.skeleton.nodes(plan.bones).tolist())
         tracks = [
             t for t in tracks if t.node in chosen or (not t.node and (whole_body or t.address[0]))
         ]

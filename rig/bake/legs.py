@@ -23,7 +23,7 @@ class Legs:
         self.hips = frames.hips.copy()
         skeleton = anatomy.layout.skeleton
         for number, limb in enumerate(anatomy.limbs):
-            if limb.hip in self._world and not skeleton.driven[skeleton.below[:, limb.hip]].any():
+            if limb.hip in self._world and not skeleton.swayed[limb.hip]:
                 self.hips[:, number] = self._world[limb.hip][:, :3, 3]
 
     def move(self, shift: Array, turn: Array) -> None:
@@ -56,7 +56,7 @@ def _points(anatomy: Anatomy, frames: Frames, world: dict[int, Array]) -> Array:
     skeleton, points = anatomy.layout.skeleton, frames.points.copy()
     ends = [end for limb in anatomy.limbs for end in limb.ends]
     for column, node in enumerate(anatomy.points.tolist()):
-        if node in world and not skeleton.driven[skeleton.below[:, node]].any():
+        if node in world and not skeleton.swayed[node]:
             points[:, column] = rotations.apply(world[node], ends[column])
     return points
 

@@ -1,7 +1,7 @@
 """Tells whether anything that a capture came from has changed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import bpy
 import numpy as np
@@ -14,13 +14,14 @@ from .entries import Entry, Options
 
 def fingerprint(rig: Object, layout: Layout, entries: list[Entry], options: Options) -> bytes:
     """Bytes that differ whenever the capture would."""
+    skeleton = layout.skeleton
     parts: list[object] = [
         replace(options, resting={}),
         layout.extras,
         layout.switches,
         layout.groups,
     ]
-    parts += [np.asarray(value).tobytes() for value in vars(layout.skeleton).values()]
+    parts += [np.asarray(getattr(skeleton, field.name)).tobytes() for field in fields(skeleton)]
     parts += [layout.unkeyed.tobytes(), layout.keyed.tobytes()]
     for entry in entries:
         parts += [entry.action.name, entry.action.session_uid, entry.frames, entry.left_out]

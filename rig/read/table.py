@@ -79,7 +79,7 @@ class Table:
                 total = values[np.rint(inside[slots[0]]).astype(int)]
             else:
                 total = np.zeros((len(samples), *values.shape[1:]), np.float32)
-                for in_slot in slots:
+                for in_slot in slots if values.size else ():
                     at = (inside if name in CONTACT_FIELDS else rows)[in_slot]
                     part = coasting(
                         values, at, first[in_slot], last[in_slot], COAST_SECONDS * self._fps
