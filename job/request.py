@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..controls.kind import ControlContext, Reading
-from ..model import limits, rotations, timetable, transitions
+from ..model import limits, memory, rotations, timetable, transitions
 from ..model.control import Signal
 from ..model.edit import Edit
 from ..model.errors import MammError
@@ -213,6 +213,12 @@ def _read(scene: Scene, rig: Object, frames: range | None) -> tuple[BakePlan, Re
     )
     if settings.method == "blend":
         limits.check_blend(sum(len(clip) for clip in source.motions if clip.weight), problem.rows)
+    layout = source.anatomy.layout
+    curves = int(layout.keyed.sum()) + len(layout.extras) + len(layout.switches)
+    memory.check(
+        memory.to_solve(problem) + memory.to_bake(problem, len(layout.keyed), curves),
+        "Ask for fewer takes or frames, or shorten the source.",
+    )
     if settings.loop and problem.rows < settings.patch:
         shortest = int(np.ceil(settings.patch * problem.fps / RATE))
         raise MammError(f"A loop needs at least {shortest} frames. Set a longer length.")

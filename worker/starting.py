@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from functools import cache
 
-from .client import NO_WINDOW
+from .launch import NO_WINDOW
 
 COMPILER = "MAMM_COMPILE"
 """The variable that makes a worker compile the search and leave."""
