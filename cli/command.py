@@ -110,7 +110,7 @@ def _described(take: Take) -> dict[str, object]:
 
 def _write_take(scene: Scene, rig: Object, take: Take, path: Path) -> None:
     setup_of(rig).play(take)
-    writing.write(path, scene, rig)
+    writing.write(path, scene, rig, take.frames)
 
 
 def _rig(options: Namespace, scene: Scene) -> Object:

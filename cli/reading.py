@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 from bpy.types import ID, Object, Scene
 
-from ..job.importing import import_file, read_with
+from ..job.importing import import_file, read_with, retime
 from ..job.sources import fps_of
 from ..model.errors import MammError
 from ..properties.access import setup_of
@@ -82,10 +82,6 @@ def _retime(rig: Object, stretch: float, start: int) -> None:
     action, played = rig.animation_data.action, curves.playing(rig)
     assert action
     first, last = curves.frame_range(action, played)
-    for curve in played:
-        for part in ("co", "handle_left", "handle_right"):
-            points = curves.key_values(curve, part)
-            points[:, 0] = start + (points[:, 0] - first) * stretch
-            curve.keyframe_points.foreach_set(part, points.ravel())
+    retime(played, first, stretch, start)
     if action.use_frame_range:
         action.frame_range = start, start + (last - first) * stretch

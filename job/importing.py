@@ -1,18 +1,25 @@
 """Imports files."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import bpy
-from bpy.types import Scene, ViewLayer, Window
+from bpy.types import FCurve, Scene, ViewLayer, Window
 
 from ..model.bvh import read_bvh
 from ..model.errors import MammError
-from ..rig import bvh
+from ..rig import bvh, curves
 from ..rig.stubs import current_context, untyped
 
 IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
+LFS_POINTER = b"version https://git-lfs"
+DAMAGED = "it is damaged, cut short, or of another format. Export it again."
+CAUSES = {
+    "ASCII FBX": "it is an ASCII FBX, which Blender does not read. Export it as a binary one.",
+}
+"""What Blender says, which is often a traceback, and what that means to the user."""
 
 
 @contextmanager
@@ -47,37 +54,59 @@ def _remove_since(uid: int) -> None:
 
 def import_file(path: Path) -> None:
     """Import a file. A BVH or an FBX sets the scene's frame rate to its own."""
-    operators = untyped(bpy.ops)
-    suffix = path.suffix.lower()
+    importers, context, suffix = (
+        untyped(bpy.ops).import_scene,
+        current_context(),
+        path.suffix.lower(),
+    )
+    render = context.scene.render
     if suffix == ".bvh":
-        check_present(path)
-        bvh.add_rig(
-            current_context(), read_bvh(path), bpy.path.display_name_from_filepath(path.name)
-        )
+        _check_present(path)
+        bvh.add_rig(context, read_bvh(path), bpy.path.display_name_from_filepath(path.name))
+    elif suffix == ".fbx":
+        before = set(bpy.data.actions)
+        read_with(path, importers.fbx)
+        # At 29.97 frames a second, the importer spaces the keys as if there were 30.
+        for action in set(bpy.data.actions) - before if render.fps_base != 1 else ():
+            for slot in action.slots:
+                retime(curves.curves_in(action, slot), 1, 1 / render.fps_base, 1)
     else:
-        read_with(
-            path, operators.import_scene.fbx if suffix == ".fbx" else operators.import_scene.gltf
-        )
+        render.fps_base = 1  # With another, the importer mistimes the keys.
+        read_with(path, importers.gltf)
 
 
-def check_present(path: Path) -> None:
-    """Refuse a path that names no file."""
-    if not path.is_file():
-        raise MammError(f'"{path}" does not exist. Check the path.')
+def retime(played: list[FCurve], origin: float, stretch: float, start: float) -> None:
+    """Stretch some curves about the frame `origin`, and move that to `start`."""
+    for curve in played:
+        for part in ("co", "handle_left", "handle_right"):
+            points = curves.key_values(curve, part)
+            points[:, 0] = start + (points[:, 0] - origin) * stretch
+            curve.keyframe_points.foreach_set(part, points.ravel())
 
 
 def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: object) -> None:
     """Have one of Blender's operators read a file, and make any failure one line."""
-    check_present(path)
+    _check_present(path)
+    said = ""
     try:
         if "FINISHED" in operator(filepath=str(path), **options):
             return
-        cause = "the importer gave up"
     except (RuntimeError, OSError) as error:
-        lines = [
-            line
-            for line in str(error).splitlines()
-            if line.strip() and not line.startswith("Location")
-        ]
-        cause = lines[-1].removeprefix("Error: ")[:200]
-    raise MammError(f'"{path.name}" cannot be read as {path.suffix} ({cause}). Export it again.')
+        said = str(error)
+    advice = next((line for sign, line in CAUSES.items() if re.search(sign, said)), DAMAGED)
+    raise MammError(f'"{path.name}" cannot be read as {path.suffix}: {advice}')
+
+
+def _check_present(path: Path) -> None:
+    """Refuse a file that is missing, or holds nothing yet."""
+    try:
+        if not path.is_file():
+            raise MammError(f'"{path}" does not exist. Check the path.')
+        with path.open("rb") as file:
+            start = file.read(len(LFS_POINTER))
+    except OSError as error:
+        raise MammError(f'"{path}" cannot be read ({error.strerror}). Choose another.') from error
+    if not start:
+        raise MammError(f'"{path.name}" is empty. Copy it or export it again.')
+    if start == LFS_POINTER:
+        raise MammError(f'"{path.name}" only points to a file in Git LFS. Run git lfs pull.')
