@@ -5,7 +5,7 @@ import ot
 import pytest
 import torch
 
-from mamm.solver.features.factors import Factors
+from mamm.solver.features.factors import Factors, principal_axes
 from mamm.solver.transport import Transport
 
 ROWS, COLUMNS = 9, 7
@@ -109,3 +109,13 @@ def test_the_inner_loop_never_asks_the_device_for_a_value():
     problem = Transport(Factors(y, y), Factors(x, x), x[:, 0], alpha=0.8, evenness=0.05)
     plan = problem.descend(torch.empty(2, ROWS, COLUMNS, device="meta"), y @ x.T, 3, 1)
     assert plan.shape == (2, ROWS, COLUMNS)
+
+
+@pytest.mark.parametrize("samples", [20, 300])
+def test_the_axes_of_a_body_of_many_joints_hold_what_the_exact_ones_do(samples):
+    random = np.random.default_rng(0)
+    mixture = random.normal(size=(200, 900)) / np.arange(1, 201)[:, None]
+    rows = torch.tensor(random.normal(size=(samples, 200)) @ mixture, dtype=torch.float32)
+    axes = principal_axes(rows, 32)
+    assert torch.allclose(axes.T @ axes, torch.eye(32), atol=1e-4)
+    assert (rows @ axes).square().sum() > 0.999 * torch.linalg.svdvals(rows)[:32].square().sum()
