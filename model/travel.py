@@ -44,7 +44,9 @@ def root_travel(samples: Samples, problem: Problem) -> Array:
 def gait_of(samples: Samples, problem: Problem) -> Gait:
     """What the frames of a result do on the floor, left to themselves."""
     ranges = [pin.move(problem.fps) for pin in problem.pins if pin.length > 1]
-    samples = samples.replaced(ranges, problem.fps)
+    # The step into a range is that of the frames before it, whose poses are eased to meet it.
+    inner = [pinned.within(pinned.start + 1, pinned.stop) for pinned in ranges]
+    samples = samples.replaced(inner, problem.fps)
     steps = np.zeros((*samples.weight.shape, 3))
     mobility, walking, swing = np.zeros((3, *samples.weight.shape))
     for number in np.unique(samples.clip):
