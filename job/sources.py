@@ -27,15 +27,23 @@ def fps_of(scene: Scene) -> float:
 
 
 def capture_source(
-    scene: Scene, rig: Object, find_feet: bool = False, settings: Settings | None = None
+    scene: Scene,
+    rig: Object,
+    find_feet: bool = False,
+    settings: Settings | None = None,
+    find_sides: bool = False,
 ) -> Source:
-    """Capture the source that a rig's settings name, or a take's. Its feet may be found afresh."""
+    """Capture the source that a rig's settings name, or a take's.
+
+    To `find_feet`, their list is ignored. To `find_sides`, nothing is mirrored, as that may fail.
+    """
     setup, owners = setup_of(rig), owners_of(rig)
     settings = settings or setup
     options = Options(
         fps_of(scene),
         shortest=settings.for_solver().patch + 1,
-        mirror=settings.mirror,
+        mirror=settings.mirror and not find_sides,
+        pairs=tuple((pair.bone, pair.opposite) for pair in settings.sides),
         matched=settings.matched.names(),
         feet=None if find_feet else setup.feet.names(),
         resting=json.loads(setup.resting),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
 from .. import compat
@@ -149,6 +149,61 @@ class MAMM_OT_find_feet(RigOperator, bpy.types.Operator):
         setup_of(rig).feet.choose([limb.name for limb in limbs])
 
 
+class MAMM_OT_find_sides(RigOperator, bpy.types.Operator):
+    """List the bones that swap in a mirror image, so that you can correct it. Listed pairs stay"""
+
+    bl_idname, bl_label = "mamm.find_sides", "Find Sides"
+
+    @classmethod
+    def obstacle(cls, context: Context, rig: Object) -> str:
+        return source_obstacle(context.scene, rig)
+
+    def perform(self, context: Context, rig: Object) -> None:
+        pairs = capture_source(context.scene, rig, find_sides=True).mirror.pairs()
+        setup_of(rig).list_sides(pairs)
+        lone = sum(not opposite for _, opposite in pairs)
+        self.report({"INFO"}, f"Pairs: {len(pairs) - lone}. With no opposite: {lone}")
+
+
+class MAMM_OT_pair_bones(RigOperator, bpy.types.Operator):
+    """Pair the two selected bones. With one selected, say that it rightly has no opposite"""
+
+    bl_idname, bl_label = "mamm.pair_bones", "Pair Selected Bones"
+
+    bone: StringProperty(description="One bone, in place of the selection", options=TRANSIENT)
+    opposite: StringProperty(description="The other, if it has one", options=TRANSIENT)
+
+    def perform(self, context: Context, rig: Object) -> None:
+        names = [name for name in (self.bone, self.opposite) if name]
+        names = names or [bone.name for bone in rig.pose.bones if compat.is_selected(bone)]
+        if len(names) not in {1, 2}:
+            raise MammError("Select two bones in Pose Mode, or one that has no opposite.")
+        for name in names:
+            if name not in rig.pose.bones:
+                raise MammError(f'The rig has no bone "{name}". Check its spelling.')
+        listed = [(pair.bone, pair.opposite) for pair in setup_of(rig).sides]
+        others = [pair for pair in listed if not set(pair) & set(names)]
+        setup_of(rig).list_sides([(names[0], names[-1]), *others])
+
+
+class MAMM_OT_remove_pair(RigOperator, bpy.types.Operator):
+    """Take the active pair off the list, or all of them. Bones that are not listed pair by shape"""
+
+    bl_idname, bl_label = "mamm.remove_pair", "Remove Pair"
+
+    all: BoolProperty(description="Empty the list", options=TRANSIENT)
+
+    @classmethod
+    def obstacle(cls, context: Context, rig: Object) -> str:
+        return super().obstacle(context, rig) or ("" if setup_of(rig).sides else "None is listed.")
+
+    def perform(self, context: Context, rig: Object) -> None:
+        if self.all:
+            setup_of(rig).list_sides([])
+        else:
+            remove_active(setup_of(rig).sides, setup_of(rig), "side_index")
+
+
 CLASSES = (
     MAMM_OT_add_clip,
     MAMM_OT_import_clips,
@@ -156,4 +211,7 @@ CLASSES = (
     MAMM_OT_add_bones,
     MAMM_OT_remove_bone,
     MAMM_OT_find_feet,
+    MAMM_OT_find_sides,
+    MAMM_OT_pair_bones,
+    MAMM_OT_remove_pair,
 )

@@ -20,7 +20,7 @@ from ..controls.table import KINDS
 from ..model import limits, problem
 from ..rig.stubs import GroupMixin, untyped
 from .constraints import SoftKeyframe
-from .source import BoneChoice, Original, SourceClip
+from .source import BoneChoice, BonePair, Original, SourceClip
 
 if TYPE_CHECKING:
     from ..controls.labels import Label, LabelsControl
@@ -59,6 +59,7 @@ class Settings(GroupMixin):
     mirror: BoolProperty(
         name="Mirror", description="Add a copy of the source with left and right swapped"
     )
+    sides: CollectionProperty(type=BonePair)
     matched: PointerProperty(type=BoneChoice)
     baked: PointerProperty(type=BoneChoice)
     feet: PointerProperty(type=BoneChoice)

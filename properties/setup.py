@@ -1,6 +1,7 @@
 """What a rig stores: its settings and its takes."""
 
 import json
+from collections.abc import Iterable
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
@@ -37,6 +38,7 @@ class Setup(Settings, bpy.types.PropertyGroup):
         set=_activate_index,
     )
     clip_index: IntProperty(name="Active Clip", description="The clip whose settings are shown")
+    side_index: IntProperty(name="Active Pair", description="The one that the minus button removes")
     keyframe_index: IntProperty(name="Active Keyframe", description="The one that is shown")
     resting: StringProperty(default="{}")
     seed_is_used: BoolProperty(description="Whether a take has been made since the seed was set")
@@ -64,6 +66,14 @@ class Setup(Settings, bpy.types.PropertyGroup):
         clip.action, self.clip_index = action, len(self.clips) - 1
         if action:
             clip.start, clip.end = map(round, action.frame_range[:])
+
+    def list_sides(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """List these pairs of bones, in place of any others."""
+        self.sides.clear()
+        for names in pairs:
+            pair = self.sides.add()
+            pair.bone, pair.opposite = names
+        self.side_index = 0
 
     def on_seed(self) -> None:
         self.seed_is_used = False

@@ -50,6 +50,16 @@ class BoneName(bpy.types.PropertyGroup):
     """A bone, by its name."""
 
 
+class BonePair(bpy.types.PropertyGroup):
+    """Two bones that swap in a mirror image."""
+
+    bone: StringProperty(name="Bone", description="A bone on one side")
+    opposite: StringProperty(
+        name="Opposite",
+        description="The bone that it swaps with. The same bone says that it rightly has none",
+    )
+
+
 def _collection_names(choice: "BoneChoice", context: Context, typed: str) -> list[str]:
     return [collection.name for collection in choice.id_data.data.collections_all]
 
@@ -97,4 +107,4 @@ class BoneChoice(bpy.types.PropertyGroup):
         return tuple(bone.name for bone in self.bones)
 
 
-CLASSES = (SourceClip, Original, BoneName, BoneChoice)
+CLASSES = (SourceClip, Original, BoneName, BonePair, BoneChoice)

@@ -144,6 +144,12 @@ class Skeleton:
         """Each bone's tail at rest, in the armature's space."""
         return self.tails(self.rest[None], np.arange(len(self)))[0]
 
+    @cached_property
+    def size(self) -> float:
+        """The rest pose's greatest extent along an axis, in the armature's space."""
+        ends = np.concatenate([self.rest[1:, :3, 3], self.rest_tails[1:]])
+        return max(float(np.ptp(ends, axis=0).max()), 1e-9)
+
     def local(self, pose: Pose, node: int) -> Array:
         """The matrices that a node's channels make."""
         location = pose.location[:, node] @ self.location_axes[node].T.astype(np.float32)

@@ -4,7 +4,8 @@ import bpy
 from bpy.types import Object, UILayout
 
 from ..properties.access import setup_of
-from ..properties.source import BoneChoice, BoneName
+from ..properties.setup import Setup
+from ..properties.source import BoneChoice, BoneName, BonePair
 from ..rig.stubs import Context, Icon
 from .base import Sidebar, listing, stacked
 
@@ -52,8 +53,28 @@ class MAMM_UL_bones(bpy.types.UIList):
         layout.label(text=item.name, icon=mark, translate=False)
 
 
+class MAMM_UL_sides(bpy.types.UIList):
+    """A row for each pair of bones."""
+
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Setup,
+        item: BonePair,
+        icon: int,
+        owner: Setup,
+        index: str,
+    ) -> None:
+        is_sound = all(name in item.id_data.data.bones for name in (item.bone, item.opposite))
+        other = "(alone)" if item.opposite == item.bone else item.opposite or "(none found)"
+        row = layout.split(factor=0.55)
+        row.label(text=item.bone, icon="BONE_DATA" if is_sound else "ERROR", translate=False)
+        row.label(text=other, translate=False)
+
+
 class MAMM_PT_bones(_Closed, bpy.types.Panel):
-    """Which bones are matched, baked and planted."""
+    """Which bones are matched, baked, planted and paired."""
 
     bl_label = "Bones"
 
@@ -68,6 +89,15 @@ class MAMM_PT_bones(_Closed, bpy.types.Panel):
                 buttons.operator("mamm.add_bones", text="", icon="ADD").role = role
                 buttons.operator("mamm.remove_bone", text="", icon="REMOVE").role = role
         layout.operator("mamm.find_feet", icon="VIEWZOOM")
+        layout.label(text="Sides" if setup_of(rig).sides else "Sides: by the rig's shape")
+        if setup_of(rig).sides:
+            buttons = listing(layout, "MAMM_UL_sides", setup_of(rig), "sides", "side_index")
+            buttons.operator("mamm.pair_bones", text="", icon="ADD")
+            buttons.operator("mamm.remove_pair", text="", icon="REMOVE")
+            buttons.operator("mamm.remove_pair", text="", icon="X").all = True
+        else:
+            layout.operator("mamm.pair_bones", icon="ADD")
+        layout.operator("mamm.find_sides", icon="MOD_MIRROR")
 
 
 class MAMM_PT_advanced(_Closed, bpy.types.Panel):
@@ -88,4 +118,4 @@ class MAMM_PT_advanced(_Closed, bpy.types.Panel):
         layout.operator("mamm.load_example", text="Load Walking Example").walk = True
 
 
-CLASSES = (MAMM_PT_motion, MAMM_UL_bones, MAMM_PT_bones, MAMM_PT_advanced)
+CLASSES = (MAMM_PT_motion, MAMM_UL_bones, MAMM_UL_sides, MAMM_PT_bones, MAMM_PT_advanced)

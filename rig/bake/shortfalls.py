@@ -1,4 +1,4 @@
-"""Finds where a take falls short of its way or its ground, so that it never does so in silence."""
+"""Finds where a take falls short of what was asked, so that it never does so in silence."""
 
 from dataclasses import dataclass
 
@@ -10,6 +10,8 @@ from ...model.problem import Problem
 from ...model.series import Array, linear, runs
 from ...model.steering import SPIN_SECONDS
 from ...model.travel import Travel
+from ..read.recording import Clip
+from ..wording import listed
 from .terrain import Terrain
 
 SLIDES = ((0.3, 0.1), (1.5, 0.05))
@@ -87,6 +89,14 @@ def of_ground(terrain: Terrain, lap: slice, fps: float) -> list[Shortfall]:
         *_found("The body is off the ground's mesh", "Make it larger.", off, fps),
         *_found("The ground is too sheer to walk", "Add steps or a ramp, or go round.", sheer, fps),
     ]
+
+
+def of_mirror(clips: tuple[Clip, ...], played: Array, fps: float) -> list[Shortfall]:
+    """Where the clips that are `played` in each frame are mirror images only in part."""
+    faulty = [number for number in np.unique(played) if clips[number].strays]
+    names = listed(name for number in faulty for name in clips[number].strays)
+    advice = "Pair the bones under Bones > Sides, and key both sides alike."
+    return _found(f"The mirror image is wrong for {names}", advice, np.isin(played, faulty), fps)
 
 
 def _found(what: str, advice: str, flags: Array, fps: float) -> list[Shortfall]:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from itertools import cycle
 
 import numpy as np
 from bpy.types import Object
@@ -19,10 +20,11 @@ from ..anatomy.limbs import Survey
 from ..channels import Layout, Resting
 from ..skeleton import Pose
 from ..stubs import Owners
-from . import continuity
+from . import continuity, recorder
 from .entries import Entry, Options
 from .evaluator import Evaluator
 from .fingerprint import fingerprint
+from .mirror import Mirror
 from .recorder import pieces, record
 from .recording import Recording
 from .source import Source
@@ -42,9 +44,8 @@ def capture(owners: Owners, entries: list[Entry], options: Options, role: str = 
     frames = sum(entry.frames[1] - entry.frames[0] + 1 for entry in entries) * (1 + options.mirror)
     advice = "Shorten the source's range."
     limits.check(frames * max(1, 24 / options.fps), limits.SOURCE_FRAMES, "source frames", advice)
-    limits.check(
-        frames * len(owners[0].data.bones), limits.BONE_FRAMES, "bones times frames", advice
-    )
+    size = frames * len(owners[0].data.bones)
+    limits.check(size, limits.BONE_FRAMES, "bones times frames", advice)
     layout = Layout.of(owners, [entry.curves for entry in entries], options.resting)
     key = fingerprint(owners[0], layout, entries, options)
     if role not in _kept or _kept[role][0] != key:
@@ -63,17 +64,16 @@ def _capture(
     evaluator: Evaluator, layout: Layout, entries: list[Entry], options: Options
 ) -> Source:
     skeleton = layout.skeleton
-    takes = [
-        (entry, flip, record(evaluator, layout, entry, entry.whole_frames, flip))
-        for flip in (False, True)[: 1 + options.mirror]
-        for entry in entries
-    ]
-    pose, world = _survey([recording for *_, recording in takes])
+    wholes = [record(evaluator, layout, entry, entry.whole_frames) for entry in entries]
+    mirror = Mirror(layout, options.pairs, _survey(wholes)[0])
+    if options.mirror:
+        wholes += [recorder.mirrored(evaluator, mirror, whole) for whole in wholes]
+    pose, world = _survey(wholes)
     carriers = find_carriers(skeleton, pose, world, evaluator.world)
     bones = body.body_bones(skeleton, carriers.stage)
     recordings = []
-    for entry, _, whole in takes:
-        parts = list(pieces(evaluator, layout, entry, whole, bones, options.fps))
+    for entry, whole in zip(cycle(entries), wholes):
+        parts = list(pieces(evaluator, mirror, entry, whole, bones, options.fps))
         long_enough = [
             p for p in parts if (len(p.pose) - 1) * RATE / options.fps >= options.shortest - 1
         ]
@@ -126,6 +126,7 @@ def _capture(
         tuple(recording.clip for recording in recordings),
         motions,
         Table(list(frames), options.fps),
+        mirror,
         start=start,
         first_world=opening.world[0, carriers.nodes],
         travels=any(root is not None for root in roots),
@@ -139,7 +140,7 @@ def _opening(evaluator: Evaluator, anatomy: Anatomy, entry: Entry) -> Recording 
         return None
     last = min(first + OPENING_SECONDS * anatomy.fps, entry.frames[1])
     frames = replace(entry, frames=(min(first, entry.frames[0]), last)).whole_frames
-    whole = record(evaluator, anatomy.layout, entry, frames, flip=False)
+    whole = record(evaluator, anatomy.layout, entry, frames)
     joints = anatomy.layout.skeleton.tails(whole.world, anatomy.body)
     start, stop = continuity.unbroken(joints, anatomy.fps)[0]
     return Recording(whole.clip, whole.pose[start:stop], whole.world[start:stop])
@@ -159,9 +160,9 @@ def capture_extra(
     """Frames of any action, measured as the source's are, for a pin or a stored move to play."""
     anatomy = source.anatomy
     with Evaluator(rig, anatomy.layout, resting) as evaluator:
-        recording = record(
-            evaluator, anatomy.layout, replace(entry, weight=0), entry.whole_frames, mirrored
-        )
+        recording = record(evaluator, anatomy.layout, replace(entry, weight=0), entry.whole_frames)
+        if mirrored:
+            recording = recorder.mirrored(evaluator, source.mirror, recording)
     root = anatomy.root(recording) if source.travels else None
     if root is not None and source.was_on_the_spot:
         root = _on_root_bone(anatomy, recording, root)

@@ -8,6 +8,7 @@ from bpy.types import Action
 
 from ...model.series import Array
 from ..channels import Curves, Resting
+from .mirror import Pairs
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ class Options:
     shortest: int = 12
     """The fewest samples that are of any use to the solver."""
     mirror: bool = False
+    pairs: Pairs = ()
     matched: tuple[str, ...] | None = None
     feet: tuple[str, ...] | None = None
     resting: Resting = field(default_factory=dict)

@@ -11,29 +11,32 @@ from ..skeleton import Pose
 from . import continuity
 from .entries import Entry
 from .evaluator import Evaluator
-from .mirror import mirrored
+from .mirror import Mirror
 from .recording import Clip, Recording
 
 SEAM_SECONDS = 1.6
 """How far a cycle is read past its seam, beyond one more period if that is short."""
 
 
-def record(
-    evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array, flip: bool
-) -> Recording:
-    """The rig at some frames of an action, mirrored if `flip`."""
-    pose = layout.read(entry.curves, frames)
-    pose = mirrored(layout, pose) if flip else pose
-    action = entry.action
-    clip = Clip(action.name, action.session_uid, int(frames[0]), len(frames), 0, entry.weight, flip)
+def record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array) -> Recording:
+    """The rig at some frames of an action."""
+    pose, action = layout.read(entry.curves, frames), entry.action
+    clip = Clip(action.name, action.session_uid, int(frames[0]), len(frames), 0, entry.weight)
+    return Recording(clip, pose, evaluator.world(pose))
+
+
+def mirrored(evaluator: Evaluator, mirror: Mirror, plain: Recording) -> Recording:
+    """A recording's mirror image."""
+    pose = mirror.image(plain.pose)
+    clip = replace(plain.clip, mirrored=True, strays=mirror.strays(plain.pose, evaluator.world))
     return Recording(clip, pose, evaluator.world(pose))
 
 
 def pieces(
-    evaluator: Evaluator, layout: Layout, entry: Entry, whole: Recording, bones: Array, fps: float
+    evaluator: Evaluator, mirror: Mirror, entry: Entry, whole: Recording, bones: Array, fps: float
 ) -> Iterator[Recording]:
     """The unbroken stretches of a recording, or for a cycle, itself and its continuation."""
-    skeleton, clip = layout.skeleton, whole.clip
+    skeleton, clip = mirror.layout.skeleton, whole.clip
     joints, frames = skeleton.tails(whole.world, bones), entry.whole_frames
     wanted = np.ones(len(frames), bool)
     for first, last in entry.left_out:
@@ -46,8 +49,9 @@ def pieces(
 
     def again(at: Array) -> Recording:
         # The first frame leads, since mirroring is about the object's first placing.
-        read = record(evaluator, layout, entry, np.r_[frames[0], at], clip.mirrored)
-        return Recording(clip, read.pose[1:], read.world[1:])
+        pose = mirror.layout.read(entry.curves, np.r_[frames[0], at])
+        pose = (mirror.image(pose) if clip.mirrored else pose)[1:]
+        return Recording(clip, pose, evaluator.world(pose))
 
     if stretches == [(0, len(frames))]:
         begins, span = entry.frames[0], entry.frames[1] - entry.frames[0]

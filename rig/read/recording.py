@@ -22,6 +22,8 @@ class Clip:
     period: float = 0.0
     weight: float = 1.0
     mirrored: bool = False
+    strays: tuple[str, ...] = ()
+    """In a mirror image, the bones and channels that are not truly mirrored."""
 
     @property
     def last(self) -> int:

@@ -7,6 +7,7 @@ from ...model.motion import Motion
 from ...model.series import Array
 from ..anatomy import front, levelling, treadmill
 from ..anatomy.anatomy import Anatomy
+from .mirror import Mirror
 from .recording import Clip
 from .table import Table
 
@@ -22,6 +23,7 @@ class Source:
     clips: tuple[Clip, ...]
     motions: tuple[Motion, ...]
     table: Table
+    mirror: Mirror
     start: Array
     """Where the body stood in the first frame."""
     first_world: Array

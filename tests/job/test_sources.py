@@ -76,14 +76,6 @@ def test_a_clip_and_its_mirror_image_are_both_played(dancer):
     assert min((leaning > 0.05).mean(), (leaning < -0.05).mean()) > 0.1
 
 
-def test_mirroring_needs_sides(walker):
-    for number, bone in enumerate(walker.data.bones):
-        bone.name = f"bone{number}"
-    walker.mamm.mirror = True
-    with stage.refused("needs bones named by side"):
-        bpy.ops.mamm.align()
-
-
 def test_gestures_on_a_bone_collection_lie_over_a_walk(dancer):
     dance = dancer.animation_data.action
     walk = key_performance(dancer, material.walk(120), "Walk")
