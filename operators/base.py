@@ -7,7 +7,8 @@ from bpy.types import Event, Object, PropertyGroup, Scene, Timer
 
 from ..job.editors import redraw, redraw_panels
 from ..job.obstacles import NO_RIG, rig_obstacle
-from ..model.errors import MammError
+from ..model.errors import MammError, explained
+from ..properties import lists
 from ..properties.access import setup_of
 from ..properties.session import rig_of
 from ..properties.take import Moment, Take
@@ -41,7 +42,8 @@ class Button(OperatorMixin):
 
     def execute(self, context: Context) -> Outcome:
         try:
-            self.work(context)
+            with explained():
+                self.work(context)
         except MammError as error:
             return self.refuse(error)
         return {"FINISHED"}
@@ -113,7 +115,8 @@ class Waiting(Button):
         if bpy.app.background:
             return super().execute(context)
         try:
-            self.begin(context)
+            with explained():
+                self.begin(context)
         except MammError as error:
             return self.refuse(error)
         self._timer = context.window_manager.event_timer_add(POLL_SECONDS, window=context.window)
@@ -125,10 +128,10 @@ class Waiting(Button):
         try:
             if event.type == "ESC" and event.value == "PRESS":
                 self.report({"INFO"}, "Cancelled")
-            elif event.type == "TIMER" and (ended := self.step(context)):
-                outcome = ended
             else:
-                outcome = {"PASS_THROUGH"}
+                with explained():
+                    ended = self.step(context) if event.type == "TIMER" else None
+                outcome = ended or {"PASS_THROUGH"}
         except MammError as error:
             self.refuse(error)
         finally:
@@ -162,9 +165,8 @@ def moment_here(scene: Scene, rig: Object) -> Moment:
     return Moment(action, round(min(max(frame, start), end)))
 
 
-def remove_active(
-    items: "bpy.types.bpy_prop_collection_idprop[PropertyGroup]", owner: PropertyGroup, index: str
-) -> None:
+def remove_active(items: lists.Items, owner: PropertyGroup, index: str) -> None:
     """Remove a list's active item, and keep its index within the list."""
+    lists.check_removable(items, getattr(owner, index))
     items.remove(getattr(owner, index))
     setattr(owner, index, max(min(getattr(owner, index), len(items) - 1), 0))

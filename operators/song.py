@@ -13,6 +13,7 @@ from ..job.sources import capture_source, fps_of
 from ..model.errors import MammError
 from ..model.pulse import pulse_of
 from ..model.series import straight_on
+from ..properties import lists
 from ..properties.access import setup_of, window_state
 from ..rig.stubs import Context
 from .base import TRANSIENT, RigOperator
@@ -105,7 +106,7 @@ class MAMM_OT_label_sections(_OnSong, bpy.types.Operator):
 
     def perform(self, context: Context, rig: Object) -> None:
         setup, song = setup_of(rig), song_of(context.scene, rig)
-        setup.labels.ranges.clear()
+        lists.resize(setup.labels.ranges, 0)
         for frames, kind in song.sections:
             if length := len(range(frames.start, min(frames.stop, song.frames.stop))):
                 setup.labels.add(letter(kind), frames.start, length)

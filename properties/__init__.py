@@ -23,6 +23,8 @@ OWNERS: dict[type, type[PropertyGroup]] = {
     bpy.types.TimelineMarker: constraints.MarkerPin,
     bpy.types.WindowManager: session.WindowState,
 }
+LIST_OVERRIDE = ("USE_INSERTION", "NO_PROPERTY_NAME")
+"""By name, Blender would confuse the items that share one, and lose them from the file."""
 
 
 def register() -> None:
@@ -65,5 +67,5 @@ def _mark_as_settings(cls: type) -> None:
         for prop in getattr(base, "__annotations__", {}).values():
             if hasattr(prop, "keywords"):
                 is_list = prop.function is bpy.props.CollectionProperty
-                prop.keywords["override"] = {"LIBRARY_OVERRIDABLE", *["USE_INSERTION"] * is_list}
+                prop.keywords["override"] = {"LIBRARY_OVERRIDABLE", *LIST_OVERRIDE * is_list}
                 prop.keywords.setdefault("options", set())
