@@ -14,14 +14,21 @@ from ..model.errors import MammError
 FORMATS = (".blend", ".bvh", ".fbx", ".glb")
 LAST_FRAME = 1_048_574
 """Blender's own limit."""
+LABEL_RUN = re.compile(
+    r"""[\s,;]* (?: (["']) (?P<quoted>.+?) \1 (?P<frame>@-?\d+)? | (?P<bare>[^\s,;].*?) )
+    \s* (?P<mark>[:*]) \s* (?P<count>-?\d+) (?:[\s,;]+|$)""",
+    re.VERBOSE,
+)
 
 
 class LabelRun(NamedTuple):
-    """One word of --labels: NAME:LENGTH, or NAME*REPEATS."""
+    """One part of --labels: NAME:LENGTH, or NAME*REPEATS."""
 
     name: str
     length: int = 0
     repeats: int = 0
+    is_doubtful: bool = False
+    """Whether its name has bare spaces, and so may be two, of which one lacks its length."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -39,7 +46,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
         allow_abbrev=False,
     )
     add, formats = command.add_argument, ", ".join(FORMATS)
-    add("source", type=_scene_file, metavar="SOURCE", help=formats)
+    add("source", type=_read_file, metavar="SOURCE", help=f"{formats}, .gltf")
     add("-o", "--output", type=_scene_file, metavar="OUT", required=True, help=formats)
     add("--rig", metavar="NAME", help="default: the active or only armature")
     add("--action", metavar="NAME", action="append", help="repeatable; default: the active one")
@@ -56,7 +63,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     control("--audio", type=Path, metavar="FILE", help="follow music, or with --speech, speech")
     control("--sketch", metavar="OBJECT", help="follow a Grease Pencil or curve object in SOURCE")
     control("--wave", metavar="OBJECT", help="follow an object's animated channels")
-    control("--motion", type=_scene_file, metavar="FILE", help="follow another rig's motion")
+    control("--motion", type=_read_file, metavar="FILE", help="follow another rig's motion")
     add(
         "--labels",
         type=_labels,
@@ -113,6 +120,10 @@ def _scene_file(text: str) -> Path:
     return Path(text).absolute()
 
 
+def _read_file(text: str) -> Path:
+    return Path(text).absolute() if Path(text).suffix.lower() == ".gltf" else _scene_file(text)
+
+
 def _whole(least: int, most: int) -> Callable[[str], int]:
     def number(text: str) -> int:
         if not re.fullmatch(r"-?\d{1,12}", text.strip()) or not least <= int(text) <= most:
@@ -150,18 +161,18 @@ def _place(text: str) -> tuple[int, str]:
 
 
 def _labels(text: str) -> list[LabelRun]:
-    labels = []
-    for run in text.replace(",", " ").split():
-        name, colon, length = run.rpartition(":")
-        clip, star, repeats = run.rpartition("*")
-        if clip and star and ":" not in repeats:
-            labels.append(LabelRun(clip, repeats=_whole(1, limits.REPEATS)(repeats)))
-        elif name and colon:
-            labels.append(LabelRun(name, length=_whole(1, LAST_FRAME)(length)))
+    labels, at = [], 0
+    while found := LABEL_RUN.match(text, at):
+        if bare := found["bare"]:
+            name, is_doubtful = bare.replace("\\ ", " "), bool(re.search(r"(?<!\\)[\s,]", bare))
         else:
-            labels.clear()
-            break
-    if not labels:
+            name, is_doubtful = found["quoted"] + (found["frame"] or ""), False
+        if found["mark"] == "*":
+            labels.append(LabelRun(name, 0, _whole(1, limits.REPEATS)(found["count"]), is_doubtful))
+        else:
+            labels.append(LabelRun(name, _whole(1, LAST_FRAME)(found["count"]), 0, is_doubtful))
+        at = found.end()
+    if not labels or at < len(text):
         raise argparse.ArgumentTypeError(
             f'"{text}" must be names with lengths or repeats, such as "A:90 B:60 Jump*2"'
         )

@@ -1,18 +1,15 @@
 """`mamm align`: the options become the panel's settings, and the usual job runs."""
 
 import json
-import re
 from argparse import Namespace
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import Object, Scene
 
 from ..controls.beats import read_beats
-from ..controls.labels import LabelsControl
 from ..controls.sound import add_strip
 from ..job import outputs, service, writing
 from ..job.library import Import, clip_files
@@ -23,27 +20,25 @@ from ..job.request import prepare
 from ..job.run import Job
 from ..job.sources import fps_of
 from ..model.errors import MammError
+from ..properties import lists
 from ..properties.access import setup_of
 from ..properties.session import rig_of
 from ..properties.setup import Setup
 from ..properties.take import Moment, Take
 from ..rig.stubs import armature_of, current_context
-from . import reading
-from .arguments import LAST_FRAME, LabelRun
+from . import labels, names, reading
 
 SAME_IN_PANEL = ("loop", "mirror", "method", "root", "seed", "device", "from_feet")
 FOR_A_SONG = (
     *("beats", "tempo", "tempo_scale", "metre", "downbeat"),
     *("dance_tempo", "dance_ratio", "dance_shift"),
 )
-BINDING = ("action", "use_source_range", "source_start", "source_end")
-HELD = re.compile(r"(.+)@(-?\d{1,7})")
 MOVE_FIELDS = ("mirrored", "frame_start", "frame_end", "source_start", "source_end")
 
-Block = TypeVar("Block", bound=ID)
+Say = Callable[[str], None]
 
 
-def align(options: Namespace, show: Callable[[str], None]) -> tuple[str, str]:
+def align(options: Namespace, show: Say) -> tuple[str, str]:
     """Do what the options ask, and `show` how far that is. Gives a summary, and any warning."""
     reports = [options.report.absolute()] if options.report else []
     inputs = [path for path in (options.motion, options.audio, options.beats) if path]
@@ -53,7 +48,8 @@ def align(options: Namespace, show: Callable[[str], None]) -> tuple[str, str]:
     worker = service.worker()  # It loads and compiles while Blender reads the files.
     if options.audio:
         worker.expect_sound()
-    scene, rig = set_up(options, show)
+    notices: list[str] = []
+    scene, rig = set_up(options, show, notices.append)
     # Only now are the file's take count, and the files that it reads, known.
     outs = outputs.take_paths(options.output, setup_of(rig).take_count)
     outputs.check(outs + reports, options.source, inputs + reading.files_in_use(rig))
@@ -79,19 +75,21 @@ def align(options: Namespace, show: Callable[[str], None]) -> tuple[str, str]:
     where = f"on the {solution.device.upper()} in {solution.seconds:.2f} s"
     return (
         f"Wrote {', '.join(map(str, outs[: len(takes)]))}: {len(frames)} frames, solved {where}.",
-        solution.notice,
+        " ".join([*notices, solution.notice]).strip(),
     )
 
 
 def set_up(
-    options: Namespace, show: Callable[[str], None] = lambda status: None
+    options: Namespace, show: Say = lambda status: None, warn: Say = lambda notice: None
 ) -> tuple[Scene, Object]:
     """Open the source, and set its rig up as the options say. Gives the scene and the rig."""
     reading.open_source(options.source)
     scene = current_context().scene
     rig = _rig(options, scene)
+    if not options.action:
+        reading.pass_over_pose(options, scene, rig, warn)
     _choose_clips(options, scene, rig, show)
-    _choose_control(options, scene, rig)
+    _choose_control(options, scene, rig, warn)
     _correct_song(options, setup_of(rig))
     _apply(options, scene, rig)
     bpy.context.view_layer.update()
@@ -117,9 +115,9 @@ def _rig(options: Namespace, scene: Scene) -> Object:
     rigs = [candidate for candidate in scene.objects if candidate.type == "ARMATURE"]
     if not rigs:
         raise MammError(f'"{options.source.name}" has no armature. Choose another file.')
-    rig = _named(options.rig, rigs, "armature") if options.rig else rig_of(current_context())
+    rig = names.named(options.rig, rigs, "armature") if options.rig else rig_of(current_context())
     if not rig:
-        raise MammError(f"There are several armatures. Choose with --rig: {_some(rigs)}.")
+        raise MammError(f"There are several armatures. Choose with --rig: {names.listed(rigs)}.")
     if rig.animation_data and rig.is_editable:
         rig.animation_data.use_tweak_mode = False
     if reason := rig_obstacle(rig):
@@ -131,13 +129,11 @@ def _rig(options: Namespace, scene: Scene) -> Object:
     return rig
 
 
-def _choose_clips(
-    options: Namespace, scene: Scene, rig: Object, show: Callable[[str], None]
-) -> None:
+def _choose_clips(options: Namespace, scene: Scene, rig: Object, show: Say) -> None:
     if options.action:
-        setup_of(rig).clips.clear()
+        lists.resize(setup_of(rig).clips, 0)
         for name in options.action:
-            setup_of(rig).add_clip(_named(name, bpy.data.actions, "action"))
+            setup_of(rig).add_clip(names.action(name))
     if options.clips:
         files = Import(scene, rig, [path.absolute() for path in options.clips])
         while not files.has_ended:
@@ -147,7 +143,7 @@ def _choose_clips(
         files.finish(rig)
 
 
-def _choose_control(options: Namespace, scene: Scene, rig: Object) -> None:
+def _choose_control(options: Namespace, scene: Scene, rig: Object, warn: Say) -> None:
     setup = setup_of(rig)
     if options.audio:
         setup.control, setup.sound.speech = "SOUND", options.speech
@@ -156,10 +152,10 @@ def _choose_control(options: Namespace, scene: Scene, rig: Object) -> None:
         setup.sound.use_labels = bool(options.labels)
     elif options.sketch is not None:
         setup.control = "SKETCH"
-        setup.sketch.object = _named(options.sketch, scene.objects, "object")
+        setup.sketch.object = names.named(options.sketch, scene.objects, "object")
     elif options.wave is not None:
         setup.control, setup.wave.shape = "WAVE", "OBJECT"
-        setup.wave.object = _named(options.wave, scene.objects, "object")
+        setup.wave.object = names.named(options.wave, scene.objects, "object")
     elif options.labels:
         setup.control = "LABELS"
     elif options.motion:
@@ -167,7 +163,7 @@ def _choose_control(options: Namespace, scene: Scene, rig: Object) -> None:
     else:
         return
     if options.labels:
-        _lay_out_labels(options.labels, setup.labels, scene.frame_start)
+        labels.lay_out(options.labels, setup.labels, scene.frame_start, warn)
     if not options.sketch:  # A length that was set for another control is not meant for this one.
         setup.use_range = False
 
@@ -184,34 +180,6 @@ def _correct_song(options: Namespace, setup: Setup) -> None:
     setup.sound.use_downbeat |= "downbeat" in given
     for name, value in given.items():
         setattr(setup.sound, name, value.upper() if isinstance(value, str) else value)
-
-
-def _lay_out_labels(runs: list[LabelRun], labels: LabelsControl, start: int) -> None:
-    """Replace the labels. A name stays bound as the file has it, or else plays its action."""
-    bound = {
-        label.name: {field: getattr(label, field) for field in BINDING}
-        for label in labels.ranges
-        if label.mode != "HOLD" and (label.action or label.use_source_range)
-    }
-    labels.ranges.clear()
-    for name, length, repeats in runs:
-        label, held = labels.add(name, start, max(length, 1)), HELD.fullmatch(name)
-        if name in bound:
-            for field, value in bound[name].items():
-                setattr(label, field, value)
-        elif repeats or name in bpy.data.actions:
-            label.action = _named(name, bpy.data.actions, "action")
-        elif held and held[1] in bpy.data.actions:
-            label.action, label.mode, label.source_start = (
-                bpy.data.actions[held[1]],
-                "HOLD",
-                int(held[2]),
-            )
-        if repeats:
-            label.repeats, label.mode = repeats, "WHOLE"
-        start = label.end + 1
-        if start > LAST_FRAME:
-            raise MammError(f'The labels pass frame {LAST_FRAME:,} at "{name}". Use fewer repeats.')
 
 
 def _apply(options: Namespace, scene: Scene, rig: Object) -> None:
@@ -231,23 +199,11 @@ def _apply(options: Namespace, scene: Scene, rig: Object) -> None:
 def _direct(options: Namespace, scene: Scene, rig: Object) -> None:
     for role in ("route", "target", "ground"):
         if (name := getattr(options, role)) is not None:
-            setattr(setup_of(rig), role, _named(name, scene.objects, "object"))
+            setattr(setup_of(rig), role, names.named(name, scene.objects, "object"))
     places = dict(options.place or ())
     for frame, name in options.place or ():
         if places[frame] != name:
             raise MammError(f'"{name}" and "{places[frame]}" are both at frame {frame}. Move one.')
-        add_place(scene, rig, frame, _named(name, scene.objects, "object"))
+        add_place(scene, rig, frame, names.named(name, scene.objects, "object"))
     if options.start_here and (first := first_frame(scene, rig)) not in places:
         add_place(scene, rig, first)
-
-
-def _named(name: str, blocks: Iterable[Block], what: str) -> Block:
-    for block in blocks:
-        if block.name == name:
-            return block
-    raise MammError(f'There is no {what} "{name}". The file has: {_some(blocks) or "none"}.')
-
-
-def _some(blocks: Iterable[ID]) -> str:
-    names = [f'"{block.name}"' for block in blocks]
-    return ", ".join(names[:12]) + f" and {len(names) - 12} more" * (len(names) > 12)

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import bpy
 
-from ..model.errors import MammError
+from ..model.errors import MammError, explained
 from .arguments import parse
 from .command import align
 
@@ -24,7 +24,7 @@ def main(arguments: list[str]) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")  # A pipe on Windows is not Unicode.
     try:
         options = parse(arguments)
-        with _status_line() as show, _silenced():
+        with explained(), _status_line() as show, _silenced():
             summary, notice = align(options, show)
     except MammError as error:
         print("mamm:", " ".join(str(error).split()), file=sys.stderr)

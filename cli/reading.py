@@ -1,16 +1,22 @@
 """Opens the files that the command is given."""
 
+from argparse import Namespace
+from collections.abc import Callable
 from pathlib import Path
 
 import bpy
-from bpy.types import ID, Object, Scene
+import numpy as np
+from bpy.types import ID, Action, FCurve, Object, Scene
 
 from ..job.importing import import_file, read_with, retime
 from ..job.sources import fps_of
 from ..model.errors import MammError
+from ..model.motion import RATE
 from ..properties.access import setup_of
-from ..rig import curves
+from ..rig import actions, curves
+from ..rig.channels import UNCHANGED
 from ..rig.stubs import armature_of, untyped
+from .names import find_action, listed
 
 GLTF_FPS = 30
 """A glTF file has times and no frame rate."""
@@ -24,6 +30,45 @@ def open_source(path: Path) -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.render.fps = GLTF_FPS
     import_file(path)
+
+
+def pass_over_pose(
+    options: Namespace, scene: Scene, rig: Object, warn: Callable[[str], None]
+) -> None:
+    """An importer assigns a file's first animation, which may be a pose, or another object's."""
+    setup = setup_of(rig)
+    if setup.clips:
+        return
+    own, shortest = setup.own_action(), setup.for_solver().patch * fps_of(scene) / RATE
+    made = {take.action for take in setup.takes}
+    in_order = sorted(set(bpy.data.actions) - made, key=lambda action: action.session_uid)
+    labelled = {find_action(run.name.partition("@")[0]) for run in options.labels or ()}
+    if own and (own in labelled or _is_motion(own, rig, shortest)):
+        return
+    others = [action for action in in_order if action != own and _is_motion(action, rig, shortest)]
+    if not others:
+        return
+    fault = f'"{own.name}" is a pose, or too short' if own else f'"{rig.name}" has no action'
+    if options.source.suffix.lower() != ".blend":
+        actions.assign(rig, others[0], curves.slot_for(others[0], rig))
+        warn(f'{fault}, so "{others[0].name}" is the source. Choose another with --action.')
+    elif not (options.labels or options.clips or setup.labels_in_force()):
+        raise MammError(f"{fault}. Choose a clip with --action: {listed(others)}.")
+
+
+def _is_motion(action: Action, rig: Object, shortest: float) -> bool:
+    slots = (slot for slot in action.slots if slot.target_id_type in {"OBJECT", "UNSPECIFIED"})
+    played = [curve for slot in slots for curve in curves.curves_in(action, slot)]
+    played = [curve for curve in played if curves.value_of(rig, curve) is not None]
+    first, last = curves.frame_range(action, played)
+    is_own = action == setup_of(rig).own_action()
+    keys = (c for c in played if is_own or c.data_path.startswith("pose."))
+    return last - first >= shortest - 0.5 and any(map(_varies, keys))
+
+
+def _varies(curve: FCurve) -> bool:
+    values = curves.key_values(curve)[:, 1]
+    return bool(curve.modifiers) or not len(values) or not np.ptp(values) < UNCHANGED
 
 
 def files_in_use(rig: Object) -> list[Path]:

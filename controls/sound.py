@@ -20,6 +20,8 @@ from .kind import ControlContext, Kind, Reading
 from .song import Corrections
 
 SILENCE = 1e-4
+CANCELLED = 0.1
+"""The share of the channels' power below which they cancel. Eight unrelated ones keep an eighth."""
 AROUND_SECONDS = 120
 """How much is heard on each side of the result, since a longer stretch gives a steadier beat."""
 
@@ -176,8 +178,16 @@ def _decode(strip: SoundStrip, start: float, stop: float) -> tuple[Array, float]
         rate = _sample_rate(factory, path)
         channels = factory.limit(start, stop).data()
         _decoded.clear()
-        _decoded[key] = np.nan_to_num(channels.mean(1, dtype=np.float32)), rate
+        _decoded[key] = _mono(np.nan_to_num(channels, copy=False)), rate
     return _decoded[key]
+
+
+def _mono(channels: Array) -> Array:
+    """The mean of the channels or, where they are out of phase and cancel, the loudest."""
+    mean, powers = channels.mean(1, dtype=np.float32), np.einsum("ij,ij->j", channels, channels)
+    if mean @ mean < CANCELLED * powers.mean():
+        return channels[:, powers.argmax()].copy()
+    return mean
 
 
 def _check_present(path: Path) -> None:

@@ -17,7 +17,13 @@ IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
 LFS_POINTER = b"version https://git-lfs"
 DAMAGED = "it is damaged, cut short, or of another format. Export it again."
 CAUSES = {
-    "ASCII FBX": "it is an ASCII FBX, which Blender does not read. Export it as a binary one.",
+    "ASCII FBX": "it is not a binary FBX, and Blender reads no other. Export it as binary.",
+    r"Version (\d+) unsupported": r"its version, \1, is too old. Export it as FBX 2013 or later.",
+    r"version must be 2": "it is not of version 2. Export it as glTF 2.0.",
+    r"Extension (\w+) is not available": r"Blender lacks its extension \1. Export it without that.",
+    r"Missing resource, '(.*)'": r'it needs "\1" beside it. Put that back, or export a .glb.',
+    r"newer|more recent|future": "it is from a newer Blender. Open it with that one.",
+    r"MemoryError": "there is not enough memory. Close other programs, or export less.",
 }
 """What Blender says, which is often a traceback, and what that means to the user."""
 
@@ -93,7 +99,9 @@ def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: obj
             return
     except (RuntimeError, OSError) as error:
         said = str(error)
-    advice = next((line for sign, line in CAUSES.items() if re.search(sign, said)), DAMAGED)
+    said = said.replace(str(path), "")
+    found = ((re.search(sign, said), line) for sign, line in CAUSES.items())
+    advice = next((match.expand(line) for match, line in found if match), DAMAGED)
     raise MammError(f'"{path.name}" cannot be read as {path.suffix}: {advice}')
 
 

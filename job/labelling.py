@@ -9,7 +9,7 @@ from ..model.errors import MammError
 def move_label(scene: Scene, labels: list[Label], index: int, frames: range, ripple: bool) -> None:
     """Give a label other frames. Later ones ripple, or else those in its way are trimmed."""
     if index >= len(labels):
-        raise MammError(f"There are {len(labels)} labels, so none has index {index}.")
+        raise MammError(f"There are {len(labels)} labels, so none has index {index}. Name another.")
     if not frames:
         raise MammError("A label cannot end before it starts. Give it a later end.")
     moved, last = labels[index], max(label.end for label in labels)

@@ -1,6 +1,8 @@
 """Keeps an export from losing a file: checks its paths first, then writes all or none."""
 
+import errno
 import os
+import re
 import stat
 import tempfile
 import unicodedata
@@ -9,6 +11,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from ..model.errors import MammError
+
+FREE_SPACE = "Free some space, or name a file on another disk."
+ADVICE = {
+    errno.ENOSPC: FREE_SPACE,
+    errno.EDQUOT: FREE_SPACE,
+    errno.EFBIG: "Name a file on another disk, or raise the limit on a file's size.",
+    errno.ENAMETOOLONG: "Give it a shorter name.",
+    errno.EACCES: "Close any program that has it open, or name another.",
+}
+TRIAL_BYTES = 2**26
+"""More than most scenes with a character need."""
 
 
 def take_paths(out: Path, count: int) -> list[Path]:
@@ -40,11 +53,23 @@ def write_all(writers: dict[Path, Callable[[Path], object]]) -> None:
     try:
         for path, write in writers.items():
             with _naming_failure(path):
-                write(scratch[path])
+                _fill(scratch[path], write)
         _swap_in(scratch, backups)
         _remove(list(backups.values()))
     finally:
         _remove(list(scratch.values()))
+
+
+def _fill(scratch: Path, write: Callable[[Path], object]) -> None:
+    """Write a file. Where Blender fails for a reason of the system's, raise that instead."""
+    try:
+        write(scratch)
+    except RuntimeError as error:
+        if number := re.search(r"\[Errno (\d+)\]", str(error)):
+            raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
+        # Saving a .blend loses the reason, so the system is asked again.
+        scratch.write_bytes(bytes(TRIAL_BYTES))
+        raise OSError(0, "Blender gave up, and named no cause") from error
 
 
 def _swap_in(scratch: dict[Path, Path], backups: dict[Path, Path]) -> None:
@@ -82,16 +107,18 @@ def _remove(paths: list[Path]) -> None:
 def _naming_failure(path: Path) -> Iterator[None]:
     try:
         yield
-    except (OSError, RuntimeError) as error:
-        lines = [n for n in str(error).splitlines() if n.strip() and not n.startswith("Location")]
-        cause = getattr(error, "strerror", None) or (lines or [type(error).__name__])[-1][:200]
-        raise MammError(f'"{path}" cannot be written ({cause}).') from error
+    except OSError as error:
+        advice = ADVICE.get(error.errno or 0, "Name another folder, or another format.")
+        cause = error.strerror or error
+        raise MammError(f'"{path}" cannot be written ({cause}). {advice}') from error
 
 
 def _check_writable(path: Path) -> None:
     with _naming_failure(path):
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        if not path.parent.is_dir():
             raise MammError(f'"{path}" cannot be written. Name a file in a folder that exists.')
+        if not os.access(path.parent, os.W_OK):
+            raise MammError(f'"{path}" cannot be written: its folder is read-only. Name another.')
         if not os.path.lexists(path):  # Windows tells of a name too long only when it is made.
             path.touch(exist_ok=False)
             path.unlink()

@@ -15,7 +15,6 @@ from ..model.errors import MammError
 from ..model.problem import Problem
 from ..model.result import Solution
 from . import failures, wire
-from .launch import NO_WINDOW as NO_WINDOW
 from .launch import Launch, start
 
 WAKE_SECONDS = 0.1

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 import material
 import stage
 from mamm import cli
-from mamm.cli import command, reading
+from mamm.cli import arguments, command, reading
 from mamm.job import outputs, writing
 from mamm.model.errors import MammError
 from playing import bones_over, empty_scene, joints
@@ -74,6 +75,41 @@ def test_labels_play_an_action_whole_and_hold_a_pose(folder):
     assert mamm("in.blend", "-o", "out.blend", "--labels", "A:30 Dance*2 Dance@77:20") == 0
     frames = opened("out.blend").mamm.active_take.source_frames()
     assert frames[30:] == [*range(1, 201)] * 2 + [77] * 20
+
+
+@pytest.mark.parametrize(
+    "spelled", ["Fly Flap", '"Fly Flap"', "'Fly Flap'", r"Fly\ Flap", "Fly_Flap", "Rig|Fly Flap"]
+)
+def test_a_label_names_its_action_as_people_type_it(folder, spelled):
+    bpy.data.actions["Dance"].name = "Rig|Fly Flap"
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "in.blend"))
+    labels = f"{spelled}:40, 'Any move':30 {spelled}@7:5 {spelled}*2 'fly flap':9"
+    words, notices = ["align", "in.blend", "-o", "out.blend", "--labels", labels], []
+    _, rig = command.set_up(arguments.parse(words), warn=notices.append)
+    assert [(r.action and r.action.name, r.mode, r.start) for r in rig.mamm.labels.ranges] == [
+        ("Rig|Fly Flap", "FILL", 1),
+        (None, "FILL", 41),
+        ("Rig|Fly Flap", "HOLD", 71),
+        ("Rig|Fly Flap", "WHOLE", 76),
+        (None, "FILL", 476),
+    ]
+    assert notices == ['The label "fly flap" plays any clip. To play "Rig|Fly Flap", spell it so.']
+
+
+@pytest.mark.parametrize("frames", [[1], [1, 90]], ids=["one frame", "held"])
+def test_a_pose_that_comes_first_is_passed_over(scene, tmp_path, capfd, frames):
+    rig, out = stage.walker(60), tmp_path / "out.blend"
+    walk = rig.animation_data.action
+    walk.name, walk.use_fake_user, rig.animation_data.action = "Walk", True, None
+    stage.key(rig, 'pose.bones["head"].location', [(0, 0, 0)] * len(frames), frames)
+    rig.animation_data.action.name = "A Pose"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"))
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "in.gltf"), export_format="GLTF_SEPARATE")
+    assert mamm(tmp_path / "in.blend", "-o", out) == 2
+    assert 'Choose a clip with --action: "Walk".' in capfd.readouterr().err
+    assert mamm(tmp_path / "in.gltf", "--frames", 40, "-o", out) == 0
+    assert '"A Pose" is a pose, or too short, so "Walk" is the' in capfd.readouterr().err
+    assert {move.action.name for move in opened(out).mamm.active_take.moves} == {"Walk"}
 
 
 def test_the_report_has_the_beats_that_are_heard_or_told(folder):
@@ -169,6 +205,10 @@ def test_embedded_scripts_are_not_run(folder):
         ("in.blend --metre 3", "--metre needs music"),
         ("in.blend --wave Wave --labels A:9", "not allowed with"),
         ("in.blend --labels A:0", "whole number"),
+        ("in.blend --labels A,B:9", "Give each label its length"),
+        ("in.blend --labels A:9,B", "names with lengths"),
+        ("in.blend --labels Nothing@3:9", 'no action "Nothing"'),
+        ("in.blend --audio " + "n" * 300, "name too long" if os.name == "posix" else "n" * 300),
         ("in.blend --pin 5", "FRAME:SOURCE_FRAME"),
         ("in.blend --pin 5000:1", "outside the result"),
         ("in.blend --frames 900000", "more than the limit"),
@@ -176,6 +216,7 @@ def test_embedded_scripts_are_not_run(folder):
         ("in.blend --report nowhere/r.json", "cannot be written"),
         ("in.blend --report in.blend", "would lose another file"),
     ],
+    ids=lambda text: text[:40],
 )
 def test_a_refusal_is_one_line_and_no_file(folder, capfd, words, message):
     for suffix in ("blend", "bvh", "fbx", "glb"):
@@ -198,6 +239,41 @@ def test_a_failed_write_leaves_the_old_out(folder, monkeypatch):
     before = set(folder.iterdir())
     assert mamm("in.blend", "-o", "out.glb") == 2
     assert (set(folder.iterdir()), Path("out.glb").read_text()) == (before, "old")
+
+
+@pytest.mark.parametrize("suffix", [".blend", ".bvh", ".fbx", ".glb"])
+def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, suffix):
+    resource, out = pytest.importorskip("resource"), tmp_path / f"out{suffix}"
+    out.write_text("old")
+    scene, usual = bpy.context.scene, resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    try:
+        with pytest.raises(MammError, match=r"written \(File too large\)\. Name a file on"):
+            outputs.write_all({out: lambda path: writing.write(path, scene, walker)})
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert contents(tmp_path) == {out.name: b"old"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("a.fbx", "; FBX 7.4.0 project file\n" * 9, "not a binary FBX"),
+        ("a.fbx", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
+        ("a.glb", "", "is empty"),
+        ("a.blend", "BLENDER-v405 and no more", "damaged, cut short"),
+        ("a.gltf", {"asset": {"version": "1.0"}}, "glTF 2.0"),
+        ("a.gltf", {"extensionsRequired": ["EXT_new"]}, "lacks its extension EXT_new"),
+        ("a.gltf", {"nodes": [{"mesh": 3}]}, "damaged, cut short"),
+    ],
+)
+def test_a_file_that_blender_cannot_read_is_explained(addon, tmp_path, name, content, cause):
+    if isinstance(content, dict):
+        content = json.dumps({"asset": {"version": "2.0"}, "extensionsUsed": ["EXT_new"]} | content)
+    (tmp_path / name).write_text(content)
+    with pytest.raises(MammError, match=cause) as caught:
+        reading.open_source(tmp_path / name)
+    assert "Error" not in str(caught.value)
 
 
 def test_the_installed_command(folder):

@@ -1,9 +1,12 @@
+import wave
+
 import bpy
 import numpy as np
 import pytest
 
 import quality
 import stage
+from mamm.controls.sound import add_strip
 from mamm.example import music
 from mamm.job.request import prepare
 from playing import joints
@@ -100,3 +103,15 @@ def test_no_strip_and_a_file_that_is_no_sound(dancer, tmp_path):
     (tmp_path / "words.mp3").write_text("la la la")
     with stage.refused("cannot be read as sound"):
         bpy.ops.mamm.add_sound(filepath=str(tmp_path / "words.mp3"))
+
+
+@pytest.mark.parametrize(("right", "level"), [(1, 1), (0, 0.5), (-1, 1), (-0.9, 1)])
+def test_channels_that_cancel_are_heard_as_one(scene, tmp_path, right, level):
+    left = 0.5 * np.sin(np.arange(22050) / 10)
+    with wave.open(str(tmp_path / "stereo.wav"), "wb") as file:
+        file.setparams((2, 2, 22050, 0, "NONE", ""))
+        file.writeframes((np.c_[left, right * left] * 2**15).astype("<i2").tobytes())
+    add_strip(scene, tmp_path / "stereo.wav")
+    control = stage.walker(20).mamm.sound
+    heard = control.sound_in(range(1, 21), control.placement(scene, 30), 30)
+    assert heard.samples[:9000] == pytest.approx(level * left[:9000], abs=1e-3)
