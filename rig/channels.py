@@ -1,6 +1,5 @@
 """Goes between a rig's F-curves and a Pose."""
 
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,7 +9,8 @@ from bpy.types import FCurve, Object, PoseBone
 from ..model import rotations
 from ..model.series import Array
 from . import curves
-from .skeleton import TRANSFORMS, Pose, Skeleton
+from .mechanisms import TRANSFORMS, Keyed, bone_path
+from .skeleton import Pose, Skeleton
 from .stubs import Owners
 
 Address = tuple[int, str, int]
@@ -20,7 +20,6 @@ Resting = dict[str, dict[str, float]]
 """By data path and index, what channels held before a take first keyed them."""
 
 LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
-BONE_PATH = re.compile(r'pose\.bones\["(?:[^"\\]|\\.)*"\]')
 OBJECT_GROUP = "Object Transforms"
 UNCHANGED = 2e-5
 """In a channel's `unit`: a smaller change is single-precision rounding, and needs no curve."""
@@ -70,7 +69,7 @@ class Layout:
         rig = owners[0]
         found = {address: curve for clip in reversed(clips) for address, curve in clip.items()}
         object_keyed = any(owner == 0 and path in TRANSFORMS for owner, path, _ in found)
-        skeleton = Skeleton.of(rig, object_keyed)
+        skeleton = Skeleton.of(rig, by_path(clips))
         nodes = [rig, *(rig.pose.bones[name] for name in skeleton.names[1:])]
         unkeyed = np.array([_raw(node) for node in nodes], np.float32)
         defaults = np.array([_default(mode) for mode in skeleton.modes], np.float32)
@@ -168,6 +167,16 @@ class Layout:
         return tracks
 
 
+def by_path(clips: list[Curves]) -> Keyed:
+    """The curves that some clips have for the rig itself."""
+    keyed: Keyed = {}
+    for clip in clips:
+        for (owner, path, _), curve in clip.items():
+            if not owner:
+                keyed.setdefault(path, []).append(curve)
+    return keyed
+
+
 def restore(rig: Object, resting: Resting) -> None:
     """Put back what takes have moved and the source does not key."""
     for path, values in resting.items():
@@ -177,12 +186,6 @@ def restore(rig: Object, resting: Resting) -> None:
             continue
         for index, value in values.items():
             vector[int(index)] = value
-
-
-def bone_path(path: str) -> str:
-    """The start of a data path that names a pose bone, or none."""
-    found = BONE_PATH.match(path)
-    return found[0] if found else ""
 
 
 def rotation_property(mode: str) -> str:

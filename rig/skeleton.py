@@ -4,21 +4,19 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import Object
 
 from ..model import limits, rotations
 from ..model.errors import MammError
 from ..model.series import Array
+from .mechanisms import TRANSFORMS, Keyed, Mechanism, bone_path, drivers_of, mechanisms_of
 from .stubs import armature_of
 from .tree import Tree
 
-TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 EVEN = 0.005
 """The share by which an object's scales may differ, and a long route still be met."""
 BLOCK = 20_000
 """Matrices that are made in one call: enough to be quick, and few enough to stay in the cache."""
-AIMS = {"DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "FLOOR"}
-"""Constraints that still make sense when the body is somewhere else than their target."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +63,8 @@ class Skeleton:
     deform: Array
     driven: Array
     """Bones whose place only Blender can work out, since constraints or drivers move them."""
+    limited: Array
+    """Bones that their keys place, but only within limits. Those are not driven."""
     locked: Array
     plain_scale: bool
     is_even: bool
@@ -74,7 +74,7 @@ class Skeleton:
         return len(self.names)
 
     @staticmethod
-    def of(rig: Object, object_keyed: bool) -> "Skeleton":
+    def of(rig: Object, keyed: Keyed) -> "Skeleton":
         """Read a rig. An object that is not keyed is treated as fixed where it stands."""
         limits.check(len(armature_of(rig).bones), limits.BONES, "bones", "Align a simpler rig.")
         depth = {"": 0}
@@ -86,22 +86,16 @@ class Skeleton:
         parent = np.array([-1, *(number[b.parent.name] if b.parent else 0 for b in bones)])
         rest = np.array([np.eye(4), *(np.array(bone.matrix_local) for bone in bones)])
         offset = np.linalg.inv(rest[parent]) @ rest
-        offset[0] = _object_space(rig, object_keyed)
+        found = mechanisms_of(rig, keyed)
+        is_held = any(mechanism.bones == ("",) for mechanism in found)
+        offset[0] = _object_space(rig, any(path in keyed for path in TRANSFORMS), is_held)
         axes = np.tile(np.eye(3), (len(rest), 1, 1))
         for node, bone in enumerate(bones, 1):
             if bone.use_connect and bone.parent:
                 axes[node] = 0
             elif not bone.use_local_location:
                 axes[node] = offset[node, :3, :3].T
-        drivers = rig.animation_data.drivers if rig.animation_data else ()
-        moved = {
-            d.data_path.rpartition(".")[0] for d in drivers if d.data_path.endswith(TRANSFORMS)
-        }
-        driven = {
-            b.name for b in posed if b.path_from_id() in moved or not b.bone.use_inherit_rotation
-        }
-        for pose_bone in posed:
-            driven.update(_constrained_by(pose_bone))
+        driven, limited = _moved_bones(rig, found, keyed)
         size = np.abs(rig.matrix_world.to_scale()[:])
         return Skeleton(
             names=("", *number),
@@ -114,6 +108,7 @@ class Skeleton:
             length=np.array([0, *(bone.length for bone in bones)]),
             deform=np.array([False, *(bone.use_deform for bone in bones)]),
             driven=np.array([False, *(name in driven for name in number)]),
+            limited=np.array([False, *(name in limited for name in number)]),
             locked=np.array([False, *(all(bone.lock_location) for bone in posed)]),
             plain_scale=all(bone.inherit_scale == "FULL" for bone in bones),
             is_even=bool(np.ptp(size) < EVEN * size.max()),
@@ -128,6 +123,11 @@ class Skeleton:
     def connected(self) -> Array:
         """Bones that cannot be moved off their parent's tail."""
         return np.asarray(~self.location_axes.any((1, 2)))
+
+    @property
+    def needs_blender(self) -> bool:
+        """Whether its channels alone do not say where every bone is."""
+        return bool(self.driven.any() or self.limited.any())
 
     @cached_property
     def tree(self) -> Tree:
@@ -156,6 +156,12 @@ class Skeleton:
         scale = pose.scale[:, node] if node else _evened(pose.scale[:, 0])
         return rotations.transform(location, pose.rotation[:, node], scale)
 
+    def put(self, pose: Pose, node: int, local: Array) -> None:
+        """Set a node's location and rotation to those of some matrices, as `local` gives them."""
+        pose.location[:, node] = local[:, :3, 3] @ self.location_axes[node]
+        axes = local[:, :3, :3] * np.sign(pose.scale[:, node, None])
+        pose.rotation[:, node] = rotations.from_matrix(axes)
+
     def world(self, pose: Pose) -> Array:
         """(frames, nodes, 4, 4) by forward kinematics, ignoring constraints."""
         world = np.empty((len(self), len(pose), 4, 4), np.float32)
@@ -183,10 +189,12 @@ class Skeleton:
         return np.array(sorted({self.numbers[n] for n in names if n in self.numbers}), int)
 
 
-def _object_space(rig: Object, keyed: bool) -> Array:
-    """The space of the object's own channels. A moving parent is taken as it stands now."""
+def _object_space(rig: Object, keyed: bool, is_held: bool) -> Array:
+    """The space of the object's own channels. Its parent and constraints are taken as they are."""
     space = np.eye(4)
-    if rig.parent:
+    if is_held or (rig.parent and rig.parent_type != "OBJECT"):
+        space = np.array(rig.matrix_world @ rig.matrix_basis.inverted_safe())
+    elif rig.parent:
         space = np.array(rig.parent.matrix_world @ rig.matrix_parent_inverse)
     if not keyed:
         space = space @ np.array(rig.matrix_basis)
@@ -212,20 +220,22 @@ def _evened(scale: Array) -> Array:
     return np.sign(scale) * np.cbrt(np.abs(scale.prod(-1, keepdims=True)))
 
 
-def _constrained_by(bone: PoseBone) -> list[str]:
-    """The bones that a bone's constraints move: itself, and for IK the chain above it."""
-    moved = []
-    for constraint in bone.constraints:
-        if constraint.mute:
-            continue
-        targets = [getattr(constraint, name, None) for name in ("target", "pole_target")]
-        targets += [entry.target for entry in getattr(constraint, "targets", ())]
-        for target in targets:
-            if target and target != bone.id_data and constraint.type not in AIMS:
-                raise MammError(
-                    f'Bone "{bone.name}" follows the object "{target.name}", which cannot be '
-                    "retimed with it. Bake that first, with Pose > Animation > Bake Action."
-                )
-        chain = [bone, *bone.parent_recursive] if constraint.type in {"IK", "SPLINE_IK"} else [bone]
-        moved += [link.name for link in chain[: getattr(constraint, "chain_count", 0) or None]]
-    return moved
+def _moved_bones(rig: Object, found: list[Mechanism], keyed: Keyed) -> tuple[set[str], set[str]]:
+    """The names of the driven bones, and of the limited ones."""
+    driven = {bone.name for bone in armature_of(rig).bones if not bone.use_inherit_rotation}
+    driven.update(name for m in found if m.kind != "limit" for name in m.bones)
+    limited = {name for m in found for name in m.bones} - driven - {""}
+    if limited:
+        # Keys are brought within a limit only where there are some, and no driver reads them.
+        variables = (variable for curve in drivers_of(rig) for variable in curve.driver.variables)
+        read = {
+            bone_path(t.data_path)
+            for v in variables
+            for t in v.targets
+            if t.data_path.endswith((*TRANSFORMS, "0]", "1]", "2]", "3]"))
+        }
+        free = {bone_path(path) for path in keyed if path.endswith(TRANSFORMS)} - read
+        for bone in (rig.pose.bones[name] for name in limited):
+            if bone.path_from_id() not in free or bone.bone.inherit_scale != "FULL":
+                driven.add(bone.name)
+    return driven, limited - driven

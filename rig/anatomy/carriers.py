@@ -60,10 +60,10 @@ def find_carriers(
     spaces = np.stack(
         [world[:, n] @ np.linalg.inv(skeleton.local(sized, n)) for n in range(len(skeleton))], 1
     )
-    parent = _parents_in_effect(skeleton, pose, world, spaces, size, evaluate)
-    tree = Tree(parent)
     reach = np.linalg.norm(spaces[0, :, :3, 0], axis=-1) * np.ptp(pose.location, axis=0).max(-1)
     slides = (reach > 5 * STILL * size) & ~skeleton.connected
+    parent = _parents_in_effect(skeleton, pose, world, spaces, size, slides, evaluate)
+    tree = Tree(parent)
     sliding_below = tree.totals(slides) > slides
     stage = np.zeros(len(skeleton), bool)
     nodes: list[int] = []
@@ -118,11 +118,14 @@ def _parents_in_effect(
     world: Array,
     spaces: Array,
     size: float,
+    slides: Array,
     evaluate: Callable[[Pose], Array],
 ) -> Array:
     """Each node's parent. Under a constrained bone it is found by nudging the likely ones."""
     parent = np.where(skeleton.driven, NOWHERE, skeleton.parent)
-    loose = np.flatnonzero(skeleton.driven[skeleton.parent] & (parent >= 0))
+    # A constraint may leave a bone free to slide, as Child Of does.
+    is_loose = skeleton.driven[skeleton.parent] & (parent >= 0)
+    loose = np.flatnonzero(is_loose | (skeleton.driven & slides))
     parent[loose] = NOWHERE
     roots = np.flatnonzero(parent == 0)
 
@@ -146,6 +149,8 @@ def _parents_in_effect(
     stirred = rotations.length(heads[1:] - heads[0]) > 0.05 * rotations.length(push)
     for node in likely:
         leaders = np.flatnonzero(stirred[:, node] & (nudged != node))
+        if skeleton.driven[node] and not follows[nudged == node, node]:
+            continue
         if not len(leaders):
             parent[node] = 0
         elif follows[leaders, node].all():

@@ -108,7 +108,7 @@ class Survey:
         riders = riders[~skeleton.tree.holds(riders, chain.knee)]
         handles = riders[self._holding(riders, foot)]
         limb = Limb(name, points, ends, chain.hip, (upper, lower), chain, handles)
-        if not skeleton.driven[[chain.hip, chain.knee]].any():
+        if all(map(self._obeys_keys, (chain.hip, chain.knee))):
             return limb
         # Constraints move these bones, so look for the FK controls that they copy.
         controls = np.flatnonzero(~skeleton.driven & ~skeleton.deform)
@@ -125,16 +125,24 @@ class Survey:
                 return replace(limb, chain=replace(other, foot=controls_past_ankle))
         return replace(limb, chain=None)
 
+    def _obeys_keys(self, node: int) -> bool:
+        """Whether a bone is turned by its own keys, as it is while its IK is switched off."""
+        is_driven = self.skeleton.driven[node]
+        return bool(not is_driven or (self._turning[node] and self._is_plain(node)))
+
+    def _is_plain(self, node: int) -> bool:
+        local = self.skeleton.offset[node] @ self.skeleton.local(self.pose, node)
+        plain = self.world[:, self.skeleton.parent[node]] @ local
+        return bool(
+            np.abs(plain - self.world[:, node]).max() < 1e-3 * np.abs(plain[:, :3, :3]).max()
+        )
+
     @cached_property
     def _idle(self) -> Array:
         """Bones between two controls whose constraints move nothing, as above Rigify's FK foot."""
         skeleton, idle = self.skeleton, np.zeros(len(self.skeleton), bool)
         for node in np.flatnonzero(skeleton.driven & ~skeleton.driven[skeleton.parent]):
-            local = skeleton.offset[node] @ skeleton.local(self.pose, node)
-            plain = self.world[:, skeleton.parent[node]] @ local
-            idle[node] = (
-                np.abs(plain - self.world[:, node]).max() < 1e-3 * np.abs(plain[:, :3, :3]).max()
-            )
+            idle[node] = self._is_plain(node)
         return idle
 
     @cached_property

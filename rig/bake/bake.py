@@ -126,6 +126,7 @@ def bake(plan: BakePlan, result: Result) -> Baked:
         stays = problem.settings.travel == "stay" or plan.in_place or not source.travels
         placing.close_loop(source, pose, travels_on=not stays)
     faults = shortfalls.of_mirror(plan.clips, samples.clip[lap, 0], problem.fps)
+    faults += [Shortfall(line) for line in (source.carried, source.tied * source.travels) if line]
     faults += shortfalls.of_ground(terrain, lap, problem.fps) if terrain else []
     if travel.steering and not plan.in_place:
         slip = footing.slide(root, points)[lap] if footing else None

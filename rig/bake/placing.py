@@ -18,25 +18,19 @@ def placed(source: Source, frames: Frames, root: Array, rise: Array, in_place: b
     world = rotations.transform(at, turn, frames.size)
     pose = Pose(frames.location, frames.rotation, frames.scale, frames.extras, frames.switches)
 
-    def put(node: int, local: Array) -> None:
-        pose.location[:, node] = local[:, :3, 3] @ skeleton.location_axes[node]
-        pose.rotation[:, node] = rotations.from_matrix(
-            local[:, :3, :3] * np.sign(pose.scale[:, node, None])
-        )
-
     spaces = list(carriers.space)
     if (bone := carriers.root) and source.was_on_the_spot:
         moved = floor.moved(root, floor.between(source.anatomy.spot, np.zeros(3)))
         turn = rotations.about(rotations.UP, moved[:, 2])
         carried = rotations.transform(np.c_[moved[:, :2], rise], turn)
-        put(bone.node, np.linalg.inv(bone.space) @ carried @ bone.world)
+        skeleton.put(pose, bone.node, np.linalg.inv(bone.space) @ carried @ bone.world)
         for column in np.flatnonzero(bone.riders & (carriers.anchor < 0)):
             spaces[column] = carried @ spaces[column]
     for column, (node, anchor) in enumerate(zip(carriers.nodes, carriers.anchor, strict=True)):
         if in_place and carriers.stage[node]:
             world[:, column] = source.first_world[column]
         space = spaces[column] if anchor < 0 else world[:, anchor] @ spaces[column]
-        put(node, np.linalg.inv(space) @ world[:, column])
+        skeleton.put(pose, node, np.linalg.inv(space) @ world[:, column])
     return pose
 
 

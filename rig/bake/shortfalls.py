@@ -35,12 +35,14 @@ class Shortfall:
     """Something that could not be done, and where."""
 
     what: str
-    advice: str
-    spans: tuple[tuple[int, int], ...]
-    """The first and last frames of each stretch, counted from 0."""
+    advice: str = ""
+    spans: tuple[tuple[int, int], ...] = ()
+    """The first and last frames of each stretch, counted from 0. With none, `what` is all."""
 
     def line(self, first_frame: int) -> str:
         """What to tell the user, of a take that begins at `first_frame`."""
+        if not self.spans:
+            return self.what
         spans = [f"{first_frame + a} to {first_frame + b}" for a, b in self.spans[:MOST_SPANS]]
         more = " and later" * (len(self.spans) > MOST_SPANS)
         return f"{self.what} in frames {', '.join(spans)}{more}. {self.advice}"

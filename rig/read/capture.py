@@ -7,7 +7,7 @@ from itertools import cycle
 import numpy as np
 from bpy.types import Object
 
-from ...model import floor, heading, limits
+from ...model import floor, heading, limits, memory
 from ...model.errors import MammError
 from ...model.motion import RATE
 from ...model.series import Array, evenly
@@ -17,10 +17,11 @@ from ..anatomy.anatomy import Anatomy
 from ..anatomy.carriers import find_carriers
 from ..anatomy.feet import find_feet
 from ..anatomy.limbs import Survey
-from ..channels import Layout, Resting
+from ..channels import Layout, Resting, by_path
+from ..mechanisms import mechanisms_of
 from ..skeleton import Pose
 from ..stubs import Owners
-from . import continuity, recorder
+from . import continuity, influences, recorder
 from .entries import Entry, Options
 from .evaluator import Evaluator
 from .fingerprint import fingerprint
@@ -46,6 +47,7 @@ def capture(owners: Owners, entries: list[Entry], options: Options, role: str = 
     limits.check(frames * max(1, 24 / options.fps), limits.SOURCE_FRAMES, "source frames", advice)
     size = frames * len(owners[0].data.bones)
     limits.check(size, limits.BONE_FRAMES, "bones times frames", advice)
+    memory.check(memory.CAPTURED * size, advice)
     layout = Layout.of(owners, [entry.curves for entry in entries], options.resting)
     key = fingerprint(owners[0], layout, entries, options)
     if role not in _kept or _kept[role][0] != key:
@@ -65,6 +67,8 @@ def _capture(
 ) -> Source:
     skeleton = layout.skeleton
     wholes = [record(evaluator, layout, entry, entry.whole_frames) for entry in entries]
+    found = mechanisms_of(evaluator.rig, by_path([entry.curves for entry in entries]))
+    carried = influences.check_timing(evaluator, found, wholes)
     mirror = Mirror(layout, options.pairs, _survey(wholes)[0])
     if options.mirror:
         wholes += [recorder.mirrored(evaluator, mirror, whole) for whole in wholes]
@@ -121,6 +125,7 @@ def _capture(
         entry = next(e for e in entries if e.action.session_uid == opening.clip.action_uid)
         opening = _opening(evaluator, anatomy, entry) or opening
         start = heading.setting_off(anatomy.root(opening), options.fps)
+    travels = any(root is not None for root in roots)
     return Source(
         anatomy,
         tuple(recording.clip for recording in recordings),
@@ -129,7 +134,9 @@ def _capture(
         mirror,
         start=start,
         first_world=opening.world[0, carriers.nodes],
-        travels=any(root is not None for root in roots),
+        travels=travels,
+        carried=carried,
+        tied=influences.check_placing(evaluator, found, carriers, bones, (pose, world), travels),
     )
 
 

@@ -13,7 +13,8 @@ from ...model.errors import MammError
 from ...model.series import Array, evenly
 from ..anatomy import names
 from ..anatomy.symmetry import Symmetry, find_symmetry
-from ..channels import Extra, Layout, bone_path
+from ..channels import Extra, Layout
+from ..mechanisms import bone_path
 from ..skeleton import Pose
 
 QUOTED = re.compile(r'(?<=\[")(?:[^"\\]|\\.)*(?="\])')
@@ -131,8 +132,8 @@ class Mirror:
             self.symmetry.plane.matrix,
         )
         moved = placed[0] @ mirror @ np.linalg.pinv(placed[0]) @ placed @ mirror
-        image.location[:, 0], image.scale[:, 0] = moved[:, :3, 3], pose.scale[:, 0]
-        image.rotation[:, 0] = rotations.from_matrix(moved[:, :3, :3] * np.sign(pose.scale[:, :1]))
+        image.scale[:, 0] = pose.scale[:, 0]
+        self.layout.skeleton.put(image, 0, moved)
 
     def _place_bone(self, pose: Pose, image: Pose, node: int) -> None:
         """Pose a bone where the mirror shows its opposite, whatever it hangs from."""

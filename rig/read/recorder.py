@@ -22,14 +22,14 @@ def record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array) ->
     """The rig at some frames of an action."""
     pose, action = layout.read(entry.curves, frames), entry.action
     clip = Clip(action.name, action.session_uid, int(frames[0]), len(frames), 0, entry.weight)
-    return Recording(clip, pose, evaluator.world(pose))
+    return Recording(clip, *evaluator.settled(pose))
 
 
 def mirrored(evaluator: Evaluator, mirror: Mirror, plain: Recording) -> Recording:
     """A recording's mirror image."""
     pose = mirror.image(plain.pose)
     clip = replace(plain.clip, mirrored=True, strays=mirror.strays(plain.pose, evaluator.world))
-    return Recording(clip, pose, evaluator.world(pose))
+    return Recording(clip, *evaluator.settled(pose))
 
 
 def pieces(
@@ -51,7 +51,7 @@ def pieces(
         # The first frame leads, since mirroring is about the object's first placing.
         pose = mirror.layout.read(entry.curves, np.r_[frames[0], at])
         pose = (mirror.image(pose) if clip.mirrored else pose)[1:]
-        return Recording(clip, pose, evaluator.world(pose))
+        return Recording(clip, *evaluator.settled(pose))
 
     if stretches == [(0, len(frames))]:
         begins, span = entry.frames[0], entry.frames[1] - entry.frames[0]

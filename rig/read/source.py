@@ -29,6 +29,10 @@ class Source:
     first_world: Array
     """The carriers' matrices in that frame."""
     travels: bool
+    carried: str = ""
+    """A line on what moves the whole object and is not retimed, if anything."""
+    tied: str = ""
+    """A line on the bones that do not go along when the body travels, if any."""
     was_on_the_spot: bool = False
     """Whether all of its travel comes from its feet. That is keyed on its root bone, if any."""
 

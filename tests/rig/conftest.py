@@ -12,6 +12,7 @@ from mamm.model.edit import Move
 from mamm.model.problem import Problem, Settings
 from mamm.rig import actions
 from mamm.rig.bake.bake import BakePlan, bake
+from mamm.rig.owners import owners_of
 from mamm.rig.way import way_of
 
 
@@ -75,8 +76,11 @@ def _send(rig, frames=None, ground=None, moves=None, pins=(), settings=None, **a
     edit = transitions.fitted(moves or [Move(0, 0, np.arange(frames) / fps)], problem)
     baked = bake(BakePlan(source, problem, ground=ground), edit)
     action = bpy.data.actions.new("Sent")
-    actions.write(action, [rig], baked.tracks, 1, problem.settings.loop)
-    actions.assign(rig, action, action.slots[0])
+    owners = owners_of(rig)
+    actions.write(action, owners, baked.tracks, 1, problem.settings.loop)
+    for owner in owners:
+        if slot := actions.slot_written_for(action, owner):
+            actions.assign(owner, action, slot)
     return baked
 
 

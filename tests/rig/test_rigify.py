@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -7,6 +9,7 @@ import rigs
 import stage
 from mamm.model import rotations
 from mamm.model.ground import Ground
+from mamm.rig.anatomy.sides import find_sides
 from playing import bones_over, empty_scene, joints
 
 
@@ -32,6 +35,7 @@ def test_a_rigify_rig_comes_back_on_its_controls_with_planted_feet(rig_file, mod
     written = {curve.group.name for curve in stage.fcurves(rig)}
     assert keyed <= written
     assert not any(name.startswith(("DEF", "MCH", "ORG", "VIS")) for name in written)
+    assert not rig.mamm.active_take.notice
     result = joints(rig)
     figures = quality.likeness(source, result)
     assert np.ptp(result[..., 1].mean(1)) > 1.3 * np.ptp(source[..., 1].mean(1))
@@ -66,3 +70,16 @@ def test_a_rigify_rig_walks_a_route_up_a_slope_with_no_stretched_leg(rig_file, s
     assert above.min() > -0.01
     lengths = [rotations.length(np.diff(ends[:, shin], axis=1)).max() for ends in (seen, flat)]
     assert lengths[0] < 1.01 * lengths[1]
+
+
+def test_a_rigify_rig_is_mirrored_with_its_bones_only_numbered(rig_file):
+    bpy.ops.wm.open_mainfile(filepath=str(rig_file))
+    rig = bpy.data.objects["rig"]
+    rigs.walk_rigify(rig, "IK", frames=20)
+    rig.mamm.mirror = True
+    source = stage.captured(rig)
+    skeleton = source.anatomy.layout.skeleton
+    numbered = replace(skeleton, names=tuple(map(str, range(len(skeleton)))))
+    found = [skeleton.names[node] for node in find_sides(numbered, {})[0]]
+    assert found == list(map(bpy.utils.flip_name, skeleton.names))
+    assert [(clip.mirrored, clip.strays) for clip in source.clips] == [(False, ()), (True, ())]
