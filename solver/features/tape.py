@@ -22,6 +22,7 @@ T = TypeVar("T")
 RANK = 16
 """Factors of a distance matrix. With these it is within 6% of the exact one."""
 FINE_RANK = 32
+"""The same for Sharp's source, closely enough to tell one step of a dance from the next."""
 POSE_RANK = 32
 """Axes of a pose, which keep all that shows of a body."""
 RAISED = 0.02
@@ -127,11 +128,6 @@ class Tape:
     @cached_property
     def distances(self) -> Factors:
         """Relative distances between all patches."""
-        return self.patches.factors(RANK)
-
-    @cached_property
-    def fine_distances(self) -> Factors:
-        """The same, closely enough to tell one step of a dance from the next."""
         return self.patches.factors(FINE_RANK)
 
     @cached_property

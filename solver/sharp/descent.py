@@ -12,10 +12,10 @@ from ...model.series import Array
 from .objective import Objective
 from .path import Block, Path
 
-RIVALS, FINALISTS = 5, 2
+RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
-ENTRANTS, HEATS = 8, ((6, range(1, 2)), (2, range(2, 4)))
-"""The same at one speed, where a path is less work; and how many are refined, by which sweeps."""
+HEATS = (6, range(1, 2)), (2, range(2, 4))
+"""At one speed, where a path is less work: how many are refined, and by which sweeps."""
 SWEEPS = 4
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""

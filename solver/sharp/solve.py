@@ -20,7 +20,7 @@ from ..features.tape import RANK, Tape
 from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
-from .descent import ENTRANTS, RIVALS, SWEEPS, Progress, best_of_heats, best_paths, refined
+from .descent import RIVALS, SWEEPS, Progress, best_of_heats, best_paths, refined
 from .graph import MOST_CELLS, graph_of
 from .joins import Joins
 from .objective import Objective
@@ -83,16 +83,16 @@ class _Solve:
         """Some edits that differ from each other, and from some earlier ones."""
         problem, tape, time = self.problem, self.tape, self.time
         costs, broad, guesses = self._drawn(count, earlier, random)
-        is_small = time.is_in_step or isinstance(problem.control, Labels)
-        starts = self._coarse.best(guesses, broad, ENTRANTS if is_small else RIVALS, self._rivalry)
+        starts = self._coarse.best(guesses, broad, RIVALS, self._rivalry)
         report(0.1)
-        likely = partial(_likely, starts.fit, self._among_steps, broad, self._source)
+        likely = partial(_likely, starts.fit, self._among_steps, broad, self.tape.distances)
         joins = graph_of(problem, tape, time, self._style, likely, self.decided)
         # These change within a beat, so to the starts and the shortlist they would be noise.
         if time.terms:
             costs += as_factors(time.terms, tape.device)
         objective = self._objective(joins, costs).apart_from(starts.leaders)
         gradients = starts.fit.gradient(objective.source)
+        is_small = time.is_in_step or isinstance(problem.control, Labels)
         find = partial(
             best_of_heats if is_small else best_paths, gradients=gradients, report=report
         )
@@ -137,7 +137,7 @@ class _Solve:
         return Objective(
             Search(problem, joins, time.steps, fixed, speeds, time.rates, pace),
             self._among_steps,
-            self._source.block(cells, cells),
+            self.tape.distances.block(cells, cells),
             costs.block(slice(None), cells),
             following,
             self._rivalry,
@@ -148,7 +148,9 @@ class _Solve:
 
     @cached_property
     def _coarse(self) -> Coarse:
-        return Coarse(self.tape, self._source, self._control, self._rows, self.problem.settings)
+        return Coarse(
+            self.tape, self.tape.distances, self._control, self._rows, self.problem.settings
+        )
 
     @cached_property
     def _rivalry(self) -> Rivalry:
@@ -167,10 +169,6 @@ class _Solve:
     @cached_property
     def _among_steps(self) -> Factors:
         return self.time.steps.averaged(self._control, self.problem.frames_per_row)
-
-    @property
-    def _source(self) -> Factors:
-        return self.tape.fine_distances if self.time.is_in_step else self.tape.distances
 
     @cached_property
     def _style(self) -> weights.Style:

@@ -42,7 +42,7 @@ FREE = Style(
     evenness=0.45,
     worn=1.1,
     rut=0.025,
-    off_bar=0.25,
+    off_bar=0.7,
     free_energy=0.14,
     longest_fade=transitions.LONGEST,
 )
