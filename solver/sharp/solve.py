@@ -174,8 +174,8 @@ class _Solve:
     def _style(self) -> weights.Style:
         if self.time.is_in_step:
             return weights.IN_STEP
-        if is_on_foot(self.problem, self.tape):
-            return weights.ON_FOOT
+        if is_routed(self.problem):
+            return weights.ON_FOOT if is_on_foot(self.problem, self.tape) else weights.DRIFTING
         return weights.UNLED if self.problem.control is None else weights.FREE
 
     @cached_property

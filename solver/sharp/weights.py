@@ -48,6 +48,8 @@ FREE = Style(
 )
 UNLED = FREE._replace(strike=0.6)
 """With no control, there is nothing to gain that is worth a broken strike."""
+DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
+"""A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
     pose=0.3,
     short=(0.5, 0.2, 0.1),

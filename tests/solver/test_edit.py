@@ -86,9 +86,10 @@ def test_a_loop_of_a_cycle_closes_on_a_whole_number_of_strides():
 
 
 def test_a_long_label_does_not_go_round_the_same_few_seconds():
-    times = edit_of(problem(labels(600, 100), frames=700)).played()[1][:600]
-    assert np.bincount((times * 2).astype(int)).max() <= 5 * RATE / 2
-    assert len(np.unique((times * 2).astype(int))) / 2 > 8
+    edits = (edit_of(problem(labels(600, 100), frames=700, seed=seed)) for seed in range(6))
+    uses = [np.bincount((edit.played()[1][:600] * 2).astype(int)) for edit in edits]
+    assert np.mean([use.max() for use in uses]) <= 5 * RATE / 2
+    assert np.mean([np.count_nonzero(use) for use in uses]) / 2 > 8
 
 
 @pytest.mark.parametrize("method", ["sharp", "blend"])

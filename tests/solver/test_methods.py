@@ -143,8 +143,13 @@ def test_a_control_that_hardly_changes_gets_no_stillness_and_no_stutter():
 def test_accents_land_on_the_beat_as_hard_as_is_asked():
     song = material.song(20)
     beats = hear(song).beats
-    loose, tight = (quality.beat(played(problem(song, frames=600, beat=b)), beats) for b in (0, 1))
-    assert tight > max(0.5, loose + 0.25)
+
+    def landed(beat, seed):
+        return quality.beat(played(problem(song, frames=600, beat=beat, seed=seed)), beats)
+
+    # With no pull, one take may keep the beat by chance.
+    loose, tight = ([landed(beat, seed) for seed in range(3)] for beat in (0, 1))
+    assert min(tight) > max(0.5, np.mean(loose) + 0.25)
 
 
 def test_loud_passages_get_the_livelier_moves():
