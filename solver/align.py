@@ -66,7 +66,7 @@ def _align_on(
     random = np.random.default_rng(settings.seed)
     tape = tape_of(problem.clips, settings.patch, device)
     if min(map(len, tape.clips), default=0) <= settings.patch:
-        raise MammError("The source is too short for one patch. Use a longer clip or patch less.")
+        raise MammError("The source is too short. Use a longer clip, or a shorter Match Window.")
     is_sharp = settings.method == "sharp"
     with threads_for(len(tape) * problem.rows * settings.takes) if is_sharp else nullcontext():
         control = control_features(problem, tape, sound, random)

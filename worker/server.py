@@ -98,6 +98,9 @@ def _answer(problem: Problem | None, report: Callable[[str, float], None]) -> So
 def _describe(error: Exception) -> str:
     if isinstance(error, MammError):
         return str(error)
+    # torch has no class of error for it on the CPU.
+    if isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error):
+        return "The solver ran out of memory. Close other programs, or use fewer frames."
     traceback.print_exception(error, file=sys.stderr)
     return f"The solver failed with {type(error).__name__}: {' '.join(str(error).split())[:200]}"
 
