@@ -64,6 +64,7 @@ class Worker:
         self._last_words: collections.deque[bytes] = collections.deque(maxlen=LAST_LINES)
         self._exit_message, self._doing = "", wire.LOADING
         self._silence, self._hang, self._ended = 0.0, "", threading.Event()
+        self._asked: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._threads = [
             threading.Thread(target=job, daemon=True)
             for job in (self._read_errors, self._write, self._read, self._watch)
@@ -118,6 +119,7 @@ class Worker:
     def _ask(self, number: int, **request: object) -> Ticket:
         ticket = self._tickets[number] = Ticket(number, doing=self._doing)
         self._outbox.put({"id": number, **request})
+        self._asked.put(True)
         if self._exit_message:
             self._finish(number, error=self._exit_message)
         return ticket
@@ -152,6 +154,7 @@ class Worker:
                     ticket.progress, ticket.doing = reply["progress"], reply["doing"]
         self._process.kill()
         self._ended.set()
+        self._asked.put(False)
         code = self._process.wait()
         self._threads[0].join(2)
         said = b"".join(self._last_words).decode(errors="replace")
@@ -160,14 +163,19 @@ class Worker:
             self._finish(number, error=self._exit_message)
 
     def _watch(self) -> None:
-        """End a worker that will never answer. Looks are counted, as a clock runs on in sleep."""
-        suspended = 0.0
-        while not self._ended.wait(WATCH_SECONDS):
-            self._silence = self._silence + WATCH_SECONDS if self.busy else 0.0
-            suspended = suspended + WATCH_SECONDS if self.busy and _is_suspended(self.pid) else 0.0
-            if suspended >= SUSPENDED_SECONDS or self._silence >= SILENT_SECONDS:
-                self._hang = failures.SUSPENDED if suspended else failures.SILENT
-                self._process.kill()
+        """End a worker that will never answer. Looks are counted, as a clock runs on in sleep.
+
+        It sleeps while nothing is asked: Blender 4.5 can crash if a thread wakes while an operator
+        runs under `temp_override`.
+        """
+        while self._asked.get():
+            suspended = self._silence = 0.0
+            while self.busy and not self._ended.wait(WATCH_SECONDS):
+                self._silence += WATCH_SECONDS
+                suspended = suspended + WATCH_SECONDS if _is_suspended(self.pid) else 0.0
+                if suspended >= SUSPENDED_SECONDS or self._silence >= SILENT_SECONDS:
+                    self._hang = failures.SUSPENDED if suspended else failures.SILENT
+                    self._process.kill()
 
 
 def _is_suspended(pid: int) -> bool:

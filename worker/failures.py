@@ -37,6 +37,11 @@ def explain_error(said: str, python: str) -> str:
             f'{NOT_INSTALLED} for "{python}" ({missing[1]}). Install it, or name another Python, '
             "in the add-on's preferences."
         )
+    if failed := re.fullmatch(r"The solver failed with \w+: (.*)", said):
+        return (
+            f"The solver failed ({failed[1] or 'it gave no reason'}). Try another seed or device, "
+            "and if that fails too, report it."
+        )
     return said
 
 

@@ -68,7 +68,7 @@ def test_warming_up_gives_way_and_then_finishes(worker):
 
 
 def test_a_fault_is_one_line_and_the_worker_lives_on(worker):
-    with pytest.raises(MammError, match=r"^The solver failed with \w+: [^\n]*$"):
+    with pytest.raises(MammError, match=r"^The solver failed \([^\n]*\)\. Try another[^\n]*$"):
         worker.solve(replace(QUICK, pins=(Pin(0, 7, 0.0),))).wait()
     assert worker.solve(QUICK).wait().takes
 
