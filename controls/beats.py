@@ -2,7 +2,7 @@
 
 import csv
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
 from pathlib import Path
 from statistics import median
@@ -19,6 +19,9 @@ NUMBER = re.compile(r"(?:(\d{1,4}):)?([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d
 """With a point or a comma, and perhaps minutes before it."""
 COMMENT = re.compile(r"#(?![A-Z/0]{3,}\b).*")
 """A spreadsheet's error, such as #N/A, is none."""
+TIME_HEADING = re.compile(r"(beat[ _])?(time|sec|start)", re.IGNORECASE)
+NUMBER_HEADING = re.compile(r"(beat|number|position)(?![ _](time|sec|start))", re.IGNORECASE)
+INDEX_HEADING = re.compile(r"|index|id|no\.?", re.IGNORECASE)
 FORM = 'Write each beat as its seconds and its number in the bar, such as "1.25 3".'
 
 
@@ -80,11 +83,26 @@ def _lines(path: Path) -> list[_Line]:
     # A backslash begins the line on which Audacity keeps a label's frequencies.
     lines = [line for line in lines if any(line.cells) and line.cells[0] != "\\"]
     body = list(dropwhile(_is_title, lines))
+    if titles := lines[: len(lines) - len(body)]:
+        body = _time_first(titles[-1], body)
     if len(lines) > 1 and not body:
         raise _bad(path, lines[0], f"and the rest have no time in seconds. {FORM}")
     if len(body) < 2:
         raise MammError(f'"{path.name}" has fewer than two beats. {FORM}')
     return body
+
+
+def _time_first(header: _Line, body: list[_Line]) -> list[_Line]:
+    """The time and the number of each line, where a header has the time in a later column."""
+    times = [n for n, cell in enumerate(header.cells) if TIME_HEADING.match(cell)]
+    is_table = all(len(line.cells) == len(header.cells) for line in body)
+    if not (times and times[0] and is_table):
+        return body
+    numbers = [n for n, cell in enumerate(header.cells) if NUMBER_HEADING.match(cell)]
+    if not numbers and not INDEX_HEADING.fullmatch(header.cells[0]):
+        return body  # It is a title that happens to have the word.
+    columns = times[0], *numbers[-1:]
+    return [replace(line, cells=[line.cells[n] for n in columns]) for line in body]
 
 
 def _is_title(line: _Line) -> bool:

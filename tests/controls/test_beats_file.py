@@ -56,3 +56,11 @@ def test_a_bad_file_is_refused_by_its_line(tmp_path, text, message):
 def test_another_encoding_is_named(tmp_path):
     with pytest.raises(MammError, match="UTF-8"):
         read(tmp_path, "0.25 4\n0.75 1\n", "utf-16")
+
+
+@pytest.mark.parametrize(
+    "text", ["beat,time\n4,0.5\n1,1.0", ",Seconds,Beat\n0,0.5,4\n1,1.0,1", "My time\n0.5 4\n1.0 1"]
+)
+def test_a_header_says_which_column_has_the_time(tmp_path, text):
+    (tmp_path / "beats.csv").write_text(text)
+    assert read_beats(tmp_path / "beats.csv") == ([0.5, 1.0], [4, 1])
