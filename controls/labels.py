@@ -36,34 +36,42 @@ def letter(number: int) -> str:
     return f"{ascii_uppercase[place]}{lap or ''}"
 
 
-def _siblings(label: "Label") -> list["Label"]:
-    ranges = label.id_data.path_resolve(label.path_from_id().rpartition("[")[0])
-    return [other for other in ranges if other != label]
+def _siblings(label: "Label") -> list["Label"] | None:
+    """The panel's other labels, or None for one in a take's record, which stays as it is.
+
+    Asking Blender for the label's path would search every take.
+    """
+    ranges = untyped(object_of(label)).mamm.labels.ranges.values()
+    if label not in ranges:
+        return None
+    ranges.remove(label)
+    return ranges
 
 
 def _share_color(label: "Label", _: object) -> None:
-    for other in _siblings(label):
-        if other.name == label.name and other.color[:] != label.color[:]:
-            other.color = label.color
+    name, color = label.name, label.color[:]
+    for other in _siblings(label) or ():
+        if other.name == name and other.color[:] != color:
+            other.color = color
 
 
 def _adopt_color(label: "Label", _: object) -> None:
-    others = _siblings(label)
-    twin = next((other for other in others if other.name == label.name), None)
-    taken = [other.color[:] for other in others]
-    if twin:
+    if (others := _siblings(label)) is None:
+        return
+    if twin := next((other for other in others if other.name == label.name), None):
         label.color = twin.color
-    elif label.color[:] in taken or not label.is_property_set("color"):
+        return
+    taken = {other.color[:] for other in others}
+    if label.color[:] in taken or not label.is_property_set("color"):
         color = Color()
-        color.hsv = ((0.58 + GOLDEN_TURN * len(set(taken))) % 1, 0.6, 0.85)
+        color.hsv = ((0.58 + GOLDEN_TURN * len(taken)) % 1, 0.6, 0.85)
         label.color = color
 
 
 def _fit(label: "Label", context: Context) -> None:
     """Give a label that plays a whole clip the frames that it needs. Later labels move along."""
     rig = object_of(label)
-    is_in_panel = label.path_from_id().startswith("mamm.labels")  # A take's record stays as it is.
-    if label.mode != "WHOLE" or not is_in_panel:
+    if label.mode != "WHOLE" or (others := _siblings(label)) is None:
         return
     action = label.action or next(iter(untyped(rig).mamm.source_actions()), None)
     if not action:
@@ -75,7 +83,7 @@ def _fit(label: "Label", context: Context) -> None:
     except MammError:
         return  # Align reports it; an update callback cannot show a message.
     growth = label.start + round(label.repeats * lap) - 1 - label.end
-    for other in _siblings(label):
+    for other in others if growth else ():
         if other.start > label.end:
             other.start, other.end = other.start + growth, other.end + growth
     label.end += growth
@@ -196,9 +204,10 @@ class LabelsControl(Kind, bpy.types.PropertyGroup):
         frames = context.frames(range(min(r.start for r in ranges), max(r.end for r in ranges) + 1))
         names = list(dict.fromkeys(label.name for label in ranges))
         limits.check(len(names), limits.LABELS, "different labels", "Use fewer names.")
-        values, timeline = np.zeros((len(frames), len(names))), np.array(frames)
+        values = np.zeros((len(frames), len(names)))
         for label in ranges:
-            values[(timeline >= label.start) & (timeline <= label.end), names.index(label.name)] = 1
+            start, stop = (max(end - frames.start, 0) for end in (label.start, label.end + 1))
+            values[start:stop, names.index(label.name)] = 1
         if not values.any():
             raise MammError(
                 f"No label lies in frames {frames[0]} to {frames[-1]}. Move them there."
