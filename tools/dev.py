@@ -5,6 +5,7 @@ demo          align the generated example, and leave a .blend and a picture in o
 test          run the tests on Blender 4.5 (--blender 5.2 for that); other arguments go to pytest
 lint          run ruff on all code, and mypy on the source
 bench         time the solver beside the POT recipe
+growth        time and memory at ten times the bones, clips, labels, pins, moves, takes and route
 gpu           run the solver's tests and benchmark, with no Blender
 measure       print the quality figures for a clip and a control
 build         write an extension zip to dist/
@@ -26,6 +27,7 @@ from pathlib import Path
 from environments import BLENDERS, ROOT, environment, solver_environment
 
 SCRIPTS = {"demo": "demo.py", "measure": "measure.py", "build": "build.py", "bench": "bench.py"}
+SCRIPTS["growth"] = "bench_growth.py"
 
 
 def run(*command: object, cwd: Path = ROOT, **variables: str) -> None:
