@@ -55,8 +55,8 @@ def retarget(theirs: Skeleton, pose: Pose, layout: Layout) -> list[Track]:
 
 
 def plain_name(bone: str) -> str:
-    """A bone's name without its namespace, which changes from one export to the next."""
-    return bone.rpartition(":")[2]
+    """A bone's name without its namespace or spaces, which change from one export to the next."""
+    return bone.rpartition(":")[2].replace(" ", "_")
 
 
 def _paired(ours: Skeleton, theirs: Skeleton) -> tuple[Array, Array]:

@@ -65,7 +65,7 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
 
     def begin(self, context: Context) -> None:
         if not self.directory:
-            raise MammError("Name the clips' directory.")
+            raise MammError("No folder is named. Give the clips' directory.")
         folder = Path(bpy.path.abspath(self.directory))
         paths = [folder / file.name for file in self.files] or [folder]
         self._import = library.Import(context.scene, required_rig(context), paths)
@@ -78,7 +78,9 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
             return None
         rig = by_uid(self._import.rig_uid)
         if not isinstance(rig, Object):
-            raise MammError("The rig was deleted while the files were read.")
+            raise MammError(
+                "The rig was deleted while the files were read. Undo that, and add them again."
+            )
         self.report({"INFO"}, f"Clips added: {len(self._import.finish(rig))}")
         return {"FINISHED"}
 

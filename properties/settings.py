@@ -19,6 +19,7 @@ from ..controls.strokes import DRAWABLE
 from ..controls.table import KINDS
 from ..model import limits, problem
 from ..rig.stubs import GroupMixin, untyped
+from . import lists
 from .constraints import SoftKeyframe
 from .source import BoneChoice, BonePair, Original, SourceClip
 
@@ -302,9 +303,9 @@ def recall(settings: PropertyGroup, values: Snapshot) -> None:
         if isinstance(value, dict):
             recall(getattr(settings, name), value)
         elif isinstance(value, list):
-            getattr(settings, name).clear()
-            for item in value:
-                recall(getattr(settings, name).add(), item)
+            lists.resize(getattr(settings, name), len(value))
+            for item, stored in zip(getattr(settings, name), value, strict=True):
+                recall(item, stored)
         elif value and settings.bl_rna.properties[name].type == "POINTER":
             setattr(settings, name, by_uid(value))
         else:

@@ -1,7 +1,7 @@
 """What a rig stores: its settings and its takes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
@@ -10,6 +10,7 @@ from bpy.types import Action
 from ..rig import actions, curves
 from ..rig.channels import restore
 from ..rig.stubs import Owner, object_of
+from . import lists
 from .settings import Settings
 from .take import Take
 
@@ -67,11 +68,10 @@ class Setup(Settings, bpy.types.PropertyGroup):
         if action:
             clip.start, clip.end = map(round, action.frame_range[:])
 
-    def list_sides(self, pairs: Iterable[tuple[str, str]]) -> None:
+    def list_sides(self, pairs: Sequence[tuple[str, str]]) -> None:
         """List these pairs of bones, in place of any others."""
-        self.sides.clear()
-        for names in pairs:
-            pair = self.sides.add()
+        lists.resize(self.sides, len(pairs))
+        for pair, names in zip(self.sides, pairs, strict=True):
             pair.bone, pair.opposite = names
         self.side_index = 0
 

@@ -15,6 +15,7 @@ from bpy.types import Action
 from ..controls.song import tempo_property
 from ..model.errors import MammError
 from ..rig.stubs import Context, armature_of, object_of
+from . import lists
 
 
 class SourceClip(bpy.types.PropertyGroup):
@@ -85,9 +86,9 @@ class BoneChoice(bpy.types.PropertyGroup):
     def choose(self, names: list[str]) -> None:
         """List these bones."""
         self.mode = "LIST"
-        self.bones.clear()
-        for name in names:
-            self.bones.add().name = name
+        lists.resize(self.bones, len(names))
+        for bone, name in zip(self.bones, names, strict=True):
+            bone.name = name
 
     def names(self) -> tuple[str, ...] | None:
         """The chosen bones, or None for the automatic choice."""

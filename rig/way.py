@@ -45,7 +45,9 @@ def way_of(
     """
     height = source.anatomy.height
     if not source.anatomy.layout.skeleton.is_even:
-        raise MammError("The rig's scale is uneven, so it cannot keep to a way. Make it even.")
+        raise MammError(
+            "The rig's scale is uneven, so it cannot keep to a route or a place. Make it even."
+        )
     line = None if route is None else _on_floor(route, height, "The route")
     if line is not None:
         length = rotations.length(np.diff(line, axis=0)).sum()

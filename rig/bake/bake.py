@@ -22,6 +22,7 @@ from ..read.table import Frames
 from ..skeleton import Pose
 from . import pinning, placing, shortfalls
 from .following import travel_like
+from .footprints import footwork_like, sway_like
 from .legs import Legs
 from .planting import Footing
 from .shortfalls import Shortfall
@@ -54,6 +55,8 @@ class BakePlan:
     """What it stands on, if not the source's own level floor."""
     follows: Source | None = None
     """An earlier bake of the same moves, whose track is kept in place of any steering."""
+    footprints: Source | None = None
+    """Such a bake, whose feet are kept where they are in place of any planting."""
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -115,6 +118,9 @@ def bake(plan: BakePlan, result: Result) -> Baked:
         footwork = footing.footwork(root, (samples.weight[:, 0] < 1) & ~held, steered)
     if plan.in_place:
         root = floor.moved(source.start, _sway(root, _solved(plan)[rows], problem.fps))
+    if plan.footprints and footing and footwork:
+        root = sway_like(plan.footprints, frames, lap, own) if plan.in_place else root
+        footwork = footwork_like(plan.footprints, footing, footwork, root, lap, bool(plan.ground))
     if plan.ground and plan.whole_body:
         terrain = survey(source, plan.ground, frames, legs.points, footwork, root, held)
     points = stand(source, frames, legs, footwork, terrain, held, steered)

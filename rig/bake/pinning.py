@@ -4,7 +4,7 @@ import numpy as np
 
 from ...model import rotations
 from ...model.series import Array, ease, runs
-from ..read.table import CONTACT_FIELDS, ROTATIONS, Frames
+from ..read.table import AIRBORNE_WEIGHT, CONTACT_FIELDS, ROTATIONS, Frames
 
 EASE_SECONDS = 0.4
 """How long a pin's correction takes to fade on each side, so that it shows as no pop."""
@@ -22,6 +22,11 @@ def hold(frames: Frames, pins: list[tuple[int, Frames]], fps: float) -> Array:
             (edge, pin_row, *_easing(held, edge, direction, reach))
             for edge, pin_row, direction in ((start, 0, -1), (stop - 1, -1, 1))
         ]
+        for edge, pin_row, rows, share in sides:
+            # Or feet that are eased up to a hill's height would be taken to hover.
+            higher = exact.points[pin_row, :, 2] - frames.points[edge, :, 2]
+            frames.rise[rows] += np.outer(share, higher) * (frames.contact[rows] + AIRBORNE_WEIGHT)
+        stride = frames.slide[start] / (frames.contact[start, :, None] + AIRBORNE_WEIGHT)
         for name, wanted in vars(exact).items():
             values = getattr(frames, name)
             if name in CONTACT_FIELDS and len(exact) == 1:
@@ -35,6 +40,8 @@ def hold(frames: Frames, pins: list[tuple[int, Frames]], fps: float) -> Array:
                 elif name not in (*CONTACT_FIELDS, "switches"):
                     values[rows] += np.multiply.outer(share, wanted[pin_row] - values[edge])
             values[start:stop] = wanted
+        # The step into a pin is that of the frames before it, which are eased to meet it.
+        frames.slide[start] = stride * (frames.contact[start, :, None] + AIRBORNE_WEIGHT)
     return held
 
 

@@ -157,7 +157,7 @@ def _too_short(entry: Entry, options: Options) -> MammError:
     frames = math.ceil((options.shortest - 1) * options.fps / RATE) + 1
     return MammError(
         f'"{entry.action.name}" is too short: a clip needs {frames} unbroken frames. '
-        "Use a longer one, or a shorter patch."
+        "Use a longer one, or a shorter Match Window."
     )
 
 
