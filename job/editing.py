@@ -14,6 +14,7 @@ from ..model.pulse import Pulse, pulse_of
 from ..model.series import Array
 from ..properties.take import Moment, Take
 from ..rig.bake.bake import BakePlan
+from ..rig.curves import KeyCache
 from . import rebake
 from .dancing import listed_as
 from .hand_keys import hand_keyed, note_baked
@@ -143,19 +144,9 @@ class Editor:
 
     def apply(self, moves: Moves, replace_keys: bool = False) -> str:
         """Make the take play some moves. Gives what could not be done, if anything."""
-        take = self._take
-        problem = replace(self._plan.problem, clips=self._clips.motions)
-        edit = transitions.fitted(list(moves), problem)
-        replaced, differs = editing.changed_frames(self._edit, edit)
-        locked = take.locked_frames()
-        if (locked & replaced).any():
-            frame = take.frame_start + int((locked & replaced).argmax())
-            raise MammError(f"The move at frame {frame} is locked. Unlock it first.")
-        pins = tuple(p for p in problem.pins if not replaced[p.frame : p.frame + p.length].any())
+        take, locked = self._take, self._take.locked_frames()
+        plan, edit, replaced, differs = self._planned(moves)
         dropped = self._unpinned(replaced)
-        plan = replace(
-            self._plan, problem=replace(problem, pins=pins), extras=tuple(self._clips.extras)
-        )
         notice = self._rebaked(plan, edit, differs, replace_keys) if differs.any() else ""
         for index in reversed(dropped):
             take.pins.remove(index)
@@ -165,16 +156,41 @@ class Editor:
         take.is_preview = False
         return notice
 
+    def bake_only(self, moves: Moves) -> None:
+        """Key some moves into the take's action, over any keys there, and keep no record of it."""
+        plan, edit, replaced, differs = self._planned(moves)
+        self._unpinned(replaced)
+        if differs.any():
+            free = rebake.reach(
+                differs, np.zeros_like(differs), self._fps, self._take.settings.loop
+            )
+            rebake.rebake(self._take, plan, self._clips, edit, free, KeyCache())
+
+    def _planned(self, moves: Moves) -> tuple[BakePlan, Edit, Array, Array]:
+        """The plan and the edit that play some moves, and the edit's `changed_frames`."""
+        take = self._take
+        problem = replace(self._plan.problem, clips=self._clips.motions)
+        edit = transitions.fitted(list(moves), problem)
+        replaced, differs = editing.changed_frames(self._edit, edit)
+        if (clash := take.locked_frames() & replaced).any():
+            frame = take.frame_start + int(clash.argmax())
+            raise MammError(f"The move at frame {frame} is locked. Unlock it first.")
+        pins = tuple(p for p in problem.pins if not replaced[p.frame : p.frame + p.length].any())
+        plan = replace(
+            self._plan, problem=replace(problem, pins=pins), extras=tuple(self._clips.extras)
+        )
+        return plan, edit, replaced, differs
+
     def _rebaked(self, plan: BakePlan, edit: Edit, differs: Array, replace_keys: bool) -> str:
-        take, layout = self._take, plan.source.anatomy.layout
-        by_hand = hand_keyed(take, layout)
+        take, layout, cache = self._take, plan.source.anatomy.layout, KeyCache()
+        by_hand = hand_keyed(take, layout, cache)
         free = rebake.reach(differs, by_hand, self._fps, take.settings.loop)
         rows = np.array(free) % len(edit)
         if by_hand[rows].any() and not replace_keys:
             raise HandKeysError(*take.frame_start + rows[by_hand[rows]][[0, -1]])
-        notice = rebake.rebake(take, plan, self._clips, edit, free)
+        notice = rebake.rebake(take, plan, self._clips, edit, free, cache)
         by_hand[rows] = False
-        note_baked(take, layout, by_hand)
+        note_baked(take, layout, by_hand, cache)
         take.keeps_track = True
         take.notice = notice or take.notice
         return notice
@@ -199,7 +215,7 @@ class Editor:
             raise MammError("This take is one move, with no cut. Split it first.")
         if frame not in cuts:
             nearest = min(cuts, key=lambda cut: abs(cut - frame))
-            raise MammError(f"There is no cut at frame {frame}. The nearest is at {nearest}.")
+            raise MammError(f"There is no cut at frame {frame}. Choose the nearest, at {nearest}.")
         return starts.index(frame)
 
     def _restarted(self, move: Move, clip: int, time: float) -> Moves:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import editing, transitions
+from ..model import course, editing, transitions
 from ..model.edit import Edit
 from ..model.problem import Pin
 from ..model.series import Array, runs
@@ -12,14 +12,15 @@ from ..properties.access import setup_of
 from ..properties.take import Take
 from ..rig import actions
 from ..rig.bake.bake import Baked, BakePlan, bake
-from ..rig.bake.splice import splice
+from ..rig.bake.splice import close_turns, splice
 from ..rig.bake.trail import Trail
 from ..rig.channels import Track
+from ..rig.curves import KeyCache
 from ..rig.owners import owners_of
 from ..rig.stubs import object_of
 from .clips import Clips
 from .record import note_added, store_trail
-from .rejoining import rejoining
+from .rejoining import LEAST_KEPT, kept_pin, rejoining, with_lap
 from .request import earlier_take
 
 MARGIN_SECONDS = 3.0
@@ -45,27 +46,26 @@ def reach(differs: Array, by_hand: Array, fps: float, loop: bool) -> range:
         is_enough = free < len(margin) and free > LEAST_MARGIN_SECONDS * fps
         ends.append(int(edge + direction * (free - 1 if is_enough else len(margin))))
     start, stop = ends[0], ends[1] + 1
+    if not loop:
+        start, stop = (
+            start and max(start, LEAST_KEPT),
+            min(stop, count - LEAST_KEPT * (stop < count)),
+        )
     if loop and stop - start + 2 * round(EDGE_SECONDS * fps) >= count:
         return range(count)
     return range(start % count, start % count + stop - start)
 
 
-def rebake(take: Take, plan: BakePlan, clips: Clips, edit: Edit, free: range) -> str:
+def rebake(
+    take: Take, plan: BakePlan, clips: Clips, edit: Edit, free: range, cache: KeyCache
+) -> str:
     """Bake some frames of an edit, between the take's own. Gives what could not be done."""
     problem, count = plan.problem, len(edit)
-    loop, way, edge = problem.settings.loop, problem.way, round(EDGE_SECONDS * problem.fps)
-    # A course is laid out for a whole take, so there all the other frames are held.
-    is_whole = len(free) == count or bool(way and way.leads_somewhere)
-    span = range(free.start - edge, free.stop + edge)
-    if is_whole or not loop:
-        span = range(count) if is_whole else range(max(span.start, 0), min(span.stop, count))
+    span = _span(edit, free, problem.fps, problem.settings.loop)
     rows = np.arange(span.start, span.stop)
     is_free = np.isin(rows % count, np.array(free) % count)
-    kept = []
-    for start, stop in runs(~is_free):
-        first, last = take.frame_start + rows[[start, stop - 1]]
-        found = clips.locate(take.action, int(first), int(last), False)
-        kept.append(Pin(start, *found, stop - start))
+    frames = range(take.frame_start + span.start, take.frame_start + span.stop)
+    kept = [kept_pin(take, clips, frames[start:stop], start) for start, stop in runs(~is_free)]
 
     def at(frame: int) -> int:
         return (frame - span.start) % count
@@ -76,26 +76,57 @@ def rebake(take: Take, plan: BakePlan, clips: Clips, edit: Edit, free: range) ->
         for a, b in runs(np.isin(np.arange(pin.length) + pin.frame, rows[is_free] % count))
     ]
     problem = replace(problem, clips=clips.motions, pins=tuple(pins + kept))
-    if not is_whole:
-        if way:
-            places = (replace(p, frame=at(p.frame)) for p in way.places if at(p.frame) < len(span))
-            target = None if way.target is None else way.target.take(rows % count, 0, mode="clip")
-            way = replace(way, places=tuple(places), target=target)
-        settings = replace(problem.settings, loop=False)
-        if settings.travel == "stay":  # The old track is near home, and this keeps to that.
-            settings = replace(settings, travel="free")
-        problem = replace(problem, frames=len(span), settings=settings, way=way)
-        edit = transitions.fitted(list(editing.over_frames(edit, span).moves), problem)
-    problem = replace(problem, way=rejoining(problem, kept, clips))
-    baked = bake(replace(plan, problem=problem, extras=tuple(clips.extras)), edit)
-    _write(take, plan, clips, baked, span, is_free)
+    plan = replace(plan, problem=problem, extras=tuple(clips.extras))
+    if len(span) < count:
+        plan = _over_frames(plan, span, take.trail_arrays().get("path"))
+        edit = transitions.fitted(list(editing.over_frames(edit, span).moves), plan.problem)
+    way = rejoining(plan.problem, kept, clips)
+    if plan.problem.settings.loop:
+        way = with_lap(way, take.action, take.frames, clips)
+    baked = bake(replace(plan, problem=replace(plan.problem, way=way)), edit)
+    _write(take, plan, clips, baked, span, is_free, cache)
     if take.trail:
         store_trail(take, _trail(take, baked.trail, rows % count, is_free))
     return baked.notice(take.frame_start + span.start)
 
 
+def _span(edit: Edit, free: range, fps: float, loop: bool) -> range:
+    """The free frames and an edge on each side, which cuts no transition short."""
+    count, edge = len(edit), round(EDGE_SECONDS * fps)
+    start, stop = free.start - edge, free.stop + edge
+    for fade in editing.fades(edit):
+        for lap in (-count, 0, count) if loop else (0,):
+            # A transition needs a frame of each of its moves, even where it lies all in one.
+            first, last = fade.start + lap - 1, fade.stop + lap
+            if first < free.stop and last >= free.start:
+                start, stop = min(start, first), max(stop, last + 1)
+    if loop:
+        return range(start, stop) if stop - start < count else range(count)
+    return range(max(start, 0), min(stop, count))
+
+
+def _over_frames(plan: BakePlan, span: range, path: Array | None) -> BakePlan:
+    """The plan for some frames of a take, which went along a `path` if it had a way or ground."""
+    problem, source, ground = plan.problem, plan.source, plan.ground
+    way, settings = problem.way, replace(problem.settings, loop=False)
+    if way and path is not None:
+        way = course.way_over(way, span, path[:, :2] / source.anatomy.height, problem.settings.loop)
+    if ground and path is not None:  # By then the body may be on another storey.
+        ground = replace(ground, level=float(path[span.start % len(path), 2]))
+    if settings.travel == "stay":  # The old track is near home, and this keeps to that.
+        settings = replace(settings, travel="free")
+    problem = replace(problem, frames=len(span), settings=settings, way=way)
+    return replace(plan, problem=problem, ground=ground)
+
+
 def _write(
-    take: Take, plan: BakePlan, clips: Clips, baked: Baked, span: range, is_free: Array
+    take: Take,
+    plan: BakePlan,
+    clips: Clips,
+    baked: Baked,
+    span: range,
+    is_free: Array,
+    cache: KeyCache,
 ) -> None:
     """Splice in each free stretch, with the frame on each side of it. A loop's seam parts one."""
     count, loop, owners = len(take.frames), take.settings.loop, owners_of(clips.rig)
@@ -122,8 +153,11 @@ def _write(
                 (not is_free[part][0], not is_free[part][-1]),
                 earlier_take(clips.rig, take, plan.source, take.settings),
                 (baked.landmarks[part], take.settings.tolerance) if take.settings.thin else None,
+                cache,
             )
             note_added(setup_of(clips.rig), written)
+    if loop:
+        close_turns(take.action, owners[0], take.frames, cache)
 
 
 def _lap_gains(take: Take, tracks: list[Track]) -> list[float]:

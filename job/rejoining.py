@@ -10,8 +10,29 @@ from ..model.motion import RATE
 from ..model.problem import Pin, Problem
 from ..model.route import Place, Way
 from ..model.series import Array, linear
+from ..properties.access import setup_of
+from ..properties.take import Take
+from ..rig.bake.bake import BakePlan
+from ..rig.bake.footprints import feet_digest
 from ..rig.way import way_of
 from .clips import Clips
+
+CONTEXT_SECONDS = 0.25
+"""Read on each side of kept frames. Without it, their root and their feet are misjudged there."""
+LEAST_KEPT = 2
+"""Frames. One alone says nothing of how the body moves through it."""
+
+
+def kept_pin(take: Take, clips: Clips, frames: range, at: int) -> Pin:
+    """A pin that holds some frames of a take as they are, from the frame `at` of a problem."""
+    fps = clips.source.anatomy.fps
+    # A rig that cannot be steered sets off from wherever the first frame that is read has it.
+    context = round(CONTEXT_SECONDS * fps) * clips.source.anatomy.layout.skeleton.is_even
+    first, last = frames[0] - context, frames[-1] + context
+    if not take.settings.loop:
+        first, last = max(first, take.frames[0]), min(last, take.frames[-1])
+    clip, time = clips.locate(take.action, first, last, False)
+    return Pin(at, clip, time + (frames[0] - first) / fps, len(frames))
 
 
 def rejoining(problem: Problem, kept: list[Pin], clips: Clips) -> Way | None:
@@ -24,7 +45,7 @@ def rejoining(problem: Problem, kept: list[Pin], clips: Clips) -> Way | None:
     spots = {}
     for pin in kept:
         rows, root = np.array([0, pin.length - 1]), clips.motions[pin.clip].root
-        gone = floor.between(root[0], linear(root, rows * RATE / problem.fps))
+        gone = floor.between(root[0], linear(root, (pin.time + rows / problem.fps) * RATE))
         placements = floor.moved(_start(clips, pin.clip), gone).tolist()
         for frame, (x, y, yaw) in zip((pin.frame + rows).tolist(), placements, strict=True):
             spots[frame] = Place(frame, (x, y), yaw + way.front)
@@ -45,6 +66,21 @@ def with_lap(way: Way | None, action: Action, frames: range, clips: Clips) -> Wa
     )
     home = () if way.marks[0].frame == 0 else (Place(0, tuple(first.tolist())),)
     return replace(way, rejoins=(*home, *way.rejoins), lap=tuple((again - first).tolist()))
+
+
+def following(plan: BakePlan, take: Take, clips: Clips) -> BakePlan:
+    """A plan to bake a take again in its own track and steps, if a redo or an edit changed them."""
+    setup, old = setup_of(clips.rig), take.settings
+    if not take.keeps_track or (setup.root, setup.radius) != (old.root, old.radius):
+        return plan
+    clips.locate(take.action, take.frames[0], take.frames[-1] + old.loop, False)
+    earlier, travels = clips.extras[-1], plan.source.travels and not plan.in_place
+    # Planted afresh, the feet would settle elsewhere wherever two bakes meet.
+    steps_alike = old.plant_feet and setup.ground == old.ground
+    steps_alike = steps_alike and take.feet_digest == feet_digest(plan.source)
+    return replace(
+        plan, follows=earlier if travels else None, footprints=earlier if steps_alike else None
+    )
 
 
 def _start(clips: Clips, number: int) -> Array:

@@ -6,6 +6,7 @@ from bpy.types import Action, Armature, Key, Object
 from ..model.edit import Edit
 from ..model.errors import MammError
 from ..model.result import Result, Solution
+from ..properties import lists
 from ..properties.access import setup_of, state_of
 from ..properties.settings import by_uid, plain, recall, snapshot
 from ..properties.setup import Setup
@@ -14,8 +15,11 @@ from ..properties.version import stamp
 from ..rig import actions
 from ..rig.bake.bake import Baked, bake
 from ..rig.bake.carry import carry_over
+from ..rig.bake.checksums import as_written
+from ..rig.bake.footprints import feet_digest
 from ..rig.bake.thin import thin
 from ..rig.channels import Track
+from ..rig.curves import KeyCache
 from ..rig.stubs import Owners
 from .hand_keys import note_baked
 from .obstacles import rig_obstacle
@@ -34,12 +38,14 @@ def deliver(request: Request, solution: Solution, preview: bool = False) -> list
     try:
         for result in solution.takes:
             baked = bake(request.plan, result)
-            bakes.append((baked.trail, baked.notice(request.start)))
             made.append(bpy.data.actions.new(request.name))
             _write(made[-1], owners, baked, request, preview)
-            tracks = baked.tracks
+            tracks, cache = baked.tracks, KeyCache()
             if request.earlier:
                 made[-1], tracks = carry_over(request.earlier, made[-1], owners, tracks)
+            elif preview or not request.settings["thin"]:
+                cache = as_written(made[-1], owners, tracks, request.start)
+            bakes.append((baked.trail, baked.notice(request.start), cache))
             written += tracks
     except BaseException:
         bpy.data.batch_remove(made)
@@ -47,8 +53,13 @@ def deliver(request: Request, solution: Solution, preview: bool = False) -> list
     for number in sorted({0} | {track.address[0] for track in baked.tracks}):
         setup.remember(owners[number])
     note_added(setup, written)
-    stale = [index for index, take in enumerate(setup.takes) if preview and take.is_preview]
-    for action, result, (trail, notice) in zip(made, solution.takes, bakes, strict=True):
+    feet = _feet_digest(setup, request)
+    stale = [
+        index
+        for index, take in enumerate(setup.takes)
+        if preview and take.is_preview and not (take.action and take.action.library)
+    ]
+    for action, result, (trail, notice, cache) in zip(made, solution.takes, bakes, strict=True):
         action.use_fake_user = True
         take = setup.takes.add()
         take.action, take.frame_start, take.is_preview = action, request.start, preview
@@ -56,8 +67,9 @@ def deliver(request: Request, solution: Solution, preview: bool = False) -> list
         take.directions, take.notice = request.directions, notice
         _remember(take, request, result, setup)
         take.digest = request.digest
-        take.keeps_track = bool(request.kept) or request.plan.follows is not None
-        note_baked(take, request.plan.source.anatomy.layout, request.by_hand)
+        take.feet_digest = feet
+        take.keeps_track = bool(request.kept or request.plan.follows or request.plan.footprints)
+        note_baked(take, request.plan.source.anatomy.layout, request.by_hand, cache)
         if request.directions or request.plan.ground:
             store_trail(take, trail)
     if not (preview or request.earlier):
@@ -89,6 +101,7 @@ def is_repeat(setup: Setup, request: Request) -> bool:
 
 def delete(setup: Setup, index: int) -> None:
     """Take a take off the list, and delete its action unless something else uses it."""
+    lists.check_removable(setup.takes, index)
     if index == setup.take_index:
         others = [take for number, take in enumerate(setup.takes) if number != index]
         setup.play(others[max(index - 1, 0)] if others else None)
@@ -123,7 +136,9 @@ def _owners(request: Request) -> Owners:
     rig, *others = map(by_uid, request.owners)
     companions = [other for other in others if isinstance(other, Armature | Key)]
     if not (isinstance(rig, Object) and rig.users_scene and companions == others):
-        raise MammError("The rig or its mesh was deleted during the solve. Nothing was changed.")
+        raise MammError(
+            "The rig or its mesh was deleted during the solve. Undo that, and align again."
+        )
     if reason := rig_obstacle(rig):
         raise MammError(reason)
     skeleton, bones = request.plan.source.anatomy.layout.skeleton, rig.pose.bones
@@ -131,6 +146,14 @@ def _owners(request: Request) -> Owners:
     if modes != dict(zip(skeleton.names[1:], skeleton.modes[1:], strict=True)):
         raise MammError("The rig's bones changed during the solve. Align again.")
     return rig, *companions
+
+
+def _feet_digest(setup: Setup, request: Request) -> str:
+    """The frames that a redo keeps are of the source as it was for their own take."""
+    if not (request.kept and request.earlier):
+        return feet_digest(request.plan.source)
+    action = by_uid(request.earlier.action)
+    return next((take.feet_digest for take in setup.takes if take.action == action), "")
 
 
 def _remember(take: Take, request: Request, result: Result, setup: Setup) -> None:

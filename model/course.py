@@ -1,13 +1,13 @@
 """The line that a body can follow: a route with its corners rounded, or a curve through places."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from . import floor
-from .route import Place, Way
-from .series import Array, ease, linear, smooth
+from .route import Place, Route, Way
+from .series import Array, ease, evenly, linear, smooth
 
 SPACING = 0.04
 """In body heights, between a course's points: far less than any turn that is walked."""
@@ -21,6 +21,8 @@ NEAR = 0.3
 """In body heights: a place this near a route's end, in that end's frame, stands for the end."""
 DETOURS = np.linspace(0, 1, 33)
 """The widths that are tried for a detour, as shares of the distance that it should take."""
+SIGHTINGS = 64
+"""The frames by which a track is laid along its course, so that a crossing does not mislead."""
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,28 @@ def course_of(
     ]
     due = np.cumsum([0, *(_distances(leg)[-1] for leg in legs)])
     return Course(_evenly(np.concatenate(legs)), float(due[-1]), frames, due)
+
+
+def way_over(way: Way, frames: range, track: Array, loop: bool) -> Way:
+    """The part of a way for some frames, counted anew from 0. A loop's may pass its ends.
+
+    `track` is (frames, 2): where the whole result went, which tells how much of a route they have.
+    """
+    count, route = len(track), None
+    moved = (replace(mark, frame=(mark.frame - frames.start) % count) for mark in way.marks)
+    places = sorted((mark for mark in moved if mark.frame < len(frames)), key=lambda m: m.frame)
+    rows = np.arange(frames.start, frames.stop) % count
+    if way.route is not None:
+        line = _along_route(way, count - 1 + loop, 0, loop).points
+        seen = np.union1d(evenly(count, SIGHTINGS), rows[[0, -1]]).tolist()
+        passed = _passing(line, [Place(f, tuple(track[f])) for f in seen], count - 1)
+        if not loop:
+            passed[0], passed[-1] = 0, len(line) - 1
+        first, last = (passed[seen.index(row)] for row in rows[[0, -1]])
+        part = line.take(np.arange(first, last + 1 + len(line) * (rows[-1] < rows[0])), mode="wrap")
+        route = Route(np.c_[part.real, part.imag]) if len(part) * SPACING > NEAR else None
+    target = None if way.target is None else way.target.take(rows, 0, mode="clip")
+    return replace(way, route=route, places=tuple(places), start=None, target=target)
 
 
 def circle(start: complex, direction: float, radius: float, length: float, last: int) -> Course:

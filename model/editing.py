@@ -93,6 +93,12 @@ def changed_frames(old: Edit, new: Edit) -> tuple[Array, Array]:
     return replaced, differs
 
 
+def fades(edit: Edit) -> list[range]:
+    """The frames of each transition that takes any. In a loop they may pass its ends."""
+    ways = ((move.start, move.transition) for move in edit.moves if move.transition)
+    return [range(cut - way.before, cut + way.after) for cut, way in ways if way != UNBROKEN]
+
+
 def over_frames(edit: Edit, frames: range) -> Edit:
     """What an edit plays in some frames, counted anew from 0. A loop's may pass its ends."""
     moves = [

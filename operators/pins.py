@@ -66,7 +66,9 @@ class MAMM_OT_remove_pin(RigOperator, bpy.types.Operator):
     def perform(self, context: Context, rig: Object) -> None:
         pins = pins_of(context.scene, rig)
         if self.index >= len(pins):
-            raise MammError(f'"{rig.name}" has {len(pins)} pins, so none has index {self.index}.')
+            raise MammError(
+                f'"{rig.name}" has {len(pins)} pins, so none has index {self.index}. Name another.'
+            )
         context.scene.timeline_markers.remove(pins[self.index])
 
 

@@ -94,8 +94,6 @@ class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
             raise MammError(
                 f'"{path.name}" is not an FBX, glTF or BVH. End it in .fbx, .glb or .bvh.'
             )
-        if frames[0] < 0:
-            raise MammError("Blender exports no frames below 0. Align again with a later start.")
         outputs.check([path], Path(bpy.data.filepath), [])
         outputs.write_all(
             {path: lambda scratch: writing.export(scratch, context.scene, rig, frames)}

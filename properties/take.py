@@ -93,6 +93,7 @@ class Take(bpy.types.PropertyGroup):
     notice: StringProperty(name="Notice", description="What could not be done, if anything")
     checksums: StringProperty(description="Base64: a number for the baked keys of each frame")
     digest: StringProperty(description="Of all that its solve was given, but for pins and locks")
+    feet_digest: StringProperty(description="Of what its source's feet did when it was baked")
     keeps_track: BoolProperty(description="Whether a redo or an edit steered it onto an old track")
 
     def source_frames(self) -> list[int]:

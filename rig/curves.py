@@ -1,6 +1,7 @@
 """Reads F-curves from slotted actions."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -13,6 +14,14 @@ from .stubs import Owner
 
 CONSTANT, LINEAR, BEZIER = range(3)
 """Blender's numbers for a key's interpolation."""
+FREE, AUTO, VECTOR, ALIGNED, AUTO_CLAMPED = range(5)
+"""Its numbers for a handle's type."""
+STYLE = {
+    "interpolation": BEZIER,
+    "handle_left_type": AUTO_CLAMPED,
+    "handle_right_type": AUTO_CLAMPED,
+}
+"""What shapes the curve beside a key, and how a new key has it."""
 KEYS_PER_CALL = 30
 """Copying this many keys in bulk takes as long as evaluating a curve at one frame."""
 
@@ -73,19 +82,46 @@ def key_values(curve: FCurve, name: str = "co") -> Array:
     is_point = name in {"co", "handle_left", "handle_right"}
     is_float = is_point or name in {"back", "amplitude", "period"}
     # Blender copies in bulk only into the type that it stores.
-    kind = np.float32 if is_float else np.uint8 if name == "interpolation" else np.int32
+    kind = np.float32 if is_float else np.uint8 if name in STYLE else np.int32
     values = np.empty(len(keys) * (1 + is_point), kind)
     keys.foreach_get(name, values)
     return values.reshape(-1, 2) if is_point else values
 
 
+class KeyCache:
+    """`key_values`, read once. Blender copies only whole curves, which is slow on a long take."""
+
+    def __init__(self) -> None:
+        self._read: defaultdict[FCurve, dict[str, Array]] = defaultdict(dict)
+
+    def of(self, curve: FCurve, name: str = "co") -> Array:
+        """The array itself: whoever changes the curve must change this alike, or `forget` it."""
+        known = self._read[curve]
+        if name not in known:
+            known[name] = key_values(curve, name)
+        return known[name]
+
+    def note_plain(self, curve: FCurve, keys: Array) -> None:
+        """Take a curve to have some keys, all in a new key's style."""
+        styles = {name: np.full(len(keys), usual, np.uint8) for name, usual in STYLE.items()}
+        self._read[curve] = {"co": keys, **styles}
+
+    def forget(self, curve: FCurve) -> None:
+        """Have a curve read afresh."""
+        self._read.pop(curve, None)
+
+    def is_plain(self, curve: FCurve, rows: slice = slice(None)) -> bool:
+        """Whether some keys all have a new key's style."""
+        styles = ((self.of(curve, name)[rows].tobytes(), usual) for name, usual in STYLE.items())
+        return all(found.count(usual) == len(found) for found, usual in styles)
+
+
 def check_finite(curve: FCurve, frames: Array, values: Array) -> None:
     """Refuse a curve that is not a number somewhere."""
-    broken = ~np.isfinite(values)
-    if broken.any():
+    if not (is_finite := np.isfinite(values)).all():
         raise MammError(
             f'"{curve.id_data.name}" has a NaN or infinite value in {curve.data_path} at frame '
-            f"{frames[broken][0]:g}. Delete or mend that key."
+            f"{frames[~is_finite][0]:g}. Delete or mend that key."
         )
 
 

@@ -5,16 +5,20 @@ from itertools import groupby
 
 import bpy
 import numpy as np
-from bpy.types import Action, ActionChannelbag, FCurve
+from bpy.types import Action, ActionChannelbag, FCurve, Object
 
 from ...model.series import Array
 from .. import actions, curves
 from ..channels import UNCHANGED, Track
+from ..curves import KeyCache
 from ..stubs import Owners
 from .carry import KEY_PROPERTIES, EarlierTake, is_muted, is_users
 from .thin import thin
 
 TURN = 2 * np.pi
+ROTATIONS = "rotation_quaternion", "rotation_axis_angle", "rotation_euler"
+SAME_FORM = 0.1
+"""Values of a rotation that are this near each other cannot be two forms of it."""
 
 
 def splice(
@@ -25,6 +29,7 @@ def splice(
     joined: tuple[bool, bool],
     earlier: EarlierTake,
     thinning: tuple[Array, float] | None,
+    cache: KeyCache,
 ) -> list[Track]:
     """Replace the keys in some frames, and give the tracks that were written.
 
@@ -34,10 +39,14 @@ def splice(
     bags = {
         owner: actions.bag_of(action, owners[owner]) for owner in {t.address[0] for t in tracks}
     }
+    found = {
+        (owner, curve.data_path, curve.array_index): curve
+        for owner, bag in bags.items()
+        for curve in (bag.fcurves if bag else ())
+    }
     pairs = []
     for track in [*tracks, *_at_rest(tracks, earlier, len(frames))]:
-        bag = bags.get(track.address[0])
-        curve = bag.fcurves.find(track.address[1], index=track.address[2]) if bag else None
+        bag, curve = bags.get(track.address[0]), found.get(track.address)
         if bag and not curve and track.added is not None and np.ptp(track.values - track.added):
             curve = _new_curve(bag, track, earlier)
         elif not curve or curve.is_empty or is_muted(curve) or is_users(track, earlier):
@@ -45,9 +54,9 @@ def splice(
         pairs.append((track, curve))
     written, sparse = [], []
     for _, group in groupby(pairs, lambda pair: pair[0].address[:2]):
-        for track, curve in _continued(list(group), frames, joined):
+        for track, curve in _continued(list(group), frames, joined, cache):
             written.append(track)
-            if not _set_values(curve, track, frames, is_dense=not thinning):
+            if not _set_values(curve, track, frames, not thinning, cache):
                 sparse.append((track, curve))
     if sparse:
         fresh, lacking = bpy.data.actions.new("Splice"), [track for track, _ in sparse]
@@ -59,10 +68,23 @@ def splice(
                 owner, path, index = track.address
                 new = actions.bag_of(fresh, owners[owner]).fcurves.find(path, index=index)
                 _merge(curve, new, frames)
+                cache.forget(curve)
         finally:
             bpy.data.actions.remove(fresh)
     action.update_tag()
     return written
+
+
+def close_turns(action: Action, rig: Object, frames: range, cache: KeyCache) -> None:
+    """End a loop's Euler curves whole turns from their start, or each cycle would twist on."""
+    for curve in curves.curves_in(action, actions.slot_written_for(action, rig)):
+        if curve.data_path.endswith("rotation_euler") and curve.modifiers:
+            (start, first), (stop, last) = cache.of(curve)[[0, -1]].tolist()
+            miss = (first - last + np.pi) % TURN - np.pi
+            if (start, stop) == (frames.start, frames.stop) and abs(miss) > SAME_FORM:
+                key = curve.keyframe_points[-1]
+                key.co_ui.y += miss
+                cache.forget(curve)
 
 
 def _at_rest(tracks: list[Track], earlier: EarlierTake, count: int) -> list[Track]:
@@ -87,7 +109,7 @@ def _new_curve(bag: ActionChannelbag, track: Track, earlier: EarlierTake) -> FCu
 
 
 def _continued(
-    group: list[tuple[Track, FCurve]], frames: range, joined: tuple[bool, bool]
+    group: list[tuple[Track, FCurve]], frames: range, joined: tuple[bool, bool], cache: KeyCache
 ) -> list[tuple[Track, FCurve]]:
     """One property's tracks, in the form that its curves have where the two meet.
 
@@ -95,12 +117,13 @@ def _continued(
     after them take another form too, which leaves their poses as they were.
     """
     path, axes = group[0][0].address[1], [track.address[2] for track, _ in group]
-    forms = _forms(path, axes)
-    if not (forms and any(joined)):
+    if not (path.endswith(ROTATIONS) and any(joined)):
         return group
     values = np.array([track.values for track, _ in group], float)
     old = np.array([[curve.evaluate(f) for f in (frames[0], frames[-1])] for _, curve in group])
-    edge = 0 if joined[0] else -1
+    if np.abs(values[:, [0, -1]] - old)[:, joined].max() < SAME_FORM:
+        return group
+    forms, edge = _forms(path, axes), 0 if joined[0] else -1
     scale, shift = _nearest(forms, values[:, edge], old[:, edge])
     values = values * scale[:, None] + shift[:, None]
     if all(joined):
@@ -108,6 +131,7 @@ def _continued(
         for (_, curve), times, plus in zip(group, scale, shift, strict=True):
             if times != 1 or plus:
                 _reform(curve, frames[-1], times, plus)
+                cache.forget(curve)
     return [(replace(t, values=row), c) for (t, c), row in zip(group, values, strict=True)]
 
 
@@ -118,8 +142,6 @@ def _forms(path: str, axes: list[int]) -> list[tuple[Array, Array, Array]]:
         return [(sign * ones, 0 * ones, 0 * ones) for sign in (1, -1)]
     if path.endswith("rotation_axis_angle"):
         return [(sign * ones, 0 * ones, np.equal(axes, 0)) for sign in (1, -1)]
-    if not path.endswith("rotation_euler"):
-        return []
     # Whichever axis is the middle one of the order, only its own flipped form will come near.
     flipped = [(1 - 2 * np.equal(axes, middle), np.pi * ones, ones) for middle in axes]
     return [(ones, 0 * ones, ones), *flipped * (len(axes) == 3)]
@@ -151,18 +173,24 @@ def _split(curve: FCurve, frame: int) -> None:
         curve.keyframe_points.insert(frame, curve.evaluate(frame))
 
 
-def _set_values(curve: FCurve, track: Track, frames: range, is_dense: bool) -> bool:
-    """The quick way, for a curve that has a key in each frame or stays still. Says if it served."""
-    keys = curves.key_values(curve)
-    if len(keys) <= 2 and np.ptp(np.r_[keys[:, 1], track.values]) <= UNCHANGED * track.unit:
-        return True
-    first = int(np.searchsorted(keys[:, 0], frames.start))
-    rows = keys[first : first + len(frames)]
-    if not (is_dense and np.array_equal(rows[:, 0], np.arange(frames.start, frames.stop))):
+def _set_values(
+    curve: FCurve, track: Track, frames: range, is_dense: bool, cache: KeyCache
+) -> bool:
+    """The quick way, for a curve with a plain key in each frame, or still. Says if it served."""
+    keys, least = cache.of(curve), UNCHANGED * track.unit
+    if len(keys) <= 2:
+        both = np.concatenate([keys[:, 1], track.values])
+        if both.max() - both.min() <= least:
+            return True
+    first = int(np.count_nonzero(keys[:, 0] < frames.start))
+    rows = slice(first, first + len(frames))
+    is_dense = is_dense and np.array_equal(keys[rows, 0], np.arange(frames.start, frames.stop))
+    if not (is_dense and cache.is_plain(curve, rows)):
         return False
-    rows[:, 1] = track.values
-    curve.keyframe_points.foreach_set("co", keys.ravel())
-    curve.keyframe_points.handles_recalc()
+    if np.abs(keys[rows, 1] - track.values).max() > least:
+        keys[rows, 1] = track.values
+        curve.keyframe_points.foreach_set("co", keys.ravel())
+        curve.keyframe_points.handles_recalc()
     return True
 
 

@@ -8,12 +8,10 @@ import numpy as np
 from bpy.types import Action, FCurve
 
 from ...model.series import Array
-from .. import actions
+from .. import actions, curves
 from ..channels import Track
 from ..stubs import Owners
 
-FREE = 0
-"""Blender's number for a handle that stays where it is put."""
 FIRST_TRIAL = 6
 """Frames: about a usual segment's length, from which the search doubles or halves."""
 LONGEST_STRETCH = 1024
@@ -102,7 +100,7 @@ def _set_keys(curve: FCurve, values: Array, frames: Array, start: int) -> None:
     keys.clear()
     keys.add(len(frames))
     for side in ("handle_left_type", "handle_right_type"):
-        keys.foreach_set(side, np.full(len(keys), FREE, np.int32))
+        keys.foreach_set(side, np.full(len(keys), curves.FREE, np.uint8))
     for part, places in (
         ("co", points),
         ("handle_left", np.vstack([2 * points[0] - right[0], left])),
