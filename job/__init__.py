@@ -3,7 +3,7 @@
 import bpy
 
 from ..rig.read import capture
-from . import hearing, installer, live, run, service, suggest
+from . import audition, hearing, installer, live, run, service, suggest
 
 
 @bpy.app.handlers.persistent
@@ -19,10 +19,12 @@ def register() -> None:
     """Watch for edits and for other files. The worker starts only when it is first wanted."""
     bpy.app.handlers.load_pre.append(_leave_file)
     live.register()
+    audition.register()
 
 
 def unregister() -> None:
     """Leave nothing running."""
+    audition.unregister()
     live.unregister()
     bpy.app.handlers.load_pre.remove(_leave_file)
     _leave_file()

@@ -1,5 +1,6 @@
 """Live mode: aligns again after each edit, into one preview take."""
 
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -9,21 +10,22 @@ import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
 from ..model.edit import Edit
-from ..model.errors import MammError
+from ..model.errors import MammError, explained
 from ..model.result import Result
 from ..model.series import Array
 from ..properties.access import pin_of, setup_of, window_state
 from ..properties.constraints import pins_of, places_of
 from ..properties.session import WindowState, rig_of
 from ..properties.settings import BAKE_SETTINGS, plain, snapshot
-from ..rig.stubs import current_context
-from . import run
+from ..rig.stubs import Context, current_context
+from . import audition, run
 from .editors import redraw
 from .locality import kept_moves, touched_frames
 from .obstacles import NO_RIG
 from .request import Request, prepare
 
 TICK_SECONDS = 0.01
+UNFORESEEN = "This update failed, and the console says why. The next edit tries again."
 
 
 @dataclass
@@ -49,22 +51,19 @@ state = State()
 
 def tick() -> float | None:
     """Show a solve that has ended, and start one if anything has changed. Gives the next wait."""
-    context = current_context()
     if not window_state().live:
         return None
-    rig, said = rig_of(context), state.message
-    watched = _watched(context.scene, rig)
-    if watched != state.watched:
-        state.watched, state.is_stale = watched, True
+    said = state.message
     try:
-        if state.job and state.job.has_ended:
-            _show()
-        if state.is_stale and not run.state.job and not _is_finishing():
-            state.message = ""
-            with _unnoticed(context.view_layer):
-                _start(context.scene, rig)
+        if not audition.state.audition:
+            with explained():
+                _catch_up(current_context())
     except MammError as error:
         state.message = str(error)
+    except Exception:  # Blender drops a timer that raises, and the panel would still say Live.
+        state.message = UNFORESEEN
+        if said != UNFORESEEN:
+            traceback.print_exc()
     if state.message != said:
         redraw()
     return TICK_SECONDS
@@ -74,6 +73,19 @@ def stop() -> None:
     """Turn live mode off. Its last preview becomes an ordinary take."""
     if bpy.context.window_manager and window_state().live:
         window_state().live = False
+
+
+def _catch_up(context: Context) -> None:
+    rig = rig_of(context)
+    watched = _watched(context.scene, rig)
+    if watched != state.watched:
+        state.watched, state.is_stale = watched, True
+    if state.job and state.job.has_ended:
+        _show()
+    if state.is_stale and not run.state.job and not _is_finishing():
+        state.message = ""
+        with _unnoticed(context.view_layer):
+            _start(context.scene, rig)
 
 
 def _watched(scene: Scene, rig: Object | None) -> object:

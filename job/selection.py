@@ -13,4 +13,4 @@ def selected_move(take: Take) -> int:
 def swaps_key(take: Take, number: int) -> str:
     """What a list of swaps is good for: one take, and the frames of one of its moves."""
     move = take.moves[number]
-    return f"{take.action.session_uid} {move.frame_start} {move.frame_end}"
+    return f"{take.id_data.session_uid} {take.path_from_id()} {move.frame_start} {move.frame_end}"

@@ -9,7 +9,7 @@ from ..job.editors import redraw
 from ..job.obstacles import edit_obstacle
 from ..job.selection import selected_move, swaps_key
 from ..model.editing import Moves
-from ..model.errors import MammError
+from ..model.errors import MammError, explained
 from ..properties.access import window_state
 from ..properties.take import Take, TakeMove
 from ..rig.stubs import Context, Outcome, untyped
@@ -35,8 +35,11 @@ class _OnMove(RigOperator):
 
 class _Editing(_OnMove):
     replace_keys: BoolProperty(
-        name="Replace Keys", description="Go ahead where keys were made by hand", options=TRANSIENT
+        name="Replace Keys",
+        description="Go ahead where keys were made by hand",
+        options={"SKIP_SAVE", "HIDDEN"},
     )
+    _asked: tuple[str, ...] = ()
 
     def unanswered(self, move: TakeMove) -> dict[str, object]:
         """What a dialog asks of a button that gave no values, and what it opens with."""
@@ -55,6 +58,18 @@ class _Editing(_OnMove):
         rig.update_tag(refresh={"TIME"})
         redraw()
 
+    def refuse(self, error: MammError) -> Outcome:
+        if not (self._asked and isinstance(error, HandKeysError)):
+            return super().refuse(error)
+        # A dialog cannot ask a second question, but the same edit can, once it has the answers.
+        answers = {name: getattr(self, name) for name in self._asked}
+        if self.properties.is_property_set("frame"):
+            answers["frame"] = self.frame
+        getattr(untyped(bpy.ops).mamm, type(self).bl_idname.removeprefix("mamm."))(
+            "INVOKE_DEFAULT", True, **answers
+        )
+        return {"CANCELLED"}
+
     def invoke(self, context: Context, event: Event) -> Outcome:
         try:
             rig = required_rig(context)
@@ -63,8 +78,10 @@ class _Editing(_OnMove):
             if asked and not any(map(self.properties.is_property_set, asked)):
                 for name, value in asked.items():
                     setattr(self, name, value)
+                self._asked = tuple(asked)
                 return untyped(context.window_manager).invoke_props_dialog(self)
-            self.perform(context, rig)
+            with explained():
+                self.perform(context, rig)
         except HandKeysError as error:
             self.replace_keys = True
             return untyped(context.window_manager).invoke_confirm(
@@ -79,6 +96,7 @@ class MAMM_OT_move_cut(_Editing, bpy.types.Operator):
     """Start a move earlier or later. The move before it ends there"""
 
     bl_idname, bl_label = "mamm.move_cut", "Move Cut"
+    bl_property = "to"
 
     to: IntProperty(
         name="To", description="The frame at which the move now starts", options=TRANSIENT
@@ -86,6 +104,13 @@ class MAMM_OT_move_cut(_Editing, bpy.types.Operator):
 
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.moved_cut(frame, self.to)
+
+    def perform(self, context: Context, rig: Object) -> None:
+        take = required_take(rig)
+        selected, cut = take.moves[selected_move(take)].frame_start, self.meant(context.scene, take)
+        super().perform(context, rig)
+        # The same move stays selected, though it may have lost the frame that said so.
+        window_state().move_frame = max(cut, self.to) if selected == cut else selected
 
     def unanswered(self, move: TakeMove) -> dict[str, object]:
         return {"to": move.frame_start}
@@ -95,6 +120,7 @@ class MAMM_OT_swap_move(_Editing, bpy.types.Operator):
     """Play another part of the source in this move's place"""
 
     bl_idname, bl_label = "mamm.swap_move", "Swap Move"
+    bl_property = "source_frame"
 
     source_frame: IntProperty(
         name="From Frame", description="The clip's frame that it starts on", options=TRANSIENT
@@ -126,6 +152,7 @@ class MAMM_OT_slip_move(_Editing, bpy.types.Operator):
     """Play an earlier or a later part of this move's clip, in the same frames"""
 
     bl_idname, bl_label = "mamm.slip_move", "Slip Move"
+    bl_property = "by"
 
     by: IntProperty(
         name="By", description="How many of the clip's frames later it starts", options=TRANSIENT
@@ -148,6 +175,7 @@ class MAMM_OT_set_transition(_Editing, bpy.types.Operator):
     """Set how long the move before this one takes to give way to it"""
 
     bl_idname, bl_label = "mamm.set_transition", "Set Transition"
+    bl_property = "length"
 
     length: IntProperty(
         name="Frames", description="With 0, it is a hard cut", min=0, max=10_000, options=TRANSIENT

@@ -86,6 +86,7 @@ class WindowState(bpy.types.PropertyGroup):
     move_frame: IntProperty(name="Move", description="A frame of the move that is selected")
     swaps: CollectionProperty(type=Offer)
     swaps_for: StringProperty(description="The take and the frames that the swaps were found for")
+    swap_on_show: IntProperty(description="Which of the swaps was last previewed")
     tempos: CollectionProperty(type=FoundTempo)
 
 

@@ -14,11 +14,12 @@ from . import (
     route,
     settings,
     song,
+    swaps,
 )
 
 CLASSES = tuple(
     cls
-    for module in (main, song, route, constraints, results, moves, settings, gestures)
+    for module in (main, song, route, constraints, results, moves, swaps, settings, gestures)
     for cls in module.CLASSES
 )
 

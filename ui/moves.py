@@ -9,6 +9,7 @@ from ..properties.session import rig_of
 from ..properties.take import Take, TakeMove
 from ..rig.stubs import Context, Icon
 from .base import Sidebar
+from .swaps import list_swaps
 from .timeline import caption
 
 BUTTONS: tuple[tuple[str, str, Icon], ...] = (
@@ -48,7 +49,7 @@ class MAMM_PT_move(Sidebar, bpy.types.Panel):
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         _buttons(grid, move)
         if window_state().swaps_for == swaps_key(take, number):
-            _swaps(layout.column(align=True), move)
+            list_swaps(layout.column(align=True), move)
 
 
 class MAMM_MT_move(bpy.types.Menu):
@@ -68,19 +69,6 @@ def _buttons(layout: UILayout, move: TakeMove) -> None:
     lock: tuple[str, Icon] = ("Unlock", "LOCKED") if move.locked else ("Lock", "UNLOCKED")
     layout.operator("mamm.lock_move", text=lock[0], icon=lock[1]).locked = not move.locked
     layout.operator("mamm.find_swaps", icon="VIEWZOOM")
-
-
-def _swaps(layout: UILayout, move: TakeMove) -> None:
-    playing = move.action and move.action.name, move.source_start, move.mirrored
-    for offer in window_state().swaps:
-        button = layout.operator(
-            "mamm.swap_move",
-            text=f"{offer.name} from {offer.source_frame}" + ", mirrored" * offer.mirrored,
-            translate=False,
-            depress=(offer.name, offer.source_frame, offer.mirrored) == playing,
-        )
-        button.action, button.source_frame = offer.name, offer.source_frame
-        button.mirrored = offer.mirrored
 
 
 CLASSES = (MAMM_PT_move, MAMM_MT_move)

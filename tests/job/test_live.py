@@ -38,6 +38,20 @@ def test_edits_go_into_one_preview_which_stays_when_live_ends(rig):
     assert not rig.mamm.active_take.is_preview
 
 
+def test_an_unforeseen_error_is_shown_and_the_next_edit_tries_again(rig, monkeypatch, capsys):
+    def fail(*_):
+        raise ZeroDivisionError
+
+    before, rig.mamm.continuity = rig.mamm.active_take.source_frames(), 0.95
+    with monkeypatch.context() as patch:
+        patch.setattr(live, "prepare", fail)
+        assert [live.tick(), live.tick()] == [live.TICK_SECONDS] * 2
+    assert (live.state.message, capsys.readouterr().err.count("Traceback")) == (live.UNFORESEEN, 1)
+    rig.mamm.continuity = 0.9
+    settle()
+    assert (live.state.message, rig.mamm.active_take.source_frames() != before) == ("", True)
+
+
 def test_nothing_is_solved_when_nothing_has_changed(scene, rig):
     action = rig.mamm.active_take.action
     scene.frame_set(30)
