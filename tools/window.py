@@ -13,6 +13,8 @@ from environments import ROOT
 
 PROFILE = ROOT / ".venv" / "window-profile"
 """Kept between runs, for the compiled solver in it."""
+PARTS = "editing", "shot", "walkthrough"
+"""The scripts in tests/window, each of which gets a Blender of its own."""
 
 
 def main() -> None:
@@ -21,6 +23,7 @@ def main() -> None:
     blender = os.environ.get("MAMM_BLENDER", shutil.which("blender"))
     parser.add_argument("--blender", default=blender, help="default: $MAMM_BLENDER, or on PATH")
     parser.add_argument("--shots", type=Path, default=ROOT / "out/shots", help="their folder")
+    parser.add_argument("--only", choices=PARTS, action="append", help="run only this script")
     options = parser.parse_args()
     if not options.blender:
         sys.exit("There is no blender on PATH. Name one with --blender.")
@@ -45,13 +48,15 @@ def main() -> None:
             "user_default",
             folder / "mamm.zip",
         )
-        script = ROOT / "tests/window/walkthrough.py"
         window = "--enable-event-simulate", "--window-geometry", 0, 0, 1600, 1000
-        run(*window, "--python", script.with_name("editing.py"), "--", options.shots.absolute())
-        run(*window, "--python", script, "--", options.shots.absolute(), folder / "saved.blend")
-        run("--command", "mamm", "align", folder / "saved.blend", "-o", folder / "out.glb")
-        if not (folder / "out.glb").exists():
-            sys.exit("blender --command mamm wrote nothing.")
+        for part in options.only or PARTS:
+            script = ROOT / "tests" / "window" / f"{part}.py"
+            run(*window, "--python", script, "--", options.shots.absolute(), folder)
+            if part == "walkthrough":
+                out = folder / "out.glb"
+                run("--command", "mamm", "align", folder / "saved.blend", "-o", out)
+                if not out.exists():
+                    sys.exit("blender --command mamm wrote nothing.")
     print(f"The window test passed. Its screenshots are in {options.shots}.")
 
 

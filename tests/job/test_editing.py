@@ -6,12 +6,16 @@ import pytest
 
 import quality
 import stage
+from mamm.example.scene import add_stroke
+from mamm.job import audition
+from mamm.job.editing import Editor
 from mamm.job.hand_keys import hand_keyed
+from mamm.job.selection import selected_move
 from mamm.model import rotations
 from mamm.model.pulse import pulse_of
 from mamm.rig import actions, channels, curves
 from mamm.rig.bake.carry import EarlierTake
-from mamm.rig.bake.splice import splice
+from mamm.rig.bake.splice import close_turns, splice
 from playing import empty_scene, joints
 
 ops = bpy.ops.mamm
@@ -71,17 +75,29 @@ def test_an_edit_is_local_and_smooth(saved, rig, name):
     after, take = joints(rig), rig.mamm.active_take
     assert gaps(before, after)[FAR].max() < STILL
     assert stage.pose_gap(before, after)[180:400].max() > 0.01
-    assert quality.jolt(after).max() < 2 * natural
+    assert quality.jolt(after).max() < 1.5 * natural
     assert [m.frame_start for m in take.moves] == [1, *(m.frame_end + 1 for m in take.moves)][:-1]
     assert all(m.source_start == take.source_frames()[m.frame_start - 1] for m in take.moves)
     assert not hand_keyed(take, stage.captured(rig).anatomy.layout).any()
 
 
+@pytest.mark.parametrize("into", [-3, 0, 3])
+def test_a_redo_that_ends_in_a_transition_is_smooth(saved, rig, into):
+    cuts = [m.frame_start for m in rig.mamm.active_take.moves if m.fade_before and m.fade_after]
+    start, stop = cuts[1] + into, cuts[-1] + into
+    ops.redo_range(start=start, end=stop - 1)
+    after = joints(rig)
+    assert gaps(saved[1], after)[np.r_[: start - 1, stop - 1 : 540]].max() < STILL
+    assert stage.pose_gap(saved[1], after).max() > 0.01
+    assert quality.jolt(after).max() < 1.5 * saved[2]
+
+
 def test_the_moves_are_what_was_asked_for(rig):
     cut, take = middle_cut(rig), rig.mamm.active_take
     played = take.source_frames()
-    ops.move_cut(frame=cut, to=cut + 9)
-    assert move_at(rig, cut + 9).frame_start == cut + 9
+    bpy.context.window_manager.mamm.move_frame = cut
+    ops.move_cut(to=cut + 9)
+    assert take.moves[selected_move(take)].frame_start == cut + 9
     assert take.source_frames()[cut + 8 :] == played[cut + 8 :]
     keys = stage.keys_of(take.action)
     ops.split_move(frame=cut + 20)
@@ -97,7 +113,7 @@ def test_the_moves_are_what_was_asked_for(rig):
         3,
         (other, 301, True),
     )
-    with stage.refused("There is no cut at frame .* The nearest is at"):
+    with stage.refused("There is no cut at frame .* Choose the nearest, at"):
         ops.move_cut(frame=cut + 10, to=cut)
     with stage.refused("can go from"):
         ops.move_cut(frame=cut + 9, to=cut + 20)
@@ -119,6 +135,20 @@ def test_slips_and_offers_keep_the_dance_in_step(rig):
     assert len(set(starts)) == 3
     assert np.abs(ahead).min() > 1
     assert np.abs((ahead + 1) % 2 - 1).max() < 0.1
+
+
+def test_a_preview_plays_the_swap_and_leaves_no_trace_even_in_a_saved_file(saved, rig, tmp_path):
+    before, take = stage.everything(), rig.mamm.active_take
+    editor = Editor(bpy.context.scene, rig, take)
+    audition.begin(take, editor, editor.swapped(270, None, 400, None))
+    shown = joints(rig)
+    bpy.context.scene.frame_set(before["frame"])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "previewed.blend"))
+    assert stage.everything() == before
+    ops.swap_move(frame=270, source_frame=400)
+    assert gaps(shown, joints(rig)).max() < 1e-5 < 0.1 < gaps(shown, saved[1]).max()
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "previewed.blend"))
+    assert gaps(joints(bpy.data.objects["Dancer"]), saved[1]).max() == 0
 
 
 def test_a_locked_move_outlasts_align_a_redo_and_edits(rig):
@@ -147,6 +177,30 @@ def test_keys_made_by_hand_are_kept_or_named(rig):
     assert curves.key_values(stage.curve(rig, "location", 2)).tolist() == [[250, 0], [290, 0.5]]
     with stage.refused("keys that you made in frame 20"):
         ops.mirror_move(frame=20)
+
+
+@pytest.mark.parametrize("thin", [False, True])
+def test_a_handle_that_was_moved_is_named_and_then_replaced(rig, thin):
+    rig.mamm.thin = thin
+    ops.bake_again()
+    key = min(stage.curve(rig, HEAD, 1).keyframe_points, key=lambda key: abs(key.co.x - 270))
+    frame, key.handle_right_type = key.co.x, "FREE"
+    key.handle_right.y += 3
+    with stage.refused(f"keys that you made in frame {frame:g}"):
+        ops.mirror_move(frame=270)
+    ops.mirror_move(frame=270, replace_keys=True)
+    assert abs(stage.curve(rig, HEAD, 1).evaluate(frame + 0.4)) < 0.5
+
+
+def test_a_key_on_a_baked_property_is_named(dancer):
+    dancer["smile"] = 0.0
+    for frame, dancer["smile"] in ((1, 0.0), (700, 1.0)):
+        dancer.keyframe_insert('["smile"]', frame=frame)
+    stage.align(dancer, length=100)
+    dancer.keyframe_insert('["smile"]', frame=50)
+    stage.curve(dancer, '["smile"]').keyframe_points[49].co.y = 5
+    with stage.refused("keys that you made in frame 50"):
+        ops.mirror_move(frame=50)
 
 
 def test_an_edited_take_undoes_reopens_and_bakes_again_in_place(rig, tmp_path):
@@ -189,11 +243,44 @@ def test_a_walk_keeps_its_track_whatever_its_settings(walker, settings):
     assert gaps(edited, joints(walker, frames))[np.r_[:199, 300 : len(frames)]].max() < 2 * STILL
 
 
+@pytest.mark.parametrize("root", ["FREE", "STAY"])
+def test_a_redo_beside_a_loops_seam_leaves_it_closed(walker, root):
+    natural = quality.jolt(joints(walker)).max()
+    stage.align(walker, length=200, loop=True, root=root)
+    for start, end in ((1, 60), (2, 60), (130, 199), (130, 200)):
+        walker.mamm.take_index = 0
+        ops.redo_range(start=start, end=end)
+        assert quality.jolt(joints(walker, range(195, 208))).max() < 1.5 * natural
+
+
+def test_an_edit_keeps_to_a_route_that_crosses_itself_on_the_upper_storey(scene, walker):
+    """A ramp winds round one and a half times, so its end lies over its start."""
+    natural, turn = quality.jolt(joints(walker)).max(), np.linspace(-0.5, 10.5, 200)
+    spokes = np.c_[np.cos(turn), np.sin(turn), 0 * turn]
+    rims = [radius * spokes + 0.35 * turn[:, None] * (0, 0, 1) for radius in (1.5, 2.5, 3.5)]
+    ramp = bpy.data.objects.new("Ramp", bpy.data.meshes.new("Ramp"))
+    faces = [(n, n + 200, n + 201, n + 1) for n in range(199)]
+    ramp.data.from_pydata(np.r_[rims[0], rims[2]].tolist(), [], faces)
+    scene.collection.objects.link(ramp)
+    take = stage.align(walker, route=add_stroke(scene, rims[1][9:-9]), ground=ramp)
+    frame, before = take.frames[-160], joints(walker)
+    for at in {frame, frame + 30} - {move.frame_start for move in take.moves}:
+        ops.split_move(frame=at)
+    ops.mirror_move(frame=frame)
+    after = joints(walker)
+    assert gaps(before, after)[np.r_[: frame - 120, -10:0]].max() < STILL
+    assert gaps(before, after)[frame + 15] > 0.1
+    assert np.abs(np.abs(stage.centre(walker)) - 2.5).max() < 0.15 * stage.HEIGHT
+    assert np.abs(after - before).mean(1)[:, 2].max() < 0.3
+    assert quality.jolt(after).max() < 2 * natural
+    assert quality.jolt(after)[np.r_[: frame - 30, frame + 60 : len(after)]].max() < 1.4 * natural
+
+
 @pytest.mark.parametrize("mode", ["QUATERNION", "ZXY", "AXIS_ANGLE"])
 def test_a_spin_more_or_less_leaves_no_jump_in_the_curves(scene, mode):
     def tracks(yaw):
         turns = rotations.product(rotations.about(rotations.UP, yaw), np.array([0.96, 0.28, 0, 0]))
-        values = channels._from_quaternion(turns[:, None], mode)[:, 0, : 4 - (mode == "ZXY")]
+        values = channels._from_quaternion(turns[:, None], mode, False)[:, 0, : 4 - (mode == "ZXY")]
         path = channels.rotation_property(mode)
         return [channels.Track((0, path, n), "", row) for n, row in enumerate(values.T)]
 
@@ -206,13 +293,24 @@ def test_a_spin_more_or_less_leaves_no_jump_in_the_curves(scene, mode):
     before = np.array(body.matrix_world)
     spun = tracks(yaw[50:80] + np.linspace(0, 2 * np.pi, 30))
     earlier = EarlierTake(action.session_uid, range(1, 101), False, {})
-    splice(action, (body,), spun, range(51, 81), (True, True), earlier, None)
+    splice(action, (body,), spun, range(51, 81), (True, True), earlier, None, curves.KeyCache())
     scene.frame_set(90)
     assert np.allclose(body.matrix_world, before, atol=1e-4)
     keys = np.array(
         [curves.key_values(c)[:, 1] for c in stage.fcurves(body) if len(c.keyframe_points) > 2]
     )
     assert np.abs(np.diff(keys))[:, [49, 79]].max() < 0.5
+
+
+def test_a_loop_whose_euler_angles_end_in_their_other_form_is_closed(scene):
+    bpy.ops.object.empty_add()
+    body, action = bpy.context.object, bpy.data.actions.new("Loop")
+    rows = (0.1, 0.1, 0.1 + np.pi), (0.2, 0.2, np.pi - 0.2), (0.3, 3, 0.3 + 3 * np.pi)
+    tracks = [channels.Track((0, "rotation_euler", n), "", np.array(r)) for n, r in enumerate(rows)]
+    actions.write(action, (body,), tracks, 1, loop=True)
+    actions.assign(body, action, action.slots[0])
+    close_turns(action, body, range(1, 3), curves.KeyCache())
+    assert np.allclose(np.cos([c.evaluate(4) - c.evaluate(2) for c in stage.fcurves(body)]), 1)
 
 
 def test_labels_trim_or_ripple_and_the_scene_follows(scene, dancer):

@@ -21,9 +21,11 @@ from hands import (
     send,
     show_panels,
     until,
+    window,
+    write,
 )
 
-SHOTS, TIMELINE = Path(sys.argv[-1]), "DOPESHEET_EDITOR"
+SHOTS, TIMELINE = Path(sys.argv[-2]), "DOPESHEET_EDITOR"
 view = bpy.context.preferences.view
 view.show_splash = view.show_tooltips = bpy.context.preferences.use_preferences_save = False
 bpy.context.preferences.inputs.use_mouse_continuous = False
@@ -44,6 +46,11 @@ def edit():
 
 def labels():
     return [(label.start, label.end) for label in setup().labels.ranges]
+
+
+def pose(frame):
+    action = bpy.data.objects["Dancer"].animation_data.action
+    return tuple(c.evaluate(frame) for c in action.layers[0].strips[0].channelbags[0].fcurves)
 
 
 def shot(name):
@@ -134,25 +141,77 @@ def buttons():
         yield from click(f"mamm.{name}_move", across)
         yield from undone(edit, before)
     at = yield from click("mamm.slip_move", 0.25)
-    yield from screenshot(SHOTS / "dialog.png", stay=True)
-    yield from press("ESC", at)
+    for _ in range(2):  # Out of its field, and out of the dialog.
+        yield from press("ESC", at)
     assert edit() == before
+
+
+def dialogs():
+    """Each opens with the move's own value, ready to be typed over."""
+    before, move = edit(), moves()[2]
+    for name, across, value, changed in (
+        ("move_cut", 0.25, move.frame_start + 7, lambda: moves()[2].frame_start),
+        ("set_transition", 0.65, 22, lambda: moves()[2].fade_before + moves()[2].fade_after),
+        ("swap_move", 0.65, 100, lambda: moves()[2].source_start),
+    ):
+        at = yield from click(f"mamm.{name}", across)
+        yield from screenshot(SHOTS / f"{name}_{view.ui_scale:g}.png", stay=True)
+        yield from write(str(value), at)
+        yield from press("RET", at)
+        yield from until(lambda: changed() == value, 5)  # noqa: B023
+        yield from undone(edit, before)
+
+
+def swaps():
+    before, scene, own = edit(), bpy.context.scene, setup().active_take.action.name
+    playhead, (start, end) = scene.frame_current, (moves()[2].frame_start, moves()[2].frame_end)
     yield from click("mamm.find_swaps", 0.65)
-    offered = bpy.context.window_manager.mamm.swaps[1].source_frame
-    yield from click(f"source_frame={offered},", 0.4)
-    assert moves()[2].source_start == offered
+    offered, seen = bpy.context.window_manager.mamm.swaps[1].source_frame, [pose(start + 20)]
+    for index in (0, 1):  # The second click ends one preview and begins the next.
+        at = yield from click(f"preview_swap(index={index})", 0.84)
+        assert window().screen.is_animation_playing
+        assert start - 31 <= scene.frame_current <= end + 31
+        seen.append(pose(start + 20))
+    assert (len(set(seen)), edit()) == (3, before)
+    yield from screenshot(SHOTS / f"preview_{view.ui_scale:g}.png", stay=True)
+    yield from press("ESC", at)
+    assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[0])
+    assert (scene.frame_current, scene.use_preview_range) == (playhead, False)
+    assert not (window().screen.is_animation_playing or "Preview" in bpy.data.actions)
+    yield from press("LEFTMOUSE", at)
+    yield 0.4
+    yield from press("LEFTMOUSE", (at[0] - 100, at[1]))
+    yield from until(lambda: moves()[2].source_start == offered, 5)
+    assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[2])
     yield from shot("swaps")
     yield from undone(edit, before)
+    assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[0])
+
+
+def key_by_hand(frame):
+    head = bpy.data.objects["Dancer"].pose.bones["head"]
+    head.rotation_quaternion = 0.8, 0.6, 0, 0
+    head.keyframe_insert("rotation_quaternion", frame=frame)
 
 
 def hand_keys():
     before, cut = edit(), moves()[2].frame_start
-    bpy.data.objects["Dancer"].pose.bones["head"].keyframe_insert("rotation_quaternion", frame=cut)
+    key_by_hand(cut)
     yield from dragged(cut - 0.5, 20)
     assert edit() == before
     yield from screenshot(SHOTS / "hand_keys.png", stay=True)
     yield from press("RET", pixel(cut + 20))
     yield from until(lambda: edit() != before, 5)
+    yield 0.5
+    before, cut = edit(), moves()[2].frame_start
+    key_by_hand(cut)
+    at = yield from click("mamm.move_cut", 0.25)
+    yield from write(str(cut - 5), at)
+    yield from press("RET", at)
+    yield from screenshot(SHOTS / "hand_keys_after_a_dialog.png", stay=True)
+    assert edit() == before
+    yield from press("RET", at)
+    yield from until(lambda: moves()[2].frame_start == cut - 5, 5)
 
 
 def drag_labels():
@@ -194,6 +253,7 @@ def blenders_own():
     top = editor.y + editor.height
     yield from press("LEFTMOUSE", (pixel(300)[0], top - 33))
     yield from until(lambda: selected_keys() and abs(min(selected_keys()) - 300) < 4, 5)
+    yield 0.6  # Or the next press would make a double click of it.
     yield from drag([(pixel(10 * step)[0], top - 80 + 8 * step) for step in range(1, 8)])
     yield from until(lambda: 50 in selected_keys(), 5)
 
@@ -207,7 +267,7 @@ def selected_keys():
 def everything():
     try:
         yield from align()
-        for part in (strips, buttons, drag_labels):
+        for part in (strips, buttons, dialogs, swaps, drag_labels):
             yield from part()
         yield from blenders_own()
         view.ui_scale = 1.5
@@ -216,7 +276,7 @@ def everything():
             bpy.context.scene.frame_end = 600
             bpy.ops.anim.scene_range_frame()
         yield 1
-        for part in (strips, drag_labels, hand_keys):
+        for part in (strips, swaps, drag_labels, hand_keys):
             yield from part()
     except Exception:
         yield from shot("failure")

@@ -59,6 +59,22 @@ def drag(points, **modifiers):
     yield
 
 
+def write(text, at):
+    """Type over the text of the field that is open, and confirm it."""
+    yield from press("A", at, ctrl=True)
+    for letter in text:
+        yield from send("X", "PRESS", at, unicode=letter)
+        yield from send("X", "RELEASE", at)
+    yield from press("RET", at)
+
+
+def fill_in(at, text):
+    """Type into the field under a pixel."""
+    yield from move((at[0] + 1, at[1]))
+    yield from press("LEFTMOUSE", at)
+    yield from write(text, at)
+
+
 def find(name, across=0.4):
     """Hover down the sidebar to the button for an operator or a property, and give its pixel."""
     bar, copy = region("UI"), bpy.ops.ui

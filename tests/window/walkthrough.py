@@ -26,7 +26,7 @@ from hands import (
     window,
 )
 
-SHOTS, SAVED = map(Path, sys.argv[-2:])
+SHOTS, SAVED = Path(sys.argv[-2]), Path(sys.argv[-1], "saved.blend")
 bpy.context.preferences.view.show_splash = bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.inputs.use_mouse_continuous = False
 
