@@ -14,6 +14,7 @@ from ..model.errors import MammError
 FORMATS = (".blend", ".bvh", ".fbx", ".glb")
 LAST_FRAME = 1_048_574
 """Blender's own limit."""
+PLAIN_QUOTES = str.maketrans("\u201c\u201d", '""')
 LABEL_RUN = re.compile(
     r"""[\s,;]* (?: (["']) (?P<quoted>.+?) \1 (?P<frame>@-?\d+)? | (?P<bare>[^\s,;].*?) )
     \s* (?P<mark>[:*]) \s* (?P<count>-?\d+) (?:[\s,;]+|$)""",
@@ -49,7 +50,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("source", type=_read_file, metavar="SOURCE", help=f"{formats}, .gltf")
     add("-o", "--output", type=_scene_file, metavar="OUT", required=True, help=formats)
     add("--rig", metavar="NAME", help="default: the active or only armature")
-    add("--action", metavar="NAME", action="append", help="repeatable; default: the active one")
+    add(
+        "--action",
+        type=_text,
+        metavar="NAME",
+        action="append",
+        help="repeatable; default: the active one",
+    )
     add(
         "--clips",
         type=Path,
@@ -120,6 +127,11 @@ def _scene_file(text: str) -> Path:
     return Path(text).absolute()
 
 
+def _text(text: str) -> str:
+    """Blender takes no name with bytes of another encoding. A file's mark may come with a list."""
+    return text.encode(errors="replace").decode("utf-8-sig")
+
+
 def _read_file(text: str) -> Path:
     return Path(text).absolute() if Path(text).suffix.lower() == ".gltf" else _scene_file(text)
 
@@ -161,7 +173,7 @@ def _place(text: str) -> tuple[int, str]:
 
 
 def _labels(text: str) -> list[LabelRun]:
-    labels, at = [], 0
+    text, labels, at = _text(text).translate(PLAIN_QUOTES), [], 0
     while found := LABEL_RUN.match(text, at):
         if bare := found["bare"]:
             name, is_doubtful = bare.replace("\\ ", " "), bool(re.search(r"(?<!\\)[\s,]", bare))

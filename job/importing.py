@@ -10,10 +10,12 @@ from bpy.types import FCurve, Scene, ViewLayer, Window
 
 from ..model.bvh import read_bvh
 from ..model.errors import MammError
-from ..rig import bvh, curves
-from ..rig.stubs import current_context, untyped
+from ..rig import bvh, curves, modes
+from ..rig.stubs import Context, armature_of, current_context, untyped
 
 IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
+LEAST_SLIDE = 0.002
+"""In its parent's lengths. Less is the rounding of a bone that stays in its socket."""
 LFS_POINTER = b"version https://git-lfs"
 DAMAGED = "it is damaged, cut short, or of another format. Export it again."
 CAUSES = {
@@ -60,25 +62,49 @@ def _remove_since(uid: int) -> None:
 
 def import_file(path: Path) -> None:
     """Import a file. A BVH or an FBX sets the scene's frame rate to its own."""
-    importers, context, suffix = (
-        untyped(bpy.ops).import_scene,
-        current_context(),
-        path.suffix.lower(),
-    )
-    render = context.scene.render
-    if suffix == ".bvh":
+    context = current_context()
+    if path.suffix.lower() == ".bvh":
         _check_present(path)
-        bvh.add_rig(context, read_bvh(path), bpy.path.display_name_from_filepath(path.name))
-    elif suffix == ".fbx":
-        before = set(bpy.data.actions)
-        read_with(path, importers.fbx)
-        # At 29.97 frames a second, the importer spaces the keys as if there were 30.
-        for action in set(bpy.data.actions) - before if render.fps_base != 1 else ():
-            for slot in action.slots:
-                retime(curves.curves_in(action, slot), 1, 1 / render.fps_base, 1)
+        bvh.add_rig(context, read_bvh(path), title_of(path))
+    elif path.suffix.lower() == ".fbx":
+        _import_fbx(context, path)
     else:
-        render.fps_base = 1  # With another, the importer mistimes the keys.
-        read_with(path, importers.gltf)
+        context.scene.render.fps_base = 1  # With another, the importer mistimes the keys.
+        read_with(path, untyped(bpy.ops).import_scene.gltf)
+
+
+def title_of(path: Path) -> str:
+    """A file's name, as that of a data-block."""
+    return path.stem.encode(errors="replace").decode()
+
+
+def _import_fbx(context: Context, path: Path) -> None:
+    before, layer = {*bpy.data.actions, *bpy.data.objects}, context.view_layer
+    read_with(path, untyped(bpy.ops).import_scene.fbx)
+    new = (action for action in bpy.data.actions if action not in before)
+    played = [c for action in new for slot in action.slots for c in curves.curves_in(action, slot)]
+    # At 29.97 frames a second, the importer spaces the keys as if there were 30.
+    if (base := context.scene.render.fps_base) != 1:
+        retime(played, 1, 1 / base, 1)
+    # It also connects a bone that lies at its parent's tail, which then ignores its location.
+    reach: dict[str, float] = {}
+    for curve in (curve for curve in played if curve.data_path.endswith("].location")):
+        furthest = abs(curves.key_values(curve)[:, 1]).max(initial=0)
+        reach[curve.data_path] = max(reach.get(curve.data_path, 0), furthest)
+    active = layer.objects.active
+    for rig in [o for o in layer.objects if o.type == "ARMATURE" and o not in before]:
+        connected = (bone for bone in rig.pose.bones if bone.bone.use_connect)
+        if sliding := [
+            bone.name
+            for bone in connected
+            if reach.get(bone.path_from_id("location"), 0) > LEAST_SLIDE * bone.parent.bone.length
+        ]:
+            modes.activate(context, rig)
+            modes.set_mode(context, "EDIT")
+            for name in sliding:
+                armature_of(rig).edit_bones[name].use_connect = False
+            modes.set_mode(context, "OBJECT")
+    layer.objects.active = active
 
 
 def retime(played: list[FCurve], origin: float, stretch: float, start: float) -> None:
@@ -108,6 +134,8 @@ def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: obj
 def _check_present(path: Path) -> None:
     """Refuse a file that is missing, or holds nothing yet."""
     try:
+        if path.is_dir():
+            raise MammError(f'"{path}" is a folder. Name a file in it.')
         if not path.is_file():
             raise MammError(f'"{path}" does not exist. Check the path.')
         with path.open("rb") as file:

@@ -21,7 +21,7 @@ from ..rig.owners import addressed
 from ..rig.read import continuity
 from ..rig.skeleton import Pose, Skeleton
 from ..rig.stubs import armature_of
-from .importing import IMPORTED, import_file, scratch_scene
+from .importing import IMPORTED, import_file, scratch_scene, title_of
 from .retarget import plain_name, retarget
 from .sources import fps_of
 
@@ -112,7 +112,7 @@ class Import:
                 ) from error
             # An FBX's takes are named "Armature|Take", and Blender numbers a name that is in use.
             title = re.sub(r"^.*\||\.\d{3}$", "", action.name)
-            yield FileClip(title if len(played) > 1 else path.stem, tracks)
+            yield FileClip(title if len(played) > 1 else title_of(path), tracks)
 
 
 @dataclass
@@ -131,7 +131,7 @@ def clip_files(paths: Iterable[Path]) -> list[Path]:
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 (Path's own raises on a name that is too long.)
             # macOS leaves a hidden twin of each file on a stick or in a zip.
-            found = sorted(p for p in path.glob("[!.]*") if p.suffix.lower() in IMPORTED)
+            found = sorted(p for p in path.glob("[!.]*") if _is_clip_file(p))
             if not found:
                 raise MammError(f'"{path}" holds no {kinds} file. Choose another folder.')
             files += found
@@ -140,6 +140,10 @@ def clip_files(paths: Iterable[Path]) -> list[Path]:
         else:
             raise MammError(f'"{path}" is no folder, and no {kinds} file. Choose another.')
     return list(dict.fromkeys(files))
+
+
+def _is_clip_file(path: Path) -> bool:
+    return path.suffix.lower() in IMPORTED and not path.is_dir()
 
 
 def _resampled(

@@ -16,6 +16,8 @@ from . import glb, textures
 from .sources import fps_of
 
 FORMATS = (".fbx", ".glb", ".bvh")
+PLAIN_START, COMPRESSED_END = b"BLENDER", b"\xb1\xea\x92\x8f"
+"""A compressed .blend ends with the mark of Zstandard's seek table."""
 SAME_RATE = 1e-4
 """The share by which a rate may miss a whole one, as a BVH's rounded Frame Time makes it."""
 
@@ -25,8 +27,18 @@ def write(path: Path, scene: Scene, rig: Object, frames: range | None = None) ->
     if path.suffix == ".blend":
         bpy.context.view_layer.objects.active = rig
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+        _check_whole(path)
     else:
         export(path, scene, rig, frames or range(scene.frame_start, scene.frame_end + 1))
+
+
+def _check_whole(path: Path) -> None:
+    """Blender reports no failure while it writes the last part of a compressed file."""
+    with path.open("rb") as file:
+        is_compressed = file.read(len(PLAIN_START)) != PLAIN_START
+        file.seek(max(path.stat().st_size - len(COMPRESSED_END), 0))
+        if is_compressed and file.read() != COMPRESSED_END:
+            raise RuntimeError("The file is cut short")
 
 
 def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:

@@ -21,6 +21,8 @@ def explained() -> Iterator[None]:
         raise MammError(
             "There is not enough memory. Close other programs, or use fewer frames."
         ) from error
+    except UnicodeEncodeError as error:
+        raise MammError(f'The name "{error.object}" is not UTF-8. Rename it.') from error
     except OSError as error:
         what = f'"{error.filename}"' if error.filename else "A file"
         raise MammError(

@@ -10,6 +10,7 @@ from mathutils import Matrix
 
 from ..model import rotations
 from ..model.bvh import POSITIONS, ROTATIONS, Bvh, Joint
+from ..model.errors import MammError
 from ..model.series import Array
 from . import actions, curves, modes
 from .channels import Track
@@ -36,6 +37,8 @@ def add_rig(context: Context, bvh: Bvh, name: str) -> Object:
     modes.set_mode(context, "EDIT")
     names = _add_bones(rig, bvh.joints)
     modes.set_mode(context, "OBJECT")
+    if len(rig.pose.bones) < len(names):  # Single precision has left some with no length.
+        raise MammError(f'The skeleton "{name}" lies too far from the origin. Export it nearer.')
     tracks = []
     for joint, columns, bone in zip(bvh.joints, bvh.columns(), names, strict=True):
         tracks += _tracks(rig.pose.bones[bone], joint, columns)

@@ -209,6 +209,7 @@ def test_embedded_scripts_are_not_run(folder):
         ("in.blend --labels A:9,B", "names with lengths"),
         ("in.blend --labels Nothing@3:9", 'no action "Nothing"'),
         ("in.blend --audio " + "n" * 300, "name too long" if os.name == "posix" else "n" * 300),
+        ("in.blend --action caf\udce9", 'no action "caf?"'),
         ("in.blend --pin 5", "FRAME:SOURCE_FRAME"),
         ("in.blend --pin 5000:1", "outside the result"),
         ("in.blend --frames 900000", "more than the limit"),
@@ -216,7 +217,7 @@ def test_embedded_scripts_are_not_run(folder):
         ("in.blend --report nowhere/r.json", "cannot be written"),
         ("in.blend --report in.blend", "would lose another file"),
     ],
-    ids=lambda text: text[:40],
+    ids=lambda text: ascii(text[:40]),
 )
 def test_a_refusal_is_one_line_and_no_file(folder, capfd, words, message):
     for suffix in ("blend", "bvh", "fbx", "glb"):
@@ -243,6 +244,7 @@ def test_a_failed_write_leaves_the_old_out(folder, monkeypatch):
 
 @pytest.mark.parametrize("suffix", [".blend", ".bvh", ".fbx", ".glb"])
 def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, suffix):
+    # Blender 5 compresses, and then takes a failed write for a whole one.
     resource, out = pytest.importorskip("resource"), tmp_path / f"out{suffix}"
     out.write_text("old")
     scene, usual = bpy.context.scene, resource.getrlimit(resource.RLIMIT_FSIZE)

@@ -9,6 +9,7 @@ import pytest
 import material
 import stage
 from mamm import cli
+from mamm.job import writing
 from mamm.job.importing import import_file
 from playing import bones_over, empty_scene
 
@@ -177,3 +178,18 @@ def test_a_rounded_frame_time_is_exported_as_the_whole_rate(scene, walker, tmp_p
     render = empty_scene(25).render
     import_file(tmp_path / "out.fbx")
     assert (render.fps, render.fps_base) == (30, 1)
+
+
+def test_an_fbx_bone_at_its_parents_tail_still_slides(scene, tmp_path):
+    rig = stage.walker(20)
+    with stage.editing(rig) as bones:
+        bones["head"].use_connect = False
+    stage.key(rig, 'pose.bones["head"].location', [(0, 0, 0), (0, 0.3, 0)], [1, 20])
+    played = heads(rig, [20], ["head"])
+    writing.write(tmp_path / "a.fbx", scene, rig, range(1, 21))
+    empty_scene()
+    import_file(tmp_path / "a.fbx")
+    rig = bpy.data.objects["Dancer"]
+    last = rig.animation_data.action.frame_range[1]
+    assert heads(rig, [last], ["head"]) == pytest.approx(played, abs=1e-4)
+    assert rig.data.bones["shin.L"].use_connect
