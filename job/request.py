@@ -34,6 +34,7 @@ from .obstacles import obstacle
 from .pins import check_reach, marked_pins, resolve_pins, stored_pins
 from .record import Played, stored_moves
 from .redo import Redo
+from .rejoining import following
 from .sources import capture_source, fps_of
 
 
@@ -107,10 +108,10 @@ def prepare(scene: Scene, rig: Object) -> Request:
 
 def prepare_redo(scene: Scene, rig: Object, take: Take, spans: list[range]) -> Request:
     """The request to solve some frames of a take again, and keep the rest."""
-    setup, redo = setup_of(rig), Redo(take, spans)
+    setup, redo = setup_of(rig), Redo(take, spans, marked_pins(scene, rig))
     plan, reading, directions = _read(scene, rig, take.frames)
     clips = Clips(rig, plan.source, plan.in_place)
-    inside = list(filter(redo.contains, marked_pins(scene, rig)))
+    inside = list(filter(redo.contains, redo.marked))
     outside = [
         pinned
         for pinned in stored_pins(take)
@@ -125,7 +126,7 @@ def prepare_redo(scene: Scene, rig: Object, take: Take, spans: list[range]) -> R
         settings=replace(plan.problem.settings, seed=setup.seed + len(setup.takes)),
         pins=pins,
         way=redo.way(plan.problem, pins, clips),
-        decided=redo.decided(plan.problem, clips),
+        decided=redo.decided(plan.problem, clips, pins),
         unlike=tuple(move for moves in earlier for move in moves),
     )
     problem, locked = with_locks(problem, clips, take.frames)
@@ -150,13 +151,9 @@ def prepare_bake(scene: Scene, rig: Object, take: Take) -> tuple[Request, Edit]:
     """The request and the edit that bake a take's moves again, with the panel's bake settings."""
     setup, stroke = setup_of(rig), take.arrays()["stroke"]
     plan, clips, edit = reopened(scene, rig, take, setup)
-    goes_alike = (setup.root, setup.radius) == (take.settings.root, take.settings.radius)
-    if take.keeps_track and goes_alike and plan.source.travels and not plan.in_place:
-        clips.locate(take.action, take.frames[0], take.frames[-1] + take.settings.loop, False)
-        plan = replace(plan, follows=clips.extras[-1])
     request = Request(
         owners=_uids(rig),
-        plan=plan,
+        plan=following(plan, take, clips),
         start=take.frame_start,
         name=take.action.name,
         settings=snapshot(take.settings) | {name: snapshot(setup)[name] for name in BAKE_SETTINGS},

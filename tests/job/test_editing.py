@@ -225,6 +225,24 @@ def test_an_edited_take_undoes_reopens_and_bakes_again_in_place(rig, tmp_path):
     assert np.median(gaps(edited, joints(rig))[FAR[60:]]) < STILL
 
 
+@pytest.mark.parametrize("root", ["FREE", "IN_PLACE"])
+def test_baking_again_keeps_the_steps_unless_the_source_has_others(walker, root):
+    stage.align(walker, length=300, root=root)
+    ops.redo_range(start=100, end=200)
+    ops.split_move(frame=40)
+    ops.mirror_move(frame=40)
+    edited = joints(walker)
+    ops.bake_again()
+    again, toes = joints(walker), edited[..., 2].mean(0).argsort()[:2]
+    assert gaps(edited[:, toes], again[:, toes]).max() < 7 * STILL
+    for curve in stage.all_curves(walker.mamm.own_action()):
+        if "thigh.L" in curve.data_path and curve.array_index == 3:
+            for key in curve.keyframe_points:
+                key.co.y += 0.1
+    ops.bake_again()
+    assert np.median(gaps(edited[:, toes], joints(walker)[:, toes])) > 0.1
+
+
 @pytest.mark.parametrize(
     "settings", [{"thin": True}, {"loop": True}, {"root": "IN_PLACE"}], ids=lambda s: next(iter(s))
 )
@@ -251,6 +269,13 @@ def test_a_redo_beside_a_loops_seam_leaves_it_closed(walker, root):
         walker.mamm.take_index = 0
         ops.redo_range(start=start, end=end)
         assert quality.jolt(joints(walker, range(195, 208))).max() < 1.5 * natural
+
+
+def test_a_redo_by_blend_fades_into_the_frames_that_it_keeps(walker):
+    stage.align(walker, length=200, method="BLEND")
+    roughest = quality.jolt(joints(walker)).max()
+    ops.redo_range(start=30, end=100)
+    assert quality.jolt(joints(walker)).max() < 1.5 * roughest
 
 
 def test_an_edit_keeps_to_a_route_that_crosses_itself_on_the_upper_storey(scene, walker):
