@@ -23,7 +23,7 @@ STYLE = {
 }
 """What shapes the curve beside a key, and how a new key has it."""
 KEYS_PER_CALL = 30
-"""Copying this many keys in bulk takes as long as evaluating a curve at one frame."""
+"""Copying this many keys in bulk takes as long as one call, for one frame or one key."""
 
 
 def curves_in(action: Action, slot: ActionSlot | None) -> list[FCurve]:
@@ -86,6 +86,17 @@ def key_values(curve: FCurve, name: str = "co") -> Array:
     values = np.empty(len(keys) * (1 + is_point), kind)
     keys.foreach_get(name, values)
     return values.reshape(-1, 2) if is_point else values
+
+
+def move_keys(curve: FCurve, keys: Array, rows: slice) -> None:
+    """Give a curve other `key_values`, which differ from its own only in some rows."""
+    points = curve.keyframe_points
+    if len(keys[rows]) * KEYS_PER_CALL < len(keys):
+        for point, place in zip(points[rows], keys[rows].tolist(), strict=True):
+            point.co = place
+    else:
+        points.foreach_set("co", keys.ravel())
+    points.handles_recalc()
 
 
 class KeyCache:

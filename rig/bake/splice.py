@@ -187,10 +187,11 @@ def _set_values(
     is_dense = is_dense and np.array_equal(keys[rows, 0], np.arange(frames.start, frames.stop))
     if not (is_dense and cache.is_plain(curve, rows)):
         return False
-    if np.abs(keys[rows, 1] - track.values).max() > least:
-        keys[rows, 1] = track.values
-        curve.keyframe_points.foreach_set("co", keys.ravel())
-        curve.keyframe_points.handles_recalc()
+    changed = np.flatnonzero(np.abs(keys[rows, 1] - track.values) > least)
+    if len(changed):
+        rows = slice(first + changed[0], first + changed[-1] + 1)
+        keys[rows, 1] = track.values[changed[0] : changed[-1] + 1]
+        curves.move_keys(curve, keys, rows)
     return True
 
 

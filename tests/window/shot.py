@@ -72,10 +72,10 @@ def hit_a_pose():
     yield from show_panels("Pins")
     bpy.context.scene.frame_set(400)
     bpy.data.objects["Dancer"].pose.bones["head"].rotation_quaternion = 0.8, 0, 0.6, 0
-    _, y = yield from click("hand_made=True", 0.65)
+    x, y = yield from click("hand_made=True", 0.65)
     yield from press("LEFTMOUSE", (region("UI").x + 25, y - 28))  # The pin's row, which opens.
     yield 0.4
-    yield from fill_in((yield from find("length", 0.65)), "10")
+    yield from fill_in((x, y - 110), "10")  # Frames. A marker's fields have no path to find.
     yield from aligned()
     yield from shot("pin")
     assert all(abs(abs(curve().evaluate(frame)) - 0.6) < 1e-3 for frame in (400, 409))
