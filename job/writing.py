@@ -47,6 +47,8 @@ def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
     assert action
     if frames[0] < 0 and path.suffix != ".bvh":
         raise MammError("Blender exports no frames below 0. Align again with a later start.")
+    if rig.name not in bpy.context.view_layer.objects:
+        raise MammError(f'"{rig.name}" is in an excluded collection. Include it in the Outliner.')
     metres = 1.0 if units.system == "NONE" else units.scale_length
     with ExitStack() as undo:
         undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
@@ -68,7 +70,9 @@ def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
         _keep_shape_keys(objects, undo)
         if path.suffix == ".fbx":
             textures.expose(objects, undo)
-            _export_fbx(path, scene, action.name, undo)
+            # The exporter asks the window what is selected, and that may show another scene.
+            with untyped(bpy.context).temp_override(selected_objects=objects):
+                _export_fbx(path, scene, action.name, undo)
         else:
             _export_glb(path, scene, action.name, metres, undo)
 

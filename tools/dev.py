@@ -3,6 +3,7 @@
 
 demo          align the generated example, and leave a .blend and a picture in out/
 test          run the tests on Blender 4.5 (--blender 5.2 for that); other arguments go to pytest
+test-long     play many seeded runs of random user actions; --seeds 0:200 chooses them
 lint          run ruff on all code, and mypy on the source
 bench         time the solver beside the POT recipe
 growth        time and memory at ten times the bones, clips, labels, pins, moves, takes and route
@@ -44,6 +45,15 @@ def test(arguments: list[str]) -> None:
     options, rest = parser.parse_known_args(arguments)
     solver = environment("4.5")
     run(environment(options.blender), "-P", "-m", "pytest", *rest, MAMM_PYTHON=str(solver))
+
+
+def test_long(arguments: list[str]) -> None:
+    """Run the test of random sequences with more seeds than CI has time for."""
+    parser = argparse.ArgumentParser(prog="dev.py test-long", allow_abbrev=False)
+    parser.add_argument("--seeds", default="0:200", help="first:stop; default: %(default)s")
+    options, rest = parser.parse_known_args(arguments)
+    os.environ["MAMM_SEQUENCES"] = options.seeds
+    test(["tests/job/test_sequences.py", *rest])
 
 
 def built(*options: str) -> str:
@@ -107,7 +117,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    tests = {"test": test, "test-zip": test_zip, "test-wine": test_wine}
+    tests = {"test": test, "test-long": test_long, "test-zip": test_zip, "test-wine": test_wine}
     parser.add_argument("command", choices=[*SCRIPTS, *tests, "lint", "gpu", "test-window"])
     command, rest = parser.parse_args(sys.argv[1:2]).command, sys.argv[2:]
     if command in tests:

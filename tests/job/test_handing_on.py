@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import stage
+from mamm.job.importing import import_file
 from playing import empty_scene, joints
 
 ops = bpy.ops.mamm
@@ -65,3 +66,15 @@ def test_my_pose_is_previewed_held_and_recalled(scene, dancer):
     (marker,) = scene.timeline_markers
     assert (marker.name, marker.frame, marker.mamm.length) == ("Look down", 40, 10)
     assert marker.mamm.action.name == pose
+
+
+@pytest.mark.parametrize("suffix", [".fbx", ".glb"])
+def test_a_scene_that_no_window_shows_is_exported(scene, walker, tmp_path, suffix):
+    played = joints(walker, stage.align(walker, length=20).frames)
+    bpy.context.window.scene = bpy.data.scenes.new("Other")
+    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+        ops.export_take(filepath=str(tmp_path / f"take{suffix}"))
+    empty_scene()
+    import_file(tmp_path / f"take{suffix}")
+    hips = joints(bpy.data.objects["Dancer"])[:, 0]
+    assert hips[-1] - hips[0] == pytest.approx(played[-1, 0] - played[0, 0], abs=0.02)

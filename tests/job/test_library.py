@@ -152,3 +152,15 @@ def test_a_script_adds_files_in_a_scene_that_no_window_shows(scene, tmp_path):
         bpy.ops.mamm.import_clips(directory=str(tmp_path))
     assert rig.mamm.clips[1].action.frame_range[:] == (1, 49)
     assert (bpy.context.scene, shown.render.fps, other.render.fps) == (shown, 30, 24)
+
+
+def test_names_with_spaces_pair_with_those_that_blender_gives(scene, tmp_path):
+    export(tmp_path / "a.bvh", lambda rig: setattr(rig.data.bones["chest"], "name", "Bip01 Chest"))
+    empty_scene()
+    bpy.ops.import_anim.bvh(filepath=str(tmp_path / "a.bvh"))
+    rig = bpy.context.object
+    own = rig.animation_data.action
+    own.name = "Own"
+    bpy.ops.mamm.import_clips(directory=str(tmp_path))
+    assert "Bip01_Chest" in rig.data.bones
+    assert stage.track_gap(heads(rig, own), heads(rig, rig.mamm.clips[1].action)) < 0.005

@@ -42,7 +42,7 @@ def override(walker, tmp_path):
     return rig
 
 
-REMOVALS = ["remove_label", "remove_clip", "remove_keyframe"]
+REMOVALS = ["remove_label", "remove_clip", "remove_keyframe", "delete_take"]
 
 
 def test_only_what_was_added_here_can_be_removed(override):
@@ -50,8 +50,11 @@ def test_only_what_was_added_here_can_be_removed(override):
     for removal in REMOVALS:
         with stage.refused('from its library, "library.blend". Remove it in that file'):
             getattr(ops, removal)()
+    assert listed(override) == before
+    ops.recall_settings()
+    assert listed(override) == before
     add_one_of_each(override)
-    for removal in {*REMOVALS, "delete_take"}:
+    for removal in REMOVALS:
         getattr(ops, removal)()
     assert listed(override) == before
 
