@@ -26,6 +26,8 @@ SUSPENDED_SECONDS = 2.0
 """A profiler suspends a process too, but only for a moment."""
 SILENT_SECONDS = 600.0
 """A worker that is at work reports its progress far more often, even on a slow machine."""
+CLOSING_SECONDS = 1.0
+"""How long a dead process's pipe may take to close. A launcher's child can hold it for ever."""
 
 
 @dataclass
@@ -63,7 +65,7 @@ class Worker:
         self._outbox: queue.SimpleQueue[dict[str, object] | None] = queue.SimpleQueue()
         self._last_words: collections.deque[bytes] = collections.deque(maxlen=LAST_LINES)
         self._exit_message, self._doing = "", wire.LOADING
-        self._silence, self._hang, self._ended = 0.0, "", threading.Event()
+        self._silence, self._ended = 0.0, threading.Event()
         self._asked: queue.SimpleQueue[bool] = queue.SimpleQueue()
         self._threads = [
             threading.Thread(target=job, daemon=True)
@@ -111,10 +113,25 @@ class Worker:
 
     def stop(self) -> None:
         """End the process and its threads."""
-        self._process.kill()
-        self._outbox.put(None)
+        self._end(failures.STOPPED)
         for thread in self._threads:
-            thread.join()
+            thread.join(CLOSING_SECONDS)
+
+    def _end(self, why: str = "") -> None:
+        """Kill the process, and fail every request. With no `why`, its last words say it."""
+        if why and not self._exit_message:
+            self._exit_message = why
+        self._process.kill()
+        self._ended.set()
+        self._outbox.put(None)
+        self._asked.put(False)
+        code = self._process.wait()
+        if not self._exit_message:
+            self._threads[0].join(CLOSING_SECONDS)
+            said = b"".join(self._last_words.copy()).decode(errors="replace")
+            self._exit_message = failures.explain_exit(code, said, self.launch.python)
+        for number in list(self._tickets):
+            self._finish(number, error=self._exit_message)
 
     def _ask(self, number: int, **request: object) -> Ticket:
         ticket = self._tickets[number] = Ticket(number, doing=self._doing)
@@ -152,15 +169,7 @@ class Worker:
                     self._finish(reply.pop("id"), **reply)
                 elif ticket := self._tickets.get(reply["id"]):
                     ticket.progress, ticket.doing = reply["progress"], reply["doing"]
-        self._process.kill()
-        self._ended.set()
-        self._asked.put(False)
-        code = self._process.wait()
-        self._threads[0].join(2)
-        said = b"".join(self._last_words).decode(errors="replace")
-        self._exit_message = self._hang or failures.explain_exit(code, said, self.launch.python)
-        for number in list(self._tickets):
-            self._finish(number, error=self._exit_message)
+        self._end()
 
     def _watch(self) -> None:
         """End a worker that will never answer. Looks are counted, as a clock runs on in sleep.
@@ -174,8 +183,7 @@ class Worker:
                 self._silence += WATCH_SECONDS
                 suspended = suspended + WATCH_SECONDS if _is_suspended(self.pid) else 0.0
                 if suspended >= SUSPENDED_SECONDS or self._silence >= SILENT_SECONDS:
-                    self._hang = failures.SUSPENDED if suspended else failures.SILENT
-                    self._process.kill()
+                    self._end(failures.SUSPENDED if suspended else failures.SILENT)
 
 
 def _is_suspended(pid: int) -> bool:

@@ -5,6 +5,7 @@ from itertools import takewhile
 
 NOT_INSTALLED = "The solver is not installed"
 SUSPENDED = "The solver was stopped by another program. Align again to restart it."
+STOPPED = "The solver was stopped. Align again to restart it."
 SILENT = "The solver has stopped answering. Align again to restart it."
 RUNTIME = (
     "The solver needs Microsoft's Visual C++ runtime, 14.44 or later. Install "

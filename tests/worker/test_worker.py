@@ -102,6 +102,36 @@ def test_a_silent_worker_is_not_waited_for(solver_python, tmp_path, monkeypatch)
     worker.stop()
 
 
+@pytest.mark.parametrize("ending", ["stopped answering", "was stopped"])
+def test_a_child_that_holds_the_pipes_is_not_waited_for(
+    solver_python, tmp_path, monkeypatch, ending
+):
+    # As when Windows's launcher of a virtual environment is killed while it starts the real Python.
+    holder = tmp_path / "holder.py"
+    holder.write_text(
+        "import os, time\nopen(__file__ + '.up', 'w')\n"
+        "while os.path.exists(__file__): time.sleep(0.05)"
+    )
+    (tmp_path / "numpy.py").write_text(
+        f"import subprocess, sys; subprocess.call([sys.executable, '-I', {str(holder)!r}])"
+    )
+    monkeypatch.setattr(client, "CLOSING_SECONDS", 0.1)
+    worker = Worker(Launch(solver_python, (str(tmp_path),)))
+    try:
+        ticket = worker.solve(QUICK)
+        while not (tmp_path / "holder.py.up").exists():
+            assert not ticket.finished.wait(0.02)
+        if ending == "was stopped":
+            worker.stop()
+        else:
+            monkeypatch.setattr(client, "SILENT_SECONDS", 0.5)
+        with pytest.raises(MammError, match=ending):
+            ticket.wait()
+        worker.stop()
+    finally:
+        holder.unlink()
+
+
 def test_a_python_without_the_solver_says_so(tmp_path):
     venv.create(tmp_path)
     worker = Worker(Launch(str(tmp_path / ("Scripts" if os.name == "nt" else "bin") / "python")))
