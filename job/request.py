@@ -58,7 +58,7 @@ class Request:
     earlier: EarlierTake | None = None
     """The take whose hand-made keys are carried into the new one."""
     digest: str = ""
-    """Of its problem, without pins and locks. A redo and a bake pass on their take's."""
+    """Of its problem, without pins, locks and seed. A redo and a bake pass on their take's."""
     locked: Array | None = None
     """A flag for each frame that a locked move has."""
     by_hand: Array | bool = False
@@ -94,7 +94,7 @@ def prepare(scene: Scene, rig: Object) -> Request:
     problem, locked = with_locks(replace(plan.problem, pins=pins), clips, reading.frames)
     return Request(
         owners=_uids(rig),
-        digest=wire.digest(plan.problem),
+        digest=wire.digest(replace(plan.problem, settings=replace(plan.problem.settings, seed=0))),
         locked=locked,
         plan=_with_clips(plan, problem, clips),
         start=reading.frames.start,

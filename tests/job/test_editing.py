@@ -7,9 +7,10 @@ import pytest
 import quality
 import stage
 from mamm.example.scene import add_stroke
-from mamm.job import audition
+from mamm.job import audition, run
 from mamm.job.editing import Editor
 from mamm.job.hand_keys import hand_keyed
+from mamm.job.request import prepare
 from mamm.job.selection import selected_move
 from mamm.model import rotations
 from mamm.model.pulse import pulse_of
@@ -90,6 +91,14 @@ def test_a_redo_that_ends_in_a_transition_is_smooth(saved, rig, into):
     assert gaps(saved[1], after)[np.r_[: start - 1, stop - 1 : 540]].max() < STILL
     assert stage.pose_gap(saved[1], after).max() > 0.01
     assert quality.jolt(after).max() < 1.5 * saved[2]
+
+
+def test_a_pin_is_local_after_the_button_has_chosen_another_seed(rig):
+    run.Job(prepare(bpy.context.scene, rig).with_seed(7)).finish()
+    played = rig.mamm.active_take.source_frames()
+    EDITS["pin"](0)
+    assert rig.mamm.active_take.action.name.endswith("195-345")
+    assert rig.mamm.active_take.source_frames()[:190] == played[:190]
 
 
 def test_the_moves_are_what_was_asked_for(rig):
