@@ -24,6 +24,8 @@ STYLE = {
 """What shapes the curve beside a key, and how a new key has it."""
 KEYS_PER_CALL = 30
 """Copying this many keys in bulk takes as long as one call, for one frame or one key."""
+FEW_FRAMES = 50
+"""Evaluating a curve at this many frames takes as long as setting its arrays up."""
 
 
 def curves_in(action: Action, slot: ActionSlot | None) -> list[FCurve]:
@@ -138,10 +140,10 @@ def check_finite(curve: FCurve, frames: Array, values: Array) -> None:
 
 def sample(curve: FCurve, frames: Array) -> Array:
     """A curve's values at some frames. Dense or linear keys need no call for each frame."""
-    if len(frames) * KEYS_PER_CALL < len(curve.keyframe_points):
-        sampled = np.array(list(map(curve.evaluate, frames.tolist())), np.float32)
-        check_finite(curve, frames, sampled)
-        return sampled
+    if len(frames) < FEW_FRAMES + len(curve.keyframe_points) / KEYS_PER_CALL:
+        sampled = np.fromiter(map(curve.evaluate, frames.tolist()), np.float32, len(frames))
+        if np.isfinite(sampled).all():  # Or else the keys say which of them is at fault.
+            return sampled
     times, values = key_values(curve).T
     check_finite(curve, times, values)
     if len(times) and not curve.modifiers:

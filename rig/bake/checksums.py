@@ -27,6 +27,7 @@ def checksums(
     """
     sums = np.zeros((2, len(frames) + 2), np.uint32)  # With a column for the keys beyond each end.
     dense = np.arange(frames.start, frames.stop, dtype=np.float32).tobytes()
+    sparse: list[tuple[int, Array, Array]] = []
     for curve, row, name in _baked(action, owners, layout, bones):
         keys, salt = cache.of(curve), np.uint32(zlib.crc32(name.encode()) | 1)
         terms = {row: _bits(keys)}
@@ -37,8 +38,12 @@ def checksums(
             if is_dense:
                 sums[number, 1:-1] += values * salt
             else:
-                columns = np.clip(keys[:, 0] - (frames.start - 1.5), 0, len(frames) + 1)
-                np.add.at(sums[number], columns.astype(int), values * salt)
+                sparse.append((number, keys[:, 0], values * salt))
+    if sparse:
+        numbers, times, salted = zip(*sparse, strict=True)
+        columns = np.clip(np.concatenate(times) - (frames.start - 1.5), 0, len(frames) + 1)
+        rows = np.repeat(numbers, list(map(len, times)))
+        np.add.at(sums, (rows, columns.astype(int)), np.concatenate(salted))
     return sums[:, 1:-1]
 
 

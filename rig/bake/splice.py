@@ -1,5 +1,6 @@
 """Puts newly baked frames into a take's action, and leaves the rest of it playing as it did."""
 
+from bisect import bisect_left
 from dataclasses import replace
 from itertools import groupby
 
@@ -182,7 +183,7 @@ def _set_values(
         both = np.concatenate([keys[:, 1], track.values])
         if both.max() - both.min() <= least:
             return True
-    first = int(np.count_nonzero(keys[:, 0] < frames.start))
+    first = bisect_left(keys[:, 0], frames.start)
     rows = slice(first, first + len(frames))
     is_dense = is_dense and np.array_equal(keys[rows, 0], np.arange(frames.start, frames.stop))
     if not (is_dense and cache.is_plain(curve, rows)):
