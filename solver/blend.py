@@ -13,8 +13,8 @@ from ..model.motion import RATE
 from ..model.problem import Problem, Settings
 from ..model.result import Samples
 from ..model.series import Array, linear
-from .costs import constraint_costs, repeat_costs, rows_of
-from .decided import decided_moves, overlaid
+from .costs import constraint_costs, repeat_costs
+from .decided import held_positions, overlaid
 from .features.control import ControlFeatures, squeezed
 from .features.factors import Factors, principal_axes
 from .features.patches import PATCH_RANK, Patches
@@ -87,11 +87,7 @@ def blend(
     rank: int | None = RANK,
 ) -> list[Samples]:
     """Samples for each take. No `rank` means no factoring."""
-    costs, held = constraint_costs(problem, tape, control), np.full(problem.rows, np.nan)
-    for move in decided_moves(problem, tape):
-        if problem.clips[move.clip].weight:
-            rows, positions = rows_of(move, problem, tape)
-            held[rows] = positions
+    costs, held = constraint_costs(problem, tape, control), held_positions(problem, tape)
     takes: list[Samples] = []
 
     def report(share: float) -> None:

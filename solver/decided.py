@@ -6,11 +6,12 @@ import numpy as np
 
 from ..model import transitions
 from ..model.edit import Move, cropped
-from ..model.motion import RATE
+from ..model.motion import RATE, Motion
 from ..model.playback import play
 from ..model.problem import Pin, Problem
 from ..model.result import Samples
-from ..model.series import ease, runs
+from ..model.series import Array, ease, runs
+from .costs import rows_of
 from .features.tape import Tape
 from .runtime.devices import to_host
 
@@ -49,10 +50,7 @@ def _through(pin: Pin, problem: Problem, tape: Tape) -> Move:
     run_up = round(RUN_UP_SECONDS * problem.fps)
     if not clip.weight and pin.length == 1:
         # A pose made by hand has no motion. The most alike plays, and the bake makes it exact.
-        position = np.arange(len(tape))
-        cramped = np.minimum(position - tape.first, tape.last - position) < RUN_UP_SECONDS * RATE
-        pose = tape.poses_of(clip)[min(round(time * RATE), len(clip) - 1)]
-        alike = np.argmin(to_host((tape.poses - pose).norm(dim=1)) + 1e3 * cramped)
+        alike = _most_alike(clip, time, tape)
         number, time = int(tape.clip[alike]), (alike - tape.first[alike]) / RATE
         clip = problem.clips[number]
     offsets = np.arange(-run_up, pin.length + run_up)
@@ -64,6 +62,32 @@ def _through(pin: Pin, problem: Problem, tape: Tape) -> Move:
         & (frames < problem.frames)
     )
     return Move(number, int(frames[kept][0]), times[kept])
+
+
+def _most_alike(clip: Motion, time: float, tape: Tape) -> int:
+    """The tape position that is most like a moment of any clip, with a run-up on each side."""
+    position = np.arange(len(tape))
+    cramped = np.minimum(position - tape.first, tape.last - position) < RUN_UP_SECONDS * RATE
+    pose = tape.poses_of(clip)[min(round(time * RATE), len(clip) - 1)]
+    return int(np.argmin(to_host((tape.poses - pose).norm(dim=1)) + 1e3 * cramped))
+
+
+def held_positions(problem: Problem, tape: Tape) -> Array:
+    """The tape position that Blend must play in each row, or NaN where it is free."""
+    held, run_up = np.full(problem.rows, np.nan), int(RUN_UP_SECONDS * RATE)
+    moves = decided_moves(problem, tape)
+    # A clip that is not on the tape is met by the most alike, or the fade would mix two phases.
+    for move in (move for move in moves if not problem.clips[move.clip].weight):
+        for frame, time in ((move.start, move.times[0]), (move.stop - 1, move.times[-1])):
+            if 0 < frame < problem.frames - 1 or problem.settings.loop:
+                edge = frame / problem.frames_per_row
+                rows = np.arange(problem.rows)
+                rows = rows[np.abs(rows - edge) <= run_up]
+                held[rows] = _most_alike(problem.clips[move.clip], time, tape) + rows - edge
+    for move in (move for move in moves if problem.clips[move.clip].weight):
+        rows, positions = rows_of(move, problem, tape)
+        held[rows] = positions
+    return held
 
 
 def overlaid(samples: Samples, problem: Problem) -> Samples:
