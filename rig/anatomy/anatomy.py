@@ -63,6 +63,12 @@ class Anatomy:
         ends = np.cumsum([len(limb.points) for limb in self.limbs], dtype=int)
         return np.split(np.arange(len(self.points)), ends)[:-1]
 
+    @cached_property
+    def on_skin(self) -> Array:
+        """A flag for each of `points`: whether it is on the skin, rather than at a bone's end."""
+        flags = (np.arange(len(limb.points))[::-1] < limb.on_skin for limb in self.limbs)
+        return np.concatenate([np.zeros(0, bool), *flags])
+
     def root(self, recording: Recording) -> Array:
         """Where the body stands in each frame."""
         joints = self.layout.skeleton.tails(recording.world, self.body)
@@ -75,6 +81,7 @@ class Anatomy:
         contact = planted(
             world, points, self.body, self.points, self.height, self.fps, root is None
         )
+        contact[:, self.on_skin] = 0
         root = np.tile(self.spot, (len(world), 1)) if root is None else root
         steps = np.diff(points, axis=0) if len(points) > 1 else np.zeros_like(points)
         steps = np.concatenate([steps[:1], steps])[: len(points)]

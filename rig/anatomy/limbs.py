@@ -61,6 +61,13 @@ class Limb:
     """The bones to turn, for FK."""
     handles: Array
     """The carriers to move, for IK."""
+    on_skin: int = 0
+    """How many of its points, the last ones, are a heel or a toe's tip on its skin."""
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether constraints move it, and no controls were found by which to plant it."""
+        return not (self.chain or len(self.handles))
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,14 @@ SCUFF = 0.25
 """A touch that is shorter than this share of the foot's longest stand bears no weight."""
 REST_SECONDS = 0.2
 """A foot that keeps still for longer rests. One that only turns back does not."""
+LONGEST_SKIM = 0.5
+"""In seconds: a body that has no footing for longer, with its feet near the floor, is standing."""
+SWING = (1.0, 2.5)
+"""In body heights a second: a free foot keeps clear of the floor from the second speed up."""
+CLEARANCE = 0.02
+"""In body heights above its lowest. On the spot a toe may brush the floor, but not at speed."""
+LEAST_FLIGHT = 0.1
+"""The share of a run in which no foot is planted."""
 LEAST_WALK = 0.5
 """The share of a clip in which no foot may rest, for it to be a walk."""
 LEAST_LIFT = 0.004
@@ -65,6 +73,11 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
         for start, stop in runs(flags):
             rests[start:stop, point] = stop - start > REST_SECONDS * fps
     moves = 1 - rests.max(1)
+    # Nor does it run while no foot pushes, unless the body flies. A throw only pivots the feet.
+    nearest = heights.min(1) - soles.min()
+    for start, stop in runs(contact.max(1) < 0.5):
+        if stop - start > LONGEST_SKIM * fps and nearest[start:stop].max() < 2 * HIGHEST_SOLE:
+            moves[start:stop] = 0
     if moves.mean() < LEAST_WALK or not _swings(heights[moves > 0], going[moves > 0], down.any(0)):
         return none
     firm, blur = contact**2, SURGE_SECONDS * fps
@@ -93,15 +106,46 @@ def _swings(heights: Array, going: Array, is_sole: Array) -> bool:
     return bool(high - low > LEAST_LIFT and returning.sum() > pushing.sum() / 2)
 
 
+def _skin_stance(point: Array, foot: Array, belt: Array, fps: float) -> Array:
+    """How firmly a point of the skin is planted. Its heights are from where its `foot` stands."""
+    down = 1 - ease((point[:, 2] - DOWN[0]) / (DOWN[1] - DOWN[0]))
+    along = (np.gradient(floor.as_complex(point)) * fps * belt.conj()).real
+    going = along / (np.abs(belt) ** 2 + 1e-6)
+    contact = down * np.maximum(foot, ease((going - BACKWARD[0]) / (BACKWARD[1] - BACKWARD[0])))
+    return _without_scuffs(contact[:, None])[:, 0]
+
+
+def _clearing(anatomy: Anatomy, points: Array, contact: Array, belt: Array) -> Array:
+    """(frames, limbs): how far to raise each foot as it swings, so that it does not scrape."""
+    velocity = np.gradient(floor.as_complex(points), axis=0) * anatomy.fps / anatomy.height
+    swings = ease((np.abs(velocity - belt[:, None]) - SWING[0]) / (SWING[1] - SWING[0]))
+    clear = np.quantile(points[..., 2], 0.1, axis=0) + CLEARANCE * anatomy.height
+    short = (clear - points[..., 2]).clip(0) * swings
+    return np.stack(
+        [short[:, c].max(1) * (1 - contact[:, c].max(1)) for c in anatomy.limb_points], 1
+    )
+
+
 def travelling(anatomy: Anatomy, frames: Frames, motion: Motion) -> tuple[Frames, Motion]:
     """A clip with that travel, and with feet that keep still. Any other clip is left as it is."""
     if np.abs(motion.root).max() > 1e-9:
         return frames, motion
     columns, fps = anatomy.limb_points, anatomy.fps
     limb_of = np.repeat(np.arange(len(columns)), list(map(len, columns)))
-    contact, belt = stance(frames.points / anatomy.height, limb_of, fps)
+    joints, contact = ~anatomy.on_skin, np.zeros(frames.contact.shape)
+    points = frames.points / anatomy.height
+    contact[:, joints], belt = stance(points[:, joints], limb_of[joints], fps)
     if not contact.any():
         return frames, motion
+    # A runner lands on its heel and leaves from its toes' tips, at a speed at which that shows.
+    if (contact.max(1) < 0.5).mean() > LEAST_FLIGHT:
+        for point in np.flatnonzero(anatomy.on_skin):
+            of_limb = limb_of == limb_of[point]
+            foot = contact[:, joints & of_limb].max(1)
+            if (foot > 0.5).any():
+                level = np.median(points[foot > 0.5][:, of_limb, 2].min(1))
+                contact[:, point] = _skin_stance(points[:, point] - (0, 0, level), foot, belt, fps)
+    heights, lifts = frames.points[..., 2], _clearing(anatomy, frames.points, contact, belt)
     position = -np.r_[0, np.cumsum(belt[1:] + belt[:-1])] / (2 * fps)
     rows = np.arange(len(motion)) * fps / RATE
     feet = smooth(np.stack([contact[:, of_limb].max(1) for of_limb in columns], 1), fps / 50)
@@ -111,7 +155,7 @@ def travelling(anatomy: Anatomy, frames: Frames, motion: Motion) -> tuple[Frames
     slide -= np.c_[belt.real, belt.imag, 0 * belt.real][:, None] * anatomy.height / fps
     weight = contact + AIRBORNE_WEIGHT
     slide *= (weight * (contact + np.roll(contact, 1, 0) == 0))[..., None]
-    rise = frames.points[..., 2] * weight
+    rise = (heights + lifts[:, limb_of]) * weight
     return (
         replace(frames, contact=contact, rise=rise, slide=slide),
         replace(motion, root=root, contacts=linear(feet, rows).astype(np.float32)),

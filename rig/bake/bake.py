@@ -134,9 +134,8 @@ def bake(plan: BakePlan, result: Result) -> Baked:
     faults = shortfalls.of_mirror(plan.clips, samples.clip[lap, 0], problem.fps)
     faults += [Shortfall(line) for line in (source.carried, source.tied * source.travels) if line]
     faults += shortfalls.of_ground(terrain, lap, problem.fps) if terrain else []
-    if travel.steering and not plan.in_place:
-        slip = footing.slide(root, points)[lap] if footing else None
-        faults += shortfalls.of_steering(problem, own, travel, slip)
+    if not plan.in_place:
+        faults += _slides(plan, own, travel, footing, samples.clip[:, 0], root, points, rows, lap)
     trail = trail_of(source, root[lap], rise[lap], points[lap], frames.contact[lap])
     return Baked(_tracks(plan, pose), held[keyed], trail, tuple(faults))
 
@@ -160,6 +159,32 @@ def _mixed(plan: BakePlan, samples: Samples) -> tuple[Frames, Array]:
     laps = range(0, len(samples), problem.frames)
     pins = [(lap + at, pinned) for lap in laps for at, pinned in exact]
     return frames, pinning.hold(frames, pins, problem.fps)
+
+
+def _slides(
+    plan: BakePlan,
+    own: Gait,
+    travel: Travel,
+    footing: Footing | None,
+    played: Array,
+    root: Array,
+    points: Array,
+    rows: Array,
+    lap: slice,
+) -> list[Shortfall]:
+    """Where the feet slide or the steering shows, each laid to its own cause."""
+    problem, clips = plan.problem, plan.clips
+    if not footing:
+        return shortfalls.of_steering(problem, own, travel, None) if travel.steering else []
+    # A clip that skates even where it is hardly steered is to blame itself.
+    calm = np.where(travel.steering.strain[rows] <= 1, played, -1) if travel.steering else played
+    skidding = shortfalls.skidding(clips, calm, footing, root, points)
+    skids = np.isin(played[lap], skidding)
+    found = shortfalls.of_skids([clips[number].action for number in skidding], skids, problem.fps)
+    if travel.steering:
+        slip = footing.slide(root, points)[lap] * ~skids
+        found += shortfalls.of_steering(problem, own, travel, slip)
+    return found + shortfalls.of_stuck_legs(footing, root, points, lap)
 
 
 def _tracks(plan: BakePlan, pose: Pose) -> list[Track]:

@@ -30,6 +30,8 @@ LEG_REACH = 0.24
 """The same as a share of the leg's length, for a low body on long legs."""
 MOST_DROP = 0.12
 """In body heights, how far a foot is pulled down, so that a real step stays in the air."""
+LOW = 0.04
+"""In body heights above its own lowest: a point this low may have a sole on the floor."""
 MOST_TWIST = 0.6
 """In radians, how far a foot is turned about the vertical, so that the ankle is not wrung."""
 
@@ -75,6 +77,19 @@ class Footing:
         """In each frame, the speed that the stillest planted point has gained, in body heights."""
         slip = np.where(self.grip > 0.5, np.abs(self.slip(root, points)), np.inf).min(1)
         return np.r_[0, np.nan_to_num(slip, posinf=0)] * self.anatomy.fps / self.anatomy.height
+
+    def skid(self, root: Array, points: Array, rows: Array) -> Array:
+        """Between some rows, the speed of the stillest low point, in body heights, or NaN.
+
+        Unlike `slide`, it counts a foot that is not held, and what the clip itself does.
+        """
+        heights = self.frames.points[rows, :, 2] / self.anatomy.height
+        is_low = heights < np.quantile(heights, 0.1, axis=0) + LOW
+        is_low &= (self.frames.contact[rows] > 0.5).any(0)
+        is_low = is_low[1:] & is_low[:-1] & (np.diff(rows) == 1)[:, None]
+        places = floor.as_complex(floor.to_world(root[rows], points[rows].astype(float)))
+        speeds = np.where(is_low, np.abs(np.diff(places, axis=0)), np.nan)
+        return np.fmin.reduce(speeds, 1) * self.anatomy.fps / self.anatomy.height
 
     def steadied(self, root: Array) -> Array:
         """The root, with its share of the offsets."""

@@ -12,6 +12,7 @@ from ...model.steering import SPIN_SECONDS
 from ...model.travel import Travel
 from ..read.recording import Clip
 from ..wording import listed
+from .planting import Footing
 from .terrain import Terrain
 
 SLIDES = ((0.3, 0.1), (1.5, 0.05))
@@ -82,6 +83,35 @@ def of_steering(
         advice = "Add clips that turn on the spot, and that step sideways and back."
         found += _found("The body cannot keep facing its target", advice, away, fps)
     return found
+
+
+def skidding(
+    clips: tuple[Clip, ...], played: Array, footing: Footing, root: Array, points: Array
+) -> list[int]:
+    """The cycles, made on the spot, whose feet skate. `played` is -1 in the rows to ignore."""
+    found = []
+    for number in np.unique(played[played >= 0]).tolist():
+        if clips[number].from_feet and (played == number).sum() > footing.anatomy.fps / 2:
+            skid = footing.skid(root, points, np.flatnonzero(played == number))
+            if np.nansum(skid) > SLIDES[1][1] * np.isfinite(skid).sum():
+                found.append(number)
+    return found
+
+
+def of_skids(names: list[str], flags: Array, fps: float) -> list[Shortfall]:
+    """Where some such cycles play."""
+    advice = f"In {listed(names)} they do not keep one speed while they are down. Even that out."
+    return _found("The feet slide", advice, flags, fps)
+
+
+def of_stuck_legs(footing: Footing, root: Array, points: Array, lap: slice) -> list[Shortfall]:
+    """Where feet slide that could not be planted, because constraints have their legs."""
+    stuck, fps = [limb.name for limb in footing.anatomy.limbs if limb.is_stuck], footing.anatomy.fps
+    if not stuck:
+        return []
+    slides = averaged(footing.slide(root, points)[lap], SLIDES[0][0] * fps) > SLIDES[1][1]
+    advice = f"Constraints turn the leg of {listed(stuck)}, which has no IK control. Bake them."
+    return _found("The feet slide", advice, slides, fps)
 
 
 def of_ground(terrain: Terrain, lap: slice, fps: float) -> list[Shortfall]:

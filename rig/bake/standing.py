@@ -54,8 +54,9 @@ def stand(
     if anatomy.limbs and (terrain or is_steered):
         free = _free(held, anatomy.fps)
         for foot, columns in enumerate(anatomy.limb_points):
-            toe = rotations.rotate(turn[:, foot], arms[foot][:, -1])
-            on_toe = frames.contact[:, columns[-1]].clip(0, 1)
+            last = -1 - anatomy.limbs[foot].on_skin
+            toe = rotations.rotate(turn[:, foot], arms[foot][:, last])
+            on_toe = frames.contact[:, columns[last]].clip(0, 1)
             leg = goal[:, foot] - legs.hips[:, foot]
             rolled = _heel_raised(leg, toe, reach[:, foot], on_toe, free, anatomy.fps)
             goal[:, foot] += toe - rotations.rotate(rolled, toe)
@@ -68,7 +69,7 @@ def stand(
         most = np.maximum(rotations.length(legs.ankles - legs.hips), _lengths(anatomy))
         goal = legs.hips + leg * np.minimum(most / rotations.length(leg).clip(1e-9), 1)[..., None]
     # A limb whose controls were not found stays as it is, and its slide is then reported.
-    is_stuck = np.array([not (limb.chain or len(limb.handles)) for limb in anatomy.limbs], bool)
+    is_stuck = np.array([limb.is_stuck for limb in anatomy.limbs], bool)
     goal[:, is_stuck] = legs.ankles[:, is_stuck]
     legs.move(goal - legs.ankles, rotations.product(turn, rotations.inverse(lean)))
     feet = [

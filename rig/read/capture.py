@@ -17,6 +17,7 @@ from ..anatomy.anatomy import Anatomy
 from ..anatomy.carriers import find_carriers
 from ..anatomy.feet import find_feet
 from ..anatomy.limbs import Survey
+from ..anatomy.soles import with_soles
 from ..channels import Layout, Resting, by_path
 from ..mechanisms import mechanisms_of
 from ..skeleton import Pose
@@ -118,7 +119,10 @@ def _capture(
         np.zeros(3),
     )
     survey = Survey(skeleton, carriers, bones, pose, world, anatomy.height)
-    anatomy = replace(anatomy, spot=spot, limbs=find_feet(survey, recordings, roots, options))
+    limbs = find_feet(survey, recordings, roots, options)
+    if any(root is None for root in roots):  # Only a run on the spot needs them.
+        limbs = with_soles(evaluator.rig, survey, limbs)
+    anatomy = replace(anatomy, spot=spot, limbs=limbs)
     frames, motions = zip(*map(anatomy.measure, recordings, roots), strict=True)
     opening, start = recordings[0], spot
     if roots[0] is not None:

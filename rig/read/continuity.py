@@ -24,12 +24,19 @@ def unbroken(joints: Array, fps: float) -> list[tuple[int, int]]:
     """The stretches of a clip, less a T-pose or jump at either end, split where it teleports."""
     if len(joints) < 6:
         return [(0, len(joints))]
-    steps = rotations.length(np.diff(joints, axis=0)).mean(1) / max(body_height(joints), 1e-12)
+    height = max(body_height(joints), 1e-12)
+    steps = rotations.length(np.diff(joints, axis=0)).mean(1) / height
     reach = max(4, round(0.2 * fps))
     around = np.lib.stride_tricks.sliding_window_view(
         np.pad(steps, reach, "reflect"), 2 * reach + 1
     )
     sudden = steps > 4 * np.quantile(around, 0.7, axis=1) + 0.6 / fps
+    # In a walk, a jump that is short beside the stride still shows in the change of speed.
+    for end, near in ((0, joints[: round(2 * fps) + 4]), (-1, joints[::-1][: round(2 * fps) + 4])):
+        jolts = rotations.length(np.diff(near, 2, axis=0)).mean(1) / height
+        sudden[end] |= (
+            jolts[0] > 4 * jolts[1:].max() + 0.6 / fps and steps[end] > steps[3 * end + 1]
+        )
     lead = min(round(LEAD_SECONDS * fps), len(steps) // 3)
     index = np.arange(len(steps))
     first = int(np.max(index[sudden & (index < lead)], initial=-1)) + 1

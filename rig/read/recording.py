@@ -22,6 +22,8 @@ class Clip:
     period: float = 0.0
     weight: float = 1.0
     mirrored: bool = False
+    from_feet: bool = False
+    """Whether it was animated on the spot, and has been given the travel that its feet imply."""
     strays: tuple[str, ...] = ()
     """In a mirror image, the bones and channels that are not truly mirrored."""
 

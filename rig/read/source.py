@@ -46,13 +46,22 @@ class Source:
             treadmill.travelling(self.anatomy, frames, motion)
             for frames, motion in zip(self.table.clips(), self.motions, strict=True)
         ]
+        clips = tuple(
+            replace(clip, from_feet=new is not old)
+            for clip, old, (_, new) in zip(self.clips, self.motions, pairs, strict=True)
+        )
         frames, motions = zip(*levelling.levelled(self.anatomy, pairs), strict=True)
         if self.travels and all(new is old for new, old in zip(motions, self.motions, strict=True)):
             return self
         table = Table(list(frames), self.anatomy.fps)
         was_on_the_spot = self.was_on_the_spot or not self.travels
         return replace(
-            self, motions=motions, table=table, travels=True, was_on_the_spot=was_on_the_spot
+            self,
+            clips=clips,
+            motions=motions,
+            table=table,
+            travels=True,
+            was_on_the_spot=was_on_the_spot,
         )
 
     @cached_property

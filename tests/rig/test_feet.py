@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import bpy
 import numpy as np
 import pytest
@@ -142,3 +144,37 @@ def test_imported_quadrupeds_have_four_feet_and_walk_forward(scene, real_data, f
     assert len(source.anatomy.limbs) == 4
     x, y, _ = source.motions[0].travel().mean(0)
     assert np.exp(1j * source.front) == pytest.approx(complex(x, y) / np.hypot(x, y), abs=0.1)
+
+
+TRAILING = {
+    "a tail on the floor": (
+        "hips",
+        [(0, 0.1, 0.9), (0, 0.3, 0.4), (0, 0.35, 0.03), (0, 0.7, 0.02)],
+    ),
+    "a curled tail": ("hips", [(0, 0.1, 0.9), (0.1, 0.3, 0.4), (0.3, 0.3, 0.03), (0.5, 0, 0.02)]),
+    "a cloak": ("chest", [(0.2, 0.1, 1.4), (0.25, 0.2, 0.9), (0.25, 0.2, 0.4), (0.3, 0.3, 0.05)]),
+    "a skirt": ("hips", [(0.15, -0.1, 0.9), (0.3, -0.2, 0.5), (0.3, -0.2, 0.05)]),
+    "a scabbard": ("hips", [(0.2, 0, 0.9), (0.25, 0.1, 0.6), (0.25, 0.1, 0.05)]),
+}
+
+
+@pytest.mark.parametrize("sways", [False, True])
+@pytest.mark.parametrize("thing", TRAILING)
+def test_what_only_trails_on_the_floor_is_no_foot(scene, thing, sways):
+    dance = material.dance.dance(30)
+    rig = stage.dancer(
+        material.Performance(dance.hips[:90], {n: t[:90] for n, t in dance.turns.items()})
+    )
+    parent, points = TRAILING[thing]
+    sides = (1, -1) if thing in {"a cloak", "a skirt"} else (1,)
+    with stage.editing(rig) as bones:
+        for side in sides:
+            bone = bones[parent]
+            for head, tail in pairwise(np.multiply(points, (side, 1, 1))):
+                above, bone = bone, bones.new("trailing")
+                bone.head, bone.tail, bone.parent = head, tail, above
+    for bone in rig.pose.bones:
+        if sways and bone.name.startswith("trailing"):
+            turns = rotations.about(np.eye(3)[0], 0.1 * np.sin(np.arange(0, 90, 5) / 9))
+            stage.key(rig, bone.path_from_id("rotation_quaternion"), turns, range(1, 91, 5))
+    assert feet_of(rig) == {"foot.L", "foot.R"}

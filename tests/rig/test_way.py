@@ -154,7 +154,15 @@ def test_of_a_game_characters_clips_only_the_walks_travel_each_its_own_way(scene
     bpy.ops.import_scene.gltf(filepath=str(real_data / "rigs" / "knight.glb"))
     rig = next(o for o in scene.objects if o.type == "ARMATURE")
     ways = {"Walking_A": 0, "Running_A": 0, "Walking_Backwards": 180, "Running_Strafe_Left": 60}
-    for name in (*ways, "Idle", "2H_Melee_Attack_Chop", "Hit_B", "2H_Ranged_Shoot", "Cheer"):
+    for name in (
+        *ways,
+        "Idle",
+        "2H_Melee_Attack_Chop",
+        "Hit_B",
+        "2H_Ranged_Shoot",
+        "Cheer",
+        "Throw",
+    ):
         rig.mamm.clips.add().action = bpy.data.actions[name]
     source = stage.captured(rig).travelling
     gone = {
