@@ -243,7 +243,9 @@ def test_a_failed_write_leaves_the_old_out(folder, monkeypatch):
 
 
 @pytest.mark.parametrize("suffix", [".blend", ".bvh", ".fbx", ".glb"])
-def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, suffix):
+def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, monkeypatch, suffix):
+    # Python would keep an exporter's bytecode cut short, and fail to load it ever after.
+    monkeypatch.setattr(sys, "dont_write_bytecode", True)
     # Blender 5 compresses, and then takes a failed write for a whole one.
     resource, out = pytest.importorskip("resource"), tmp_path / f"out{suffix}"
     out.write_text("old")
