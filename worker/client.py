@@ -169,6 +169,9 @@ class Worker:
                     self._finish(reply.pop("id"), **reply)
                 elif ticket := self._tickets.get(reply["id"]):
                     ticket.progress, ticket.doing = reply["progress"], reply["doing"]
+        # A process closes its pipes just before it ends, and a kill would hide its exit code.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            self._process.wait(CLOSING_SECONDS)
         self._end()
 
     def _watch(self) -> None:

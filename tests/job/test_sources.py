@@ -50,9 +50,11 @@ def test_clips_that_are_nothing_alike_still_follow_one_another(dancer):
 def test_only_a_clips_range_plays_less_what_is_left_out(dancer):
     (clip,) = listed(dancer, dancer.animation_data.action)
     clip.use_range, clip.start, clip.end, clip.left_out = True, 100, 400, "150-200; 300 to 320"
-    played = set(stage.align(dancer, length=600, continuity=0.2).source_frames())
+    pieces = [(piece.first, piece.last) for piece in stage.captured(dancer).clips]
+    assert pieces == [(100, 149), (201, 299), (321, 400)]
+    played = set(stage.align(dancer, length=600).source_frames())
     assert played <= {*range(100, 150), *range(201, 300), *range(321, 401)}
-    assert min(played) < 150 < 320 < max(played)
+    assert min(played) < 300 < 320 < max(played)
     clip.left_out = "the middle"
     with stage.refused('"the middle" is not a range of frames'):
         bpy.ops.mamm.align()

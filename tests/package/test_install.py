@@ -67,6 +67,7 @@ def test_a_failed_install_says_why_and_leaves_only_the_solver_that_worked(
         assert files(tmp_path / "home") == before
 
 
+@needs_torch
 def test_a_cancelled_install_leaves_nothing(downloads, tmp_path, solver_wheels):
     before = files(tmp_path / "home")
     endless = solver_wheels(tmp_path / "wheels", "import time; time.sleep(9999)")

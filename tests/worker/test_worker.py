@@ -83,6 +83,15 @@ def test_a_killed_worker_says_so(solver_python):
     worker.stop()
 
 
+def test_a_crashed_worker_gives_its_own_exit_code(solver_python, tmp_path):
+    dying = "import os, time; os.closerange(1, 20); time.sleep(0.1); os._exit(7)"
+    (tmp_path / "numpy.py").write_text(dying)
+    worker = Worker(Launch(solver_python, (str(tmp_path),)))
+    with pytest.raises(MammError, match=r"exit code 7\)"):
+        worker.solve(QUICK).wait()
+    worker.stop()
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux says that a process is stopped")
 def test_a_stopped_worker_is_not_waited_for(solver_python):
     worker = Worker(Launch(solver_python))
