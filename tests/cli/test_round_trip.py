@@ -1,5 +1,6 @@
 """What is exported arrives as it was in the scene. Blender's own importers are the judges."""
 
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -102,7 +103,7 @@ def state():
 
 @pytest.mark.parametrize("by", ["panel", "command"])
 @pytest.mark.parametrize("suffix", [".bvh", ".fbx", ".glb"])
-def test_a_loop_arrives_whole(character, tmp_path, suffix, by):
+def test_a_loop_arrives_whole(character, tmp_path, monkeypatch, suffix, by):
     names, out = character.data.bones.keys(), tmp_path / f"out{suffix}"
     if by == "command":
         bpy.data.images["painted"].pack()
@@ -124,6 +125,9 @@ def test_a_loop_arrives_whole(character, tmp_path, suffix, by):
 
     scene = empty_scene(25)
     if suffix == ".bvh":
+        # Blender's own Python reads text as UTF-8. Under the wheel, Windows's does not.
+        as_utf8 = partial(open, encoding="utf-8")
+        monkeypatch.setattr("io_anim_bvh.import_bvh.open", as_utf8, raising=False)
         bpy.ops.import_anim.bvh(filepath=str(out), update_scene_fps=True)
         assert f"JOINT {NAMES['head']}\n" in out.read_text(encoding="utf-8")
         names = [name.replace(" ", "_") for name in names]

@@ -205,6 +205,7 @@ def hand_keys():
     yield 0.5
     before, cut = edit(), moves()[2].frame_start
     key_by_hand(cut)
+    yield from press("LEFTMOUSE", pixel((cut + moves()[2].frame_end) / 2))
     at = yield from click("mamm.move_cut", 0.25)
     yield from write(str(cut - 5), at)
     yield from press("RET", at)

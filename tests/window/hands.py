@@ -47,6 +47,8 @@ def press(kind, at, **modifiers):
     yield from move(at)
     for value in ("PRESS", "RELEASE"):
         yield from send(kind, value, at, **modifiers)
+    for held in modifiers:  # Or Blender takes it to be down still, when a later drag begins.
+        yield from send(f"LEFT_{held.upper()}", "RELEASE", at)
     yield
 
 
