@@ -170,7 +170,7 @@ class Editor:
         """The plan and the edit that play some moves, and the edit's `changed_frames`."""
         take = self._take
         problem = replace(self._plan.problem, clips=self._clips.motions)
-        edit = transitions.fitted(list(moves), problem)
+        edit = transitions.fitted(list(moves), problem, accent=transitions.BY_HAND)
         replaced, differs = editing.changed_frames(self._edit, edit)
         if (clash := take.locked_frames() & replaced).any():
             frame = take.frame_start + int(clash.argmax())

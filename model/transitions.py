@@ -17,6 +17,8 @@ HURRIED = 0.55
 """The share of its length that a transition keeps even where it is to be short, or it would pop."""
 JOLT_SHARE = 0.8
 """The acceleration that a transition may add, as a share of what its calmer move has anyway."""
+BY_HAND = 4.0
+"""The `accent` for cuts made by hand. The search keeps its own cuts away from accents."""
 REACH = 5
 """Samples on each side of a cut from which that acceleration is read."""
 BATCH = 128
@@ -25,10 +27,13 @@ SAME_SAMPLES = 0.51
 """A move that starts within this many samples of where the last would have gone carries on."""
 
 
-def fitted(moves: list[Move], problem: Problem, longest: float = LONGEST) -> Edit:
+def fitted(
+    moves: list[Move], problem: Problem, longest: float = LONGEST, accent: float = ABRUPT
+) -> Edit:
     """An edit in which every move has its way in. Those that have one keep it.
 
     Transitions never overlap, and where they can they keep out of pinned and decided frames.
+    One that has the room slides off a moment that jolts `accent` times as hard as is usual.
     """
     clips, fps, loop = problem.clips, problem.fps, problem.settings.loop
     exact = problem.exact_frames()
@@ -41,7 +46,7 @@ def fitted(moves: list[Move], problem: Problem, longest: float = LONGEST) -> Edi
         elif not abs(skip(moves[number - 1], landing, clips, fps)) * RATE < SAME_SAMPLES:
             unfitted.append(number)
     usual = {number: clips[number].usual_jolt() for number in {move.clip for move in moves}}
-    abrupt = {number: _abrupt(clips[number], jolt) for number, jolt in usual.items()}
+    force = {number: _force(clips[number], jolt) for number, jolt in usual.items()}
     for batch in (unfitted[first : first + BATCH] for first in range(0, len(unfitted), BATCH)):
         seconds = _seconds(
             [moves[n - 1] for n in batch],
@@ -54,16 +59,17 @@ def fitted(moves: list[Move], problem: Problem, longest: float = LONGEST) -> Edi
         for number, frames in zip(batch, (seconds * fps).tolist(), strict=True):
             leaving, landing = moves[number - 1], moves[number]
             before, after = _room(landing.start, exact, round(frames), loop)
-            # A strike that is mixed with another move loses its force, or shows through as a jolt.
             earlier = landing.handles(landing.start - 1 - np.arange(before), fps)
             later = leaving.handles(leaving.stop + np.arange(after), fps)
-            for move, behind, ahead in (
+            behind, ahead = np.zeros(before), np.zeros(after)
+            for move, back, on in (
                 (leaving, leaving.times[::-1], later),
                 (landing, earlier, landing.times),
             ):
-                before = _calm(behind[:before], clips[move.clip].period, abrupt[move.clip], before)
-                after = _calm(ahead[:after], clips[move.clip].period, abrupt[move.clip], after)
-            wanted[number] = _sides(frames, before, after)
+                for side, times in ((behind, back[:before]), (ahead, on[:after])):
+                    own = _force_at(times, clips[move.clip].period, force[move.clip])
+                    side[: len(own)] = np.maximum(side[: len(own)], own)
+            wanted[number] = _sides(frames, *_calm_room(behind, ahead, frames, accent))
     wanted = dict(sorted(wanted.items()))
     cuts = np.array([moves[number].start for number in wanted], int)
     sides = _apart(cuts, np.array([*wanted.values()]).reshape(-1, 2), count, loop)
@@ -130,21 +136,28 @@ def _room(cut: int, exact: Array, most: int, loop: bool) -> tuple[int, int]:
     return room[0], room[1]
 
 
-def _abrupt(clip: Motion, usual: float) -> Array:
-    """A flag for each sample, but for those of the ends, which playback keeps a fade out of."""
-    flags, inside = (
-        np.zeros(len(clip), bool),
-        np.arange(END_SAMPLES - 1, len(clip) - 1 - END_SAMPLES),
-    )
-    flags[inside] = clip.jolts(inside) > ABRUPT * usual
-    return flags
+def _force(clip: Motion, usual: float) -> Array:
+    """Each sample's jolt over the usual one. Playback keeps a fade out of the ends, which get 0."""
+    force, inside = np.zeros(len(clip)), np.arange(END_SAMPLES - 1, len(clip) - 1 - END_SAMPLES)
+    force[inside] = clip.jolts(inside) / max(usual, 1e-9)
+    return force
 
 
-def _calm(times: Array, period: float, abrupt: Array, most: int) -> int:
-    """How many of some moments of a clip pass before an abrupt one. With none, `most`."""
+def _force_at(times: Array, period: float, force: Array) -> Array:
     samples = (on_cycle(times, period) if period else times) * RATE - 0.5
-    found = abrupt.take(samples.astype(int), mode="clip")
-    return int(found.argmax()) if found.any() else most
+    return force.take(samples.astype(int), mode="clip")
+
+
+def _calm_room(behind: Array, ahead: Array, frames: float, accent: float) -> tuple[int, int]:
+    """The frames on each side of a cut that a fade may have, given the force in each.
+
+    A strike that is mixed with another move loses its force, or shows through as a jolt.
+    """
+    for most in (accent, ABRUPT):
+        before, after = (int(np.append(side > most, True).argmax()) for side in (behind, ahead))
+        if before + after >= round(frames):
+            break
+    return before, after
 
 
 def _sides(frames: float, room_before: int, room_after: int) -> tuple[int, int]:

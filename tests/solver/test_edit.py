@@ -140,6 +140,19 @@ def test_a_transition_is_as_long_as_its_gap_needs():
     assert fade(0) == 0 < fade(0.05) < fade(farthest / RATE - 3) / 1.5
 
 
+def test_a_transition_made_by_hand_slides_off_an_accent_and_is_no_shorter_for_it():
+    joints = DANCE.joints.copy()
+    joints[10 * RATE + 3, :, 2] += 3 * DANCE.usual_jolt()
+    asked = problem(None, (replace(DANCE, joints=joints),), 120)
+    moves = [Move(0, start, np.arange(60) / RATE + time) for start, time in ((0, 1), (60, 10))]
+    plain, slid = (
+        transitions.fitted(moves, asked, **how).moves[1].transition
+        for how in ({}, {"accent": transitions.BY_HAND})
+    )
+    assert slid.after <= 3 < plain.after
+    assert slid.before + slid.after == plain.before + plain.after
+
+
 @pytest.mark.parametrize(("hertz", "speed"), [(0.19, 0.91), (2.5, 1.09)])
 def test_a_wave_that_is_out_of_reach_takes_a_cycle_to_its_speed_limit(hertz, speed):
     wave = Signal(np.sin(2 * np.pi * hertz * np.arange(400) / RATE)[:, None])
