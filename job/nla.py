@@ -32,21 +32,21 @@ def lay_out(scene: Scene, rig: Object, take: Take) -> None:
     ]
     lower, upper, travel = (animation.nla_tracks.new() for _ in range(3))
     lower.name, upper.name, travel.name = f"{name} A", f"{name} B", f"{name} Travel"
+    before, after = _fades(moves)
     for number, (move, slot) in enumerate(zip(moves, slots, strict=True)):
         # A strip of the take has its fades baked in, so its neighbours keep out of them.
-        first, stop, fades = move.frame_start, move.frame_end + 1, [0, 0]
+        first, stop, fades, ahead = move.frame_start, move.frame_end + 1, [0, 0], number + 1
         if number and slot and not slots[number - 1]:
-            first += move.fade_after
-        elif number:
-            first -= move.fade_before
-            fades[0] = move.fade_before + move.fade_after
-        if number + 1 < len(moves):
-            ahead = moves[number + 1]
-            if slot and not slots[number + 1]:
-                stop -= ahead.fade_before
+            first += after[number]
+        else:
+            first -= before[number]
+            fades[0] = before[number] + after[number]
+        if ahead < len(moves):
+            if slot and not slots[ahead]:
+                stop -= before[ahead]
             else:
-                stop += ahead.fade_after
-                fades[1] = ahead.fade_before + ahead.fade_after
+                stop += after[ahead]
+                fades[1] = before[ahead] + after[ahead]
         track, frames = upper if number % 2 else lower, np.arange(first, stop)
         if not slot:  # No action has these poses, but for the take's own.
             _strip(track, take.action, own_slot, frames, frames)
@@ -68,6 +68,14 @@ def lay_out(scene: Scene, rig: Object, take: Take) -> None:
     frames = np.array(take.frames)
     _strip(travel, carried, carried.slots[own_slot.identifier], frames, frames)
     take.is_preview, animation.action = False, None
+
+
+def _fades(moves: list[TakeMove]) -> tuple[list[int], list[int]]:
+    """Each fade's frames before its cut and after. Two tracks cannot fade on across a split."""
+    lengths = [move.frame_end + 1 - move.frame_start for move in moves]
+    later = range(1, len(moves))
+    after = [0, *(min(moves[n].fade_after, lengths[n]) for n in later)]
+    return [0, *(min(moves[n].fade_before, lengths[n - 1] - after[n - 1]) for n in later)], after
 
 
 def _source_frames(move: TakeMove, frames: Array) -> Array:

@@ -47,6 +47,19 @@ def test_strips_of_the_source_play_as_the_take_did(dancer):
     assert gaps.max() < 0.06
 
 
+@pytest.mark.parametrize("side", [-3, 3])
+def test_a_move_that_is_split_inside_a_transition_goes_to_strips(dancer, side):
+    stage.sketch(dancer)
+    take = stage.align(dancer, length=200, plant_feet=False)
+    cut = take.moves[2].frame_start
+    ops.set_transition(frame=cut, length=12)
+    ops.split_move(frame=cut + side)
+    baked, count = joints(dancer, take.frames), len(take.moves)
+    ops.take_to_strips()
+    assert sum(len(track.strips) for track in dancer.animation_data.nla_tracks) == count + 1
+    assert np.linalg.norm(joints(dancer, take.frames) - baked, axis=2).mean() < 0.01
+
+
 def test_my_pose_is_previewed_held_and_recalled(scene, dancer):
     scene.frame_set(stage.MOVES["kick"])
     head = dancer.pose.bones["head"]
