@@ -8,6 +8,7 @@ from bpy.types import Action, Object
 
 from ..model.errors import MammError
 from ..model.motion import Motion
+from ..model.pulse import Pulse
 from ..properties.access import setup_of
 from ..rig import curves
 from ..rig.bake.carry import without_carried
@@ -37,6 +38,12 @@ class Clips:
     def clip(self, number: int) -> Clip:
         """What one of them is."""
         return (*self.source.clips, *(extra.clips[0] for extra in self.extras))[number]
+
+    def pulse(self, number: int, tempo: float) -> Pulse | None:
+        """`pulse_of` one of them."""
+        extra = number - len(self.source.clips)
+        source, number = (self.source, number) if extra < 0 else (self.extras[extra], 0)
+        return source.pulse(number, tempo)
 
     def around(
         self, action: Action, first: int, last: int, mirrored: bool, length: int = 0

@@ -10,7 +10,7 @@ from ..model import editing, swapping, transitions
 from ..model.edit import Edit, Move
 from ..model.editing import Moves
 from ..model.errors import MammError
-from ..model.pulse import Pulse, pulse_of
+from ..model.pulse import Pulse
 from ..model.series import Array
 from ..properties.take import Moment, Take
 from ..rig.bake.bake import BakePlan
@@ -49,7 +49,6 @@ class Editor:
         self._scene, self._take = scene, take
         self._plan, self._clips, self._edit = reopened(scene, rig, take, take.settings)
         self._moves, self._fps = self._edit.moves, self._plan.problem.fps
-        self._pulses: dict[int, Pulse | None] = {}
 
     def moved_cut(self, frame: int, to: int) -> Moves:
         """The move that starts at `frame` starts at `to`."""
@@ -237,8 +236,6 @@ class Editor:
         settings = self._take.settings
         if settings.control != "SOUND" or settings.sound.speech:
             return None
-        if number not in self._pulses:
-            entry = listed_as(self._clips.clip(number), settings)
-            tempo = (entry and entry.tempo) or settings.sound.dance_tempo
-            self._pulses[number] = pulse_of(self._clips.motions[number], tempo)
-        return self._pulses[number]
+        entry = listed_as(self._clips.clip(number), settings)
+        tempo = (entry and entry.tempo) or settings.sound.dance_tempo
+        return self._clips.pulse(number, tempo)

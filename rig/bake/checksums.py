@@ -26,14 +26,14 @@ def checksums(
     The first row is of the transforms' keys. The second is of other keys, and of all their shapes.
     """
     sums = np.zeros((2, len(frames) + 2), np.uint32)  # With a column for the keys beyond each end.
-    dense = np.arange(frames.start, frames.stop, dtype=np.float32).tobytes()
+    dense = np.arange(frames.start, frames.stop, dtype=np.float32)
     sparse: list[tuple[int, Array, Array]] = []
     for curve, row, name in _baked(action, owners, layout, bones):
         keys, salt = cache.of(curve), np.uint32(zlib.crc32(name.encode()) | 1)
         terms = {row: _bits(keys)}
         if not cache.is_plain(curve):
             terms[1] = terms.get(1, 0) + _shapes(curve, cache)
-        is_dense = keys[:, 0].tobytes() == dense
+        is_dense = np.array_equal(keys[:, 0], dense)
         for number, values in terms.items():
             if is_dense:
                 sums[number, 1:-1] += values * salt

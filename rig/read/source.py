@@ -1,9 +1,11 @@
 """What a capture gives."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from ...model.motion import Motion
+from ...model.pulse import Pulse, pulse_of
 from ...model.series import Array
 from ..anatomy import front, levelling, treadmill
 from ..anatomy.anatomy import Anatomy
@@ -35,6 +37,12 @@ class Source:
     """A line on the bones that do not go along when the body travels, if any."""
     was_on_the_spot: bool = False
     """Whether all of its travel comes from its feet. That is keyed on its root bone, if any."""
+
+    @cached_property
+    def pulse(self) -> Callable[[int, float], Pulse | None]:
+        """`pulse_of` a clip by its number, found once for each tempo."""
+        motions = self.motions
+        return cache(lambda number, tempo: pulse_of(motions[number], tempo))
 
     @cached_property
     def travelling(self) -> "Source":
