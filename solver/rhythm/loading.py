@@ -12,7 +12,7 @@ import numba
 Function = Callable[..., object]
 MODULES = ("librosa.util.utils", "librosa.core.audio", "librosa.core.spectrum", "librosa.filters")
 """Those that the hearing uses."""
-SCIPY = ("scipy.cluster.hierarchy", "scipy.fft", "scipy.ndimage")
+SCIPY = ("scipy.cluster.hierarchy", "scipy.fft", "scipy.ndimage", "scipy.sparse")
 """And these. The hearing's modules import only `scipy`, so that other jobs wait for none."""
 UNUSED = ("scipy.signal", "scipy.interpolate")
 """librosa imports these, which takes a second, for functions that the hearing never calls."""

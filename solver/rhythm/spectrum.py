@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy
 
 from ...model.motion import RATE
 from ...model.series import Array
@@ -43,7 +44,7 @@ def spectrum(samples: Array) -> Spectrum:
     import librosa  # Not librosa.feature, whose first import compiles for seconds more.
 
     window = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
-    bands = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW)
+    bands = scipy.sparse.csr_array(librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW))
     low, high = (round(hertz * WINDOW / SAMPLE_RATE) for hertz in PITCHED_HZ)
     classes = librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=WINDOW, octwidth=None)[:, low:high]
     padded = np.pad(samples.astype(np.float32), WINDOW // 2)
@@ -51,14 +52,16 @@ def spectrum(samples: Array) -> Spectrum:
     for start in range(0, len(samples) + 1, BLOCK * HOP):
         block = padded[start : start + (BLOCK - 1) * HOP + WINDOW]
         stft = librosa.stft(block, n_fft=WINDOW, hop_length=HOP, window=window, center=False)
-        amplitude = np.abs(stft.T)
-        mel.append(amplitude**2 @ bands.T)
-        chroma.append(amplitude[:, low:high] @ classes.T)
+        power = stft.T.real**2 + stft.T.imag**2
+        mel.append(power @ bands.T)
+        chroma.append(np.sqrt(power[:, low:high]) @ classes.T)
     return Spectrum(np.concatenate(mel), np.concatenate(chroma))
 
 
 def between(values: Array, times: Array) -> Array:
     """The mean of rows at FRAME_RATE from each of `times` to the next, or to the end."""
     starts = np.minimum(np.rint(times * FRAME_RATE).astype(int), len(values) - 1)
-    counts = np.maximum(np.diff(starts, append=len(values)), 1)
-    return np.add.reduceat(values, starts, dtype=float) / counts[:, None]
+    stops = np.maximum(np.append(starts[1:], len(values)), starts + 1)
+    # Along the first axis, reduceat takes several times as long as this.
+    sums = [values[start:stop].sum(0) for start, stop in zip(starts, stops, strict=False)]
+    return np.reshape(sums, (-1, values.shape[1])) / (stops - starts)[:, None]
