@@ -1,12 +1,14 @@
 """Gives a passage that returns the steps that it had the first time."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ...model.control import labels_of
 from ...model.problem import Problem
 from ...model.series import Array
 from ..rhythm.audio import SoundFeatures
-from ..rhythm.returns import Return
+from ..rhythm.returns import LEAST_SECONDS, Return
 from .steps import Steps
 
 
@@ -26,6 +28,16 @@ def origins(sound: SoundFeatures, steps: Steps, problem: Problem) -> Array:
             tied &= (here == there).all(1)
         origin[later[tied]] = origin[earlier[tied]]
     return origin
+
+
+def parts(sound: SoundFeatures, steps: Steps) -> tuple[int, ...]:
+    """The steps between two sections that are both more than a riff."""
+    seconds = [
+        later.start
+        for earlier, later in pairwise(sound.sections)
+        if min(later.start - earlier.start, later.stop - later.start) >= LEAST_SECONDS
+    ]
+    return tuple(np.searchsorted(steps.probes / steps.fps, seconds).tolist())
 
 
 def _earlier(seconds: Array, passage: Return, beats: Array) -> Array:

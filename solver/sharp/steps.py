@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from ...model.motion import RATE
 from ...model.problem import Problem
 from ...model.series import Array, linear, runs
 from ..features.factors import Factors
+from ..rhythm.returns import LEAST_SECONDS
 from ..runtime.devices import to_device
 from . import weights
 
@@ -36,6 +38,8 @@ class Steps:
     """What is added to the price of a cut just before it."""
     origin: Array
     """The step whose cells it plays: itself or, in a passage that returns, an earlier one."""
+    parts: tuple[int, ...] = ()
+    """The steps at which one part of a song gives way to another, as a verse to a chorus."""
     landings: Array = field(default_factory=lambda: np.zeros(0))
     """The frames, with their fractions, on which a stroke should land."""
     landing_reach: int = 0
@@ -75,7 +79,11 @@ class Steps:
     def passages(self) -> Array:
         """(passages, steps): whether each step is in a passage that returns, at any playing."""
         repeated = np.isin(np.arange(len(self)), self.origin[self.echoes])
-        firsts = [(self.origin >= start) & (self.origin < stop) for start, stop in runs(repeated)]
+        least, firsts = LEAST_SECONDS / self.seconds, []
+        for start, stop in runs(repeated):
+            # A verse and a chorus that return together are still two passages.
+            bounds = start, *(at for at in self.parts if start + least <= at <= stop - least), stop
+            firsts += [(a <= self.origin) & (self.origin < b) for a, b in pairwise(bounds)]
         return np.array(firsts, bool).reshape(-1, len(self))
 
     @cached_property

@@ -22,7 +22,7 @@ from ..features.tape import Tape
 from ..rhythm.audio import SoundFeatures
 from . import weights
 from .accents import DOWNBEAT_REACH, STRESS_REACH, accent_terms, stresses
-from .choruses import origins
+from .choruses import origins, parts
 from .phrasing import cut_prices
 from .steps import STEP_SECONDS, Steps
 
@@ -62,7 +62,7 @@ def timekeeping(
     grid = sound.grid if sound and strength and len(sound.beats) > 1 else Grid()
     steps = Steps.of(problem, decided, np.rint(_marks(grid, sound) * problem.fps).astype(int))
     if sound:
-        steps = replace(steps, origin=origins(sound, steps, problem))
+        steps = replace(steps, origin=origins(sound, steps, problem), parts=parts(sound, steps))
     free = Timekeeping(
         steps, np.ones(len(tape.clips)), np.arange(len(tape), dtype=float), np.zeros((len(tape), 2))
     )

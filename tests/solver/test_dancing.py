@@ -17,7 +17,10 @@ from mamm.model.pulse import pulse_of
 from mamm.model.rhythm import Correction
 from mamm.model.series import ease, linear
 from mamm.solver.align import align
+from mamm.solver.features.tape import tape_of
+from mamm.solver.rhythm.audio import hear
 from mamm.solver.runtime import devices
+from mamm.solver.sharp.timekeeping import timekeeping
 
 JOINTS = material.joints_of(material.improvisation(900))
 SECONDS = np.arange(900) / RATE
@@ -134,6 +137,19 @@ def test_a_passage_that_returns_gets_its_steps_again_and_the_next_gets_others(se
     times = solved(sound, (clip,), 5 * length)[0].played()[1].reshape(5, length)
     assert (np.abs(times[[2, 4]] - times[0]) < 0.1).mean(1).min() >= 0.85
     assert (np.abs(times[1, :, None] - times[0]).min(1) < 0.1).mean() <= 0.3
+
+
+def test_a_verse_and_a_chorus_that_return_together_are_two_passages():
+    size, song = round(8 * music.BEAT_SECONDS * music.SAMPLE_RATE), music.compose()
+    verse, chorus = (np.tile(song[n * size :][:size], 2) for n in (0, 1))
+    sound = Sound(np.concatenate([verse, chorus] * 2).astype(np.float32), music.SAMPLE_RATE)
+    frames = round(len(sound.samples) / sound.rate * RATE)
+    asked = Problem((bouncing(DRIFTING),), sound, frames, RATE)
+    tape = tape_of(asked.clips, asked.settings.patch, devices.choose("cpu"))
+    steps = timekeeping(asked, tape, hear(sound), []).steps
+    is_chorus = steps.probes * 4 // frames % 2
+    assert len(steps.passages) == 2
+    assert (steps.passages == [1 - is_chorus, is_chorus]).mean() > 0.95
 
 
 def test_a_source_with_no_pulse_lands_its_strokes_on_stressed_syllables():
