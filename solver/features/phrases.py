@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...model.motion import ABRUPT, RATE
+from ...model.motion import ABRUPT, END_SAMPLES, RATE
 from ...model.series import Array, ease, spread
 from ..runtime.devices import to_host
 from .patches import windows
@@ -11,6 +11,8 @@ from .tape import Tape
 PHRASE_SECONDS = 1.0
 """How much motion on each side of a moment is compared."""
 POSE_AXES = 8
+ACTION_SECONDS = 2.5
+"""A clip that is no longer is one action, such as a game's attack."""
 
 
 def mid_phrase(tape: Tape) -> Array:
@@ -42,3 +44,17 @@ def near_strikes(tape: Tape, positions: Array) -> Array:
         worst = clip.jolts(samples)[slots].reshape(-1, tape.patch).max(1)
         near[here] = ease(worst / max(ABRUPT * clip.usual_jolt(), 1e-9) * 1.5 - 0.5)
     return near
+
+
+def strikes_dropped(tape: Tape, positions: Array) -> Array:
+    """(2, positions): whether to leave, or to enter, a clip of one action there cuts its strike."""
+    dropped = np.zeros((2, len(positions)), bool)
+    for number in np.unique(tape.clip[positions]):
+        clip, here = tape.clips[number], tape.clip[positions] == number
+        if clip.period or len(clip) > ACTION_SECONDS * RATE:
+            continue
+        inside = np.arange(END_SAMPLES, len(clip) - 2 - END_SAMPLES)
+        if len(strike := inside[clip.jolts(inside) > ABRUPT * clip.usual_jolt()]):
+            samples = (positions - tape.first[positions])[here]
+            dropped[:, here] = samples < strike[-1] + 2, samples >= strike[0]
+    return dropped

@@ -11,7 +11,7 @@ from torch.nn.functional import max_pool1d
 from ...model.motion import RATE
 from ...model.series import Array
 from ..features.patches import windows
-from ..features.phrases import mid_phrase, near_strikes
+from ..features.phrases import mid_phrase, near_strikes, strikes_dropped
 from ..runtime.devices import to_device, to_host
 from . import weights
 from .cells import Cells
@@ -90,10 +90,10 @@ class Joins:
 
     def _price(self, gaps: Tensor, leaving: Tensor, landing: Tensor) -> Tensor:
         """Adds all but the gap's price to `gaps`, in place."""
-        phrase, clock, cycle, switches = self._facts
+        way_out, way_in, clock, cycle, switches = self._facts
         if self.style.on_bars:  # A bar line excuses a small gap, and no wide one.
             gaps *= (gaps / (self._gap_price * WIDE_GAP**2)).clamp_(1, 1 / self.style.pose)
-        price = gaps.add_(phrase[leaving]).add_(phrase[landing] + weights.CUT)
+        price = gaps.add_(way_out[leaving]).add_(way_in[landing] + weights.CUT)
         # Clips lie far apart on the clock.
         back = clock[leaving] - clock[landing]
         stutter = (
@@ -136,8 +136,9 @@ class Joins:
         )
         phrase = phrase + self.style.strike * near_strikes(tape, cells.position)
         clock = cells.exact / RATE + cells.clip * weights.STUTTER_SECONDS
+        dropped = self.style.strike * weights.DROPPED * strikes_dropped(tape, cells.position)
         facts = (
-            phrase,
+            *(phrase + dropped),
             clock,
             np.where(cells.in_cycle, cells.clip, -1),
             tape.switches[cells.position],

@@ -90,6 +90,8 @@ SKIP_SECONDS = 0.9
 """A skip ahead by less than this shows as a lurch, and pays STUTTER too."""
 ABRUPT_END = 1.5
 """For a cut at a clip's end where that jolts, as an attack from rest does. No fade hides it."""
+DROPPED = 2.0
+"""Times `strike`: for leaving a clip of one action before its strike, or entering it after."""
 BROKEN_CYCLE = 1.0
 """For a cut from a cycle to itself, which shows as a limp."""
 STUMBLE = 0.2

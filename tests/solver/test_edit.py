@@ -169,3 +169,12 @@ def test_a_clip_that_starts_with_a_jolt_is_joined_smoothly_and_keeps_its_strike(
     jolts, frames = quality.jolt(material.played(edit, asked)), edit.played()[1] * RATE
     assert jolts[5:][(frames[5:] > 16) | (frames[5:] < 8)].max() < 0.3 * own.max()
     assert jolts[np.abs(frames - 13) < 0.5].min() > 0.7 * own[13]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_playing_of_an_attack_has_its_strike(seed):
+    time = np.interp(np.arange(49), [0, 2, 9, 11, 48], [0, 2, 3, 10, 0])
+    stab = material.motion_of(linear(DANCE.world()[100:], time))
+    moves = edit_of(problem(None, (stab,), 400, seed=seed)).moves[1:-1]
+    spans = np.array([move.times[[0, -1]] for move in moves]) * RATE
+    assert spans[:, 0].max() <= 9 < 11 <= spans[:, 1].min()
