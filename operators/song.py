@@ -11,7 +11,6 @@ from ..job.hearing import has_song, song_of
 from ..job.obstacles import source_obstacle
 from ..job.sources import capture_source, fps_of
 from ..model.errors import MammError
-from ..model.pulse import pulse_of
 from ..model.series import straight_on
 from ..properties import lists
 from ..properties.access import setup_of, window_state
@@ -125,9 +124,9 @@ class MAMM_OT_find_tempo(RigOperator, bpy.types.Operator):
     def perform(self, context: Context, rig: Object) -> None:
         source, shown = capture_source(context.scene, rig), window_state().tempos
         shown.clear()
-        for clip, motion in zip(source.clips, source.motions, strict=True):
+        for number, clip in enumerate(source.clips):
             if clip.weight and not clip.mirrored:
-                found, pulse = shown.add(), pulse_of(motion)
+                found, pulse = shown.add(), source.pulse(number, 0.0)
                 found.name, found.tempo = clip.action, pulse.tempo if pulse else 0
 
 
