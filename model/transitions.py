@@ -45,7 +45,8 @@ def fitted(
             wanted[number] = landing.transition.before, landing.transition.after
         elif not abs(skip(moves[number - 1], landing, clips, fps)) * RATE < SAME_SAMPLES:
             unfitted.append(number)
-    usual = {number: clips[number].usual_jolt() for number in {move.clip for move in moves}}
+    measured = {move.clip for move in moves} if unfitted else set()
+    usual = {number: clips[number].usual_jolt() for number in measured}
     force = {number: _force(clips[number], jolt) for number, jolt in usual.items()}
     for batch in (unfitted[first : first + BATCH] for first in range(0, len(unfitted), BATCH)):
         seconds = _seconds(
