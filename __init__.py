@@ -7,7 +7,8 @@ from types import ModuleType
 
 
 def _layers() -> tuple[ModuleType, ...]:
-    from . import cli, job, operators, properties, ui
+    from . import cli, job, operators, ui
+    from .blender import properties
 
     return properties, job, operators, ui, cli
 

@@ -10,7 +10,7 @@ import traceback
 from contextlib import suppress
 from typing import NoReturn
 
-from ..model.errors import MammError
+from ..core.errors import MammError
 from ..worker.launch import PYTHON_VARIABLE, Launch, start
 
 _commands: list[object] = []
@@ -32,7 +32,7 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # Imports make many objects and no garbage.
     from .. import register, unregister
-    from ..job import service
+    from ..job.service import service
     from ..worker.client import Worker
     from . import console
 

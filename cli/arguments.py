@@ -7,9 +7,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
-from ..controls import beats, song
-from ..model import limits
-from ..model.errors import MammError
+from ..blender.controls import song
+from ..core import limits
+from ..core.errors import MammError
+from ..core.formats import beats
 
 FORMATS = (".blend", ".bvh", ".fbx", ".glb")
 LAST_FRAME = 1_048_574

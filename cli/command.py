@@ -9,23 +9,23 @@ from pathlib import Path
 import bpy
 from bpy.types import Object, Scene
 
-from ..controls.beats import read_beats
-from ..controls.sound import add_strip
-from ..job import outputs, service, writing
-from ..job.library import Import, clip_files
-from ..job.obstacles import rig_obstacle
-from ..job.pins import add_pin
-from ..job.places import add_place, first_frame
+from ..blender.controls.sound import add_strip
+from ..blender.files import outputs, writing
+from ..blender.properties import lists
+from ..blender.properties.access import setup_of
+from ..blender.properties.scene import rig_of
+from ..blender.properties.setup import Setup
+from ..blender.properties.take import Moment, Take
+from ..blender.stubs import armature_of, current_context, fps_of
+from ..core.errors import MammError
+from ..core.formats.beats import read_beats
+from ..job.inputs.obstacles import rig_obstacle
+from ..job.inputs.pins import add_pin
 from ..job.request import prepare
 from ..job.run import Job
-from ..job.sources import fps_of
-from ..model.errors import MammError
-from ..properties import lists
-from ..properties.access import setup_of
-from ..properties.session import rig_of
-from ..properties.setup import Setup
-from ..properties.take import Moment, Take
-from ..rig.stubs import armature_of, current_context
+from ..job.service import service
+from ..job.tools.library import Import, clip_files
+from ..job.tools.places import add_place, first_frame
 from . import labels, names, reading
 
 SAME_IN_PANEL = ("loop", "mirror", "method", "root", "seed", "device", "from_feet")

@@ -12,7 +12,7 @@ from typing import NoReturn
 
 import bpy
 
-from ..model.errors import MammError, explained
+from ..core.errors import MammError, explained
 from .arguments import parse
 from .command import align
 

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Callable
 
-from ..controls.labels import LabelsControl
-from ..model.errors import MammError
-from ..properties import lists
+from ..blender.controls.labels import LabelsControl
+from ..blender.properties import lists
+from ..core.errors import MammError
 from . import names
 from .arguments import LAST_FRAME, LabelRun
 

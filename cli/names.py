@@ -7,7 +7,7 @@ from typing import TypeVar
 import bpy
 from bpy.types import ID, Action
 
-from ..model.errors import MammError
+from ..core.errors import MammError
 
 MOST_LISTED = 12
 

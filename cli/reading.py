@@ -8,14 +8,13 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, FCurve, Object, Scene
 
-from ..job.importing import import_file, read_with, retime
-from ..job.sources import fps_of
-from ..model.errors import MammError
-from ..model.motion import RATE
-from ..properties.access import setup_of
-from ..rig import actions, curves
-from ..rig.channels import UNCHANGED
-from ..rig.stubs import armature_of, untyped
+from ..blender.animation import actions, curves
+from ..blender.files.importing import import_file, read_with, retime
+from ..blender.properties.access import setup_of
+from ..blender.stubs import armature_of, fps_of, untyped
+from ..core.errors import MammError
+from ..core.model.motion import RATE
+from ..core.rig.layout import UNCHANGED
 from .names import find_action, listed
 
 GLTF_FPS = 30

@@ -2,8 +2,11 @@
 
 import bpy
 
-from ..rig.read import capture
-from . import audition, hearing, installer, live, run, service, suggest
+from ..blender.read import capture
+from . import live, run
+from .inputs import hearing
+from .service import installer, service
+from .tools import audition, suggest
 
 
 @bpy.app.handlers.persistent

@@ -4,13 +4,13 @@ import base64
 
 import numpy as np
 
-from ..model.series import Array
-from ..properties.take import Take
-from ..rig.bake.checksums import checksums
-from ..rig.channels import Layout
-from ..rig.curves import KeyCache
-from ..rig.owners import owners_of
-from ..rig.stubs import object_of
+from ..blender.animation.curves import KeyCache
+from ..blender.animation.owners import owners_of
+from ..blender.properties.take import Take
+from ..blender.stubs import object_of
+from ..blender.write.checksums import checksums
+from ..core.maths.series import Array
+from ..core.rig.layout import Layout
 
 
 def hand_keyed(take: Take, layout: Layout, cache: KeyCache | None = None) -> Array:

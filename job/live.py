@@ -9,20 +9,21 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from ..model.edit import Edit
-from ..model.errors import MammError, explained
-from ..model.result import Result
-from ..model.series import Array
-from ..properties.access import pin_of, setup_of, window_state
-from ..properties.constraints import pins_of, places_of
-from ..properties.session import WindowState, rig_of
-from ..properties.settings import BAKE_SETTINGS, plain, snapshot
-from ..rig.stubs import Context, current_context
-from . import audition, run
-from .editors import redraw
+from ..blender.properties.access import pin_of, setup_of, window_state
+from ..blender.properties.constraints import pins_of, places_of
+from ..blender.properties.scene import WindowState, rig_of
+from ..blender.properties.settings import BAKE_SETTINGS, plain, snapshot
+from ..blender.redraw import redraw
+from ..blender.stubs import Context, current_context
+from ..core.errors import MammError, explained
+from ..core.maths.series import Array
+from ..core.model.edit import Edit
+from ..core.model.result import Result
+from . import run
+from .inputs.obstacles import NO_RIG
 from .locality import kept_moves, touched_frames
-from .obstacles import NO_RIG
 from .request import Request, prepare
+from .tools import audition
 
 TICK_SECONDS = 0.01
 UNFORESEEN = "This update failed, and the console says why. The next edit tries again."

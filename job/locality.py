@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import rotations
-from ..model.control import Control, Signal, Sound, labels_of
-from ..model.edit import Edit, Move, cropped
-from ..model.problem import Keyframe, Pin, Problem
-from ..model.series import Array, evenly, linear, runs
+from ..core.maths import rotations
+from ..core.maths.series import Array, evenly, linear, runs
+from ..core.model.control import Control, Signal, Sound, labels_of
+from ..core.model.edit import Edit, Move, cropped
+from ..core.model.problem import Keyframe, Pin, Problem
 
 MARGIN_SECONDS = 1.0
 """Solved again on each side of a change, which leaves room for a whole move."""

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.edit import cropped
-from ..model.errors import MammError
-from ..model.problem import Problem
-from ..model.series import Array, runs
-from ..properties.access import setup_of
-from .clips import Clips
+from ..blender.properties.access import setup_of
+from ..core.errors import MammError
+from ..core.maths.series import Array, runs
+from ..core.model.edit import cropped
+from ..core.model.problem import Problem
+from .inputs.clips import Clips
 from .record import stored_moves
 
 

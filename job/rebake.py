@@ -4,21 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model import course, editing, transitions
-from ..model.edit import Edit
-from ..model.problem import Pin
-from ..model.series import Array, runs
-from ..properties.access import setup_of
-from ..properties.take import Take
-from ..rig import actions
-from ..rig.bake.bake import Baked, BakePlan, bake
-from ..rig.bake.splice import close_turns, splice
-from ..rig.bake.trail import Trail
-from ..rig.channels import Track
-from ..rig.curves import KeyCache
-from ..rig.owners import owners_of
-from ..rig.stubs import object_of
-from .clips import Clips
+from ..blender.animation import actions
+from ..blender.animation.curves import KeyCache
+from ..blender.animation.owners import owners_of
+from ..blender.properties.access import setup_of
+from ..blender.properties.take import Take
+from ..blender.stubs import object_of
+from ..blender.write.splice import close_turns, splice
+from ..core.bake.bake import Baked, BakePlan, bake
+from ..core.bake.trail import Trail
+from ..core.edit import editing, transitions
+from ..core.maths.series import Array, runs
+from ..core.model.edit import Edit
+from ..core.model.problem import Pin
+from ..core.rig.layout import Track
+from ..core.travel import course
+from .inputs.clips import Clips
 from .record import note_added, store_trail
 from .rejoining import LEAST_KEPT, kept_pin, rejoining, with_lap
 from .request import earlier_take

@@ -5,17 +5,17 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..model.edit import Edit, Move, Transition
-from ..model.errors import MammError
-from ..model.result import Result
-from ..model.series import Array
-from ..properties.settings import by_uid
-from ..properties.setup import Setup
-from ..properties.take import TIMING_DIGITS, Take
-from ..rig.bake.bake import BakePlan
-from ..rig.bake.trail import Trail
-from ..rig.channels import Track
-from .clips import Clips
+from ..blender.properties.settings import by_uid
+from ..blender.properties.setup import Setup
+from ..blender.properties.take import TIMING_DIGITS, Take
+from ..core.bake.bake import BakePlan
+from ..core.bake.trail import Trail
+from ..core.errors import MammError
+from ..core.maths.series import Array
+from ..core.model.edit import Edit, Move, Transition
+from ..core.model.result import Result
+from ..core.rig.layout import Track
+from .inputs.clips import Clips
 
 
 @dataclass(frozen=True)

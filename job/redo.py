@@ -6,15 +6,15 @@ from functools import cached_property
 
 import numpy as np
 
-from ..model.edit import Move, cropped, runs_of
-from ..model.errors import MammError
-from ..model.problem import Pin, Problem
-from ..model.route import Way
-from ..model.series import Array, runs
-from ..properties.access import setup_of
-from ..properties.take import Take
-from .clips import Clips
-from .pins import Pinned, check_reach, resolve_pins
+from ..blender.properties.access import setup_of
+from ..blender.properties.take import Take
+from ..core.errors import MammError
+from ..core.maths.series import Array, runs
+from ..core.model.edit import Move, cropped, runs_of
+from ..core.model.problem import Pin, Problem
+from ..core.model.route import Way
+from .inputs.clips import Clips
+from .inputs.pins import Pinned, check_reach, resolve_pins
 from .record import Played, stored_moves
 from .rejoining import LEAST_KEPT, kept_pin, rejoining, with_lap
 

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Action
 
-from ..model import floor
-from ..model.motion import RATE
-from ..model.problem import Pin, Problem
-from ..model.route import Place, Way
-from ..model.series import Array, linear
-from ..properties.access import setup_of
-from ..properties.take import Take
-from ..rig.bake.bake import BakePlan
-from ..rig.bake.footprints import feet_digest
-from ..rig.way import way_of
-from .clips import Clips
+from ..blender.properties.access import setup_of
+from ..blender.properties.take import Take
+from ..blender.read.way import way_of
+from ..core.bake.bake import BakePlan
+from ..core.bake.footprints import feet_digest
+from ..core.maths import floor
+from ..core.maths.series import Array, linear
+from ..core.model.motion import RATE
+from ..core.model.problem import Pin, Problem
+from ..core.model.route import Place, Way
+from .inputs.clips import Clips
 
 CONTEXT_SECONDS = 0.25
 """Read on each side of kept frames. Without it, their root and their feet are misjudged there."""

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..model.series import runs
-from ..properties.settings import snapshot
-from ..properties.take import Take
-from .pins import Pinned, stored_pins
+from ..blender.properties.settings import snapshot
+from ..blender.properties.take import Take
+from ..core.maths.series import runs
+from .inputs.pins import Pinned, stored_pins
 from .request import Request
 
 REACH_SECONDS = 2.5

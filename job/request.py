@@ -6,36 +6,40 @@ from dataclasses import dataclass, replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..controls.kind import ControlContext, Reading
-from ..model import limits, memory, rotations, timetable, transitions
-from ..model.control import Signal
-from ..model.edit import Edit
-from ..model.errors import MammError
-from ..model.motion import RATE
-from ..model.problem import Problem
-from ..model.series import Array
-from ..properties.access import setup_of
-from ..properties.settings import BAKE_SETTINGS, Settings, Snapshot, snapshot
-from ..properties.setup import Setup
-from ..properties.take import Take
-from ..rig.bake.bake import BakePlan
-from ..rig.bake.carry import EarlierTake, added_channels
-from ..rig.owners import owners_of
-from ..rig.read.source import Source
-from ..rig.stubs import armature_of
+from ..blender.animation.owners import owners_of
+from ..blender.controls.kind import ControlContext, Reading
+from ..blender.properties.access import setup_of
+from ..blender.properties.settings import BAKE_SETTINGS, Settings, Snapshot, snapshot
+from ..blender.properties.setup import Setup
+from ..blender.properties.take import Take
+from ..blender.stubs import armature_of, fps_of
+from ..blender.write.carry import EarlierTake, added_channels
+from ..core import limits
+from ..core.bake.bake import BakePlan
+from ..core.body.source import Source
+from ..core.edit import transitions
+from ..core.errors import MammError
+from ..core.maths import rotations
+from ..core.maths.series import Array
+from ..core.model import memory
+from ..core.model.control import Signal
+from ..core.model.edit import Edit
+from ..core.model.motion import RATE
+from ..core.model.problem import Problem
+from ..core.travel import timetable
 from ..worker import wire
-from .clips import Clips
-from .dancing import accompanied
-from .directions import Directions, directions_of, ground_under, with_target
 from .hand_keys import hand_keyed
-from .keyframes import resolve_keyframes
+from .inputs.clips import Clips
+from .inputs.dancing import accompanied
+from .inputs.directions import Directions, directions_of, ground_under, with_target
+from .inputs.keyframes import resolve_keyframes
+from .inputs.obstacles import obstacle
+from .inputs.pins import check_reach, marked_pins, resolve_pins, stored_pins
+from .inputs.sources import capture_source
 from .locks import with_locks
-from .obstacles import obstacle
-from .pins import check_reach, marked_pins, resolve_pins, stored_pins
 from .record import Played, stored_moves
 from .redo import Redo
 from .rejoining import following
-from .sources import capture_source, fps_of
 
 
 @dataclass(frozen=True)

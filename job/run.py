@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from ..model.result import Solution
-from ..properties.take import Take
-from . import service, takes
+from ..blender.properties.take import Take
+from ..core.model.result import Solution
+from . import takes
 from .request import Request
+from .service import service
 
 
 class Job:

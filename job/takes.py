@@ -3,26 +3,26 @@
 import bpy
 from bpy.types import Action, Armature, Key, Object
 
-from ..model.edit import Edit
-from ..model.errors import MammError
-from ..model.result import Result, Solution
-from ..properties import lists
-from ..properties.access import setup_of, state_of
-from ..properties.settings import by_uid, plain, recall, snapshot
-from ..properties.setup import Setup
-from ..properties.take import Take
-from ..properties.version import stamp
-from ..rig import actions
-from ..rig.bake.bake import Baked, bake
-from ..rig.bake.carry import carry_over
-from ..rig.bake.checksums import as_written
-from ..rig.bake.footprints import feet_digest
-from ..rig.bake.thin import thin
-from ..rig.channels import Track
-from ..rig.curves import KeyCache
-from ..rig.stubs import Owners
+from ..blender.animation import actions
+from ..blender.animation.curves import KeyCache
+from ..blender.properties import lists
+from ..blender.properties.access import setup_of, state_of
+from ..blender.properties.settings import by_uid, plain, recall, snapshot
+from ..blender.properties.setup import Setup
+from ..blender.properties.take import Take
+from ..blender.properties.version import stamp
+from ..blender.stubs import Owners
+from ..blender.write.carry import carry_over
+from ..blender.write.checksums import as_written
+from ..blender.write.thin import thin
+from ..core.bake.bake import Baked, bake
+from ..core.bake.footprints import feet_digest
+from ..core.errors import MammError
+from ..core.model.edit import Edit
+from ..core.model.result import Result, Solution
+from ..core.rig.layout import Track
 from .hand_keys import note_baked
-from .obstacles import rig_obstacle
+from .inputs.obstacles import rig_obstacle
 from .record import Played, note_added, store_moves, store_trail
 from .request import Request
 

@@ -6,15 +6,15 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Event, Object
 
+from ..blender.properties.access import setup_of
+from ..blender.stubs import Context, Outcome
+from ..core import limits
 from ..job import run
-from ..job.obstacles import obstacle
-from ..job.pins import marked_pins
+from ..job.inputs.obstacles import obstacle
+from ..job.inputs.pins import marked_pins
 from ..job.repinning import frames_to_redo
 from ..job.request import Request, prepare, prepare_redo
 from ..job.takes import is_repeat
-from ..model import limits
-from ..properties.access import setup_of
-from ..rig.stubs import Context, Outcome
 from .base import Button, RigOperator, Waiting, required_rig, required_take
 
 

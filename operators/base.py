@@ -5,14 +5,14 @@ import time
 import bpy
 from bpy.types import Event, Object, PropertyGroup, Scene, Timer
 
-from ..job.editors import redraw, redraw_panels
-from ..job.obstacles import NO_RIG, rig_obstacle
-from ..model.errors import MammError, explained
-from ..properties import lists
-from ..properties.access import setup_of
-from ..properties.session import rig_of
-from ..properties.take import Moment, Take
-from ..rig.stubs import Context, OperatorMixin, Outcome
+from ..blender.properties import lists
+from ..blender.properties.access import setup_of
+from ..blender.properties.scene import rig_of
+from ..blender.properties.take import Moment, Take
+from ..blender.redraw import redraw, redraw_panels
+from ..blender.stubs import Context, OperatorMixin, Outcome
+from ..core.errors import MammError, explained
+from ..job.inputs.obstacles import NO_RIG, rig_obstacle
 
 POLL_SECONDS = 0.02
 PROGRESS_SECONDS = 0.15

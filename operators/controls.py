@@ -7,15 +7,13 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Event, Object
 
-from .. import compat
-from ..controls.labels import letter
-from ..controls.sound import add_strip, sound_strips
-from ..example.scene import MUSIC_NAME
-from ..job.labelling import move_label
-from ..job.sources import fps_of
-from ..properties.access import setup_of
-from ..rig import modes
-from ..rig.stubs import Context, Outcome
+from ..blender import compat, modes
+from ..blender.controls.labels import letter
+from ..blender.controls.sound import add_strip, sound_strips
+from ..blender.properties.access import setup_of
+from ..blender.stubs import Context, Outcome, fps_of
+from ..job.tools.example import MUSIC_NAME
+from ..job.tools.labelling import move_label
 from . import pen
 from .base import TRANSIENT, RigOperator, remove_active
 

@@ -5,8 +5,8 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 from mathutils import Euler, Vector
 
-from ..example.scene import add_example, add_walking_example
-from ..rig.stubs import Context
+from ..blender.stubs import Context
+from ..job.tools.example import add_example, add_walking_example
 from .base import TRANSIENT, Button
 
 

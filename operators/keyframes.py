@@ -6,14 +6,14 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ..controls.strokes import strokes_of, traced
-from ..job import preview, suggest
-from ..job.keyframes import canvas_of
-from ..job.obstacles import source_obstacle
-from ..model.series import linear
-from ..properties.access import setup_of, state_of
-from ..properties.constraints import FIGURE_MARK
-from ..rig.stubs import Context
+from ..blender.controls.strokes import strokes_of, traced
+from ..blender.properties.access import setup_of, state_of
+from ..blender.properties.constraints import FIGURE_MARK
+from ..blender.stubs import Context
+from ..core.maths.series import linear
+from ..job.inputs.keyframes import canvas_of
+from ..job.inputs.obstacles import source_obstacle
+from ..job.tools import preview, suggest
 from .base import TRANSIENT, RigOperator, remove_active
 from .pins import PoseChoice
 

@@ -4,15 +4,15 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Event, Object, Scene
 
-from ..job.editing import Editor, HandKeysError, move_number
-from ..job.editors import redraw
-from ..job.obstacles import edit_obstacle
-from ..job.selection import selected_move, swaps_key
-from ..model.editing import Moves
-from ..model.errors import MammError, explained
-from ..properties.access import window_state
-from ..properties.take import Take, TakeMove
-from ..rig.stubs import Context, Outcome, untyped
+from ..blender.properties.access import window_state
+from ..blender.properties.take import Take, TakeMove
+from ..blender.redraw import redraw
+from ..blender.stubs import Context, Outcome, untyped
+from ..core.edit.editing import Moves
+from ..core.errors import MammError, explained
+from ..job.inputs.obstacles import edit_obstacle
+from ..job.tools.editing import Editor, HandKeysError, move_number
+from ..job.tools.selection import selected_move, swaps_key
 from .base import TRANSIENT, RigOperator, required_rig, required_take
 
 

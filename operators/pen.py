@@ -5,10 +5,10 @@ import json
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ..controls.sketch import is_drawing, new_drawing
-from ..properties.access import state_of
-from ..rig import modes
-from ..rig.stubs import Context, untyped
+from ..blender import modes
+from ..blender.controls.sketch import is_drawing, new_drawing
+from ..blender.properties.access import state_of
+from ..blender.stubs import Context, untyped
 
 
 def take_up(context: Context, rig: Object, old: Object | None, name: str, at: Vector) -> Object:

@@ -4,12 +4,12 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Object, Scene
 
-from ..job.obstacles import source_obstacle
-from ..job.pins import add_pin, store_pose
-from ..model.errors import MammError
-from ..properties.constraints import pins_of
-from ..properties.take import Moment
-from ..rig.stubs import Context
+from ..blender.properties.constraints import pins_of
+from ..blender.properties.take import Moment
+from ..blender.stubs import Context
+from ..core.errors import MammError
+from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.pins import add_pin, store_pose
 from .base import TRANSIENT, RigOperator, moment_here
 
 

@@ -5,14 +5,14 @@ from bpy.props import IntProperty, StringProperty
 from bpy.types import Object
 from mathutils import Euler, Vector
 
-from ..job import places
-from ..job.obstacles import source_obstacle
-from ..job.sources import capture_source
-from ..model.errors import MammError
-from ..properties.access import pin_of, setup_of
-from ..properties.constraints import places_of
-from ..rig import modes
-from ..rig.stubs import Context
+from ..blender import modes
+from ..blender.properties.access import pin_of, setup_of
+from ..blender.properties.constraints import places_of
+from ..blender.stubs import Context
+from ..core.errors import MammError
+from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.sources import capture_source
+from ..job.tools import places
 from . import pen
 from .base import TRANSIENT, RigOperator
 

@@ -6,10 +6,10 @@ import bpy
 from bpy.props import BoolProperty
 from bpy.types import Event
 
-from ..job import installer, service
-from ..job.editors import redraw_panels
-from ..model.errors import MammError
-from ..rig.stubs import Context, Outcome
+from ..blender.redraw import redraw_panels
+from ..blender.stubs import Context, Outcome
+from ..core.errors import MammError
+from ..job.service import installer, service
 from ..worker.client import Ticket, Worker
 from .base import POLL_SECONDS, Button, Waiting
 

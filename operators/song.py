@@ -5,16 +5,16 @@ import numpy as np
 from bpy.props import FloatProperty
 from bpy.types import Object
 
-from ..controls.labels import letter
-from ..controls.song import TEMPI
-from ..job.hearing import has_song, song_of
-from ..job.obstacles import source_obstacle
-from ..job.sources import capture_source, fps_of
-from ..model.errors import MammError
-from ..model.series import straight_on
-from ..properties import lists
-from ..properties.access import setup_of, window_state
-from ..rig.stubs import Context
+from ..blender.controls.labels import letter
+from ..blender.controls.song import TEMPI
+from ..blender.properties import lists
+from ..blender.properties.access import setup_of, window_state
+from ..blender.stubs import Context, fps_of
+from ..core.errors import MammError
+from ..core.maths.series import straight_on
+from ..job.inputs.hearing import has_song, song_of
+from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.sources import capture_source
 from .base import TRANSIENT, RigOperator
 
 NO_PULSE = "No pulse is heard. Type a tempo, or choose a file of beats."

@@ -6,15 +6,15 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from .. import compat
-from ..job import library
-from ..job.importing import IMPORTED
-from ..job.obstacles import source_obstacle
-from ..job.sources import capture_source
-from ..model.errors import MammError
-from ..properties.access import setup_of
-from ..properties.settings import by_uid
-from ..rig.stubs import Context, Outcome
+from ..blender import compat
+from ..blender.files.importing import IMPORTED
+from ..blender.properties.access import setup_of
+from ..blender.properties.settings import by_uid
+from ..blender.stubs import Context, Outcome
+from ..core.errors import MammError
+from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.sources import capture_source
+from ..job.tools import library
 from .base import TRANSIENT, RigOperator, Waiting, remove_active, required_rig
 
 

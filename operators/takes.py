@@ -6,15 +6,17 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..job import nla, outputs, takes, writing
-from ..job.obstacles import edit_obstacle, source_obstacle
-from ..job.pins import restore_pins
+from ..blender.files import outputs, writing
+from ..blender.properties.access import setup_of
+from ..blender.properties.settings import recall, snapshot
+from ..blender.stubs import Context, Outcome
+from ..core.errors import MammError
+from ..core.model.result import Solution
+from ..job import takes
+from ..job.inputs.obstacles import edit_obstacle, source_obstacle
+from ..job.inputs.pins import restore_pins
 from ..job.request import prepare_bake
-from ..model.errors import MammError
-from ..model.result import Solution
-from ..properties.access import setup_of
-from ..properties.settings import recall, snapshot
-from ..rig.stubs import Context, Outcome
+from ..job.tools import nla
 from .base import RigOperator, required_rig, required_take
 
 

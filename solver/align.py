@@ -9,11 +9,11 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ..model import limits
-from ..model.control import Sound
-from ..model.errors import MammError
-from ..model.problem import Problem
-from ..model.result import Solution
+from ..core import limits
+from ..core.errors import MammError
+from ..core.model.control import Sound
+from ..core.model.problem import Problem
+from ..core.model.result import Solution
 from .blend import blend
 from .features.control import control_features
 from .features.tape import forget_tape, tape_of

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..model.edit import runs_of
-from ..model.motion import RATE
-from ..model.problem import Problem, Settings
-from ..model.result import Samples
-from ..model.series import Array, linear
+from ..core.maths.series import Array, linear
+from ..core.model.edit import runs_of
+from ..core.model.motion import RATE
+from ..core.model.problem import Problem, Settings
+from ..core.model.result import Samples
 from .costs import constraint_costs, repeat_costs
 from .decided import held_positions, overlaid
 from .features.control import ControlFeatures, squeezed

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import torch
 
-from ..model import gait
-from ..model.control import Control, Sound, labels_of
-from ..model.edit import Move
-from ..model.motion import RATE
-from ..model.playback import on_cycle
-from ..model.problem import Keyframe, Problem
-from ..model.series import Array, ease, evenly, linear, smooth, standardised
-from ..model.travel import whereabouts
+from ..core.edit.playback import on_cycle
+from ..core.maths.series import Array, ease, evenly, linear, smooth, standardised
+from ..core.model.control import Control, Sound, labels_of
+from ..core.model.edit import Move
+from ..core.model.motion import RATE
+from ..core.model.problem import Keyframe, Problem
+from ..core.travel import gait
+from ..core.travel.travel import whereabouts
 from .features.control import ControlFeatures
 from .features.factors import Factors
 from .features.patches import windows

@@ -4,13 +4,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..model import transitions
-from ..model.edit import Move, cropped
-from ..model.motion import RATE, Motion
-from ..model.playback import play
-from ..model.problem import Pin, Problem
-from ..model.result import Samples
-from ..model.series import Array, ease, runs
+from ..core.edit import transitions
+from ..core.edit.playback import play
+from ..core.maths.series import Array, ease, runs
+from ..core.model.edit import Move, cropped
+from ..core.model.motion import RATE, Motion
+from ..core.model.problem import Pin, Problem
+from ..core.model.result import Samples
 from .costs import rows_of
 from .features.tape import Tape
 from .runtime.devices import to_host

@@ -12,7 +12,7 @@ import bpy
 import mamm
 import material
 import stage
-from mamm.properties.version import FORMAT_VERSION
+from mamm.blender.properties.version import FORMAT_VERSION
 from playing import empty_scene, leave
 
 

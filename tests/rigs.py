@@ -6,10 +6,10 @@ import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
 import stage
-from mamm.model import rotations
-from mamm.model.series import ease
-from mamm.rig import actions
-from mamm.rig.channels import Track
+from mamm.blender.animation import actions
+from mamm.core.maths import rotations
+from mamm.core.maths.series import ease
+from mamm.core.rig.layout import Track
 
 
 def steps(frames, period, phase, stride):

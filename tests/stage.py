@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 
 import material
-from mamm import compat
-from mamm.example import music
-from mamm.example.scene import add_dancer, add_stroke
+from mamm.blender import compat
+from mamm.blender.animation import curves
+from mamm.core.example import music
+from mamm.core.maths import floor, rotations
 from mamm.job import live
-from mamm.job.sources import capture_source
-from mamm.model import floor, rotations
-from mamm.rig import curves
+from mamm.job.inputs.sources import capture_source
+from mamm.job.tools.example import add_dancer, add_stroke
 from playing import joints
 
 HEIGHT = 1.7

@@ -20,9 +20,9 @@ import torch
 import mamm
 import material
 import quality
-from mamm.model.motion import RATE, Motion
-from mamm.model.problem import Problem, Settings
-from mamm.model.result import Solution
+from mamm.core.model.motion import RATE, Motion
+from mamm.core.model.problem import Problem, Settings
+from mamm.core.model.result import Solution
 from mamm.solver import align
 from mamm.solver.rhythm.audio import hear
 from mamm.solver.runtime import devices

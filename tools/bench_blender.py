@@ -13,14 +13,14 @@ import bench_start
 import mamm
 import material
 from bench import CONTROL, SOURCE, median_seconds
-from mamm.example import music
-from mamm.example.scene import add_dancer, add_stroke
+from mamm.blender.animation import actions, curves
+from mamm.blender.read import capture
+from mamm.core.example import music
+from mamm.core.maths import rotations
+from mamm.core.model.motion import RATE
+from mamm.core.rig.layout import Track
 from mamm.job import live
-from mamm.model import rotations
-from mamm.model.motion import RATE
-from mamm.rig import actions, curves
-from mamm.rig.channels import Track
-from mamm.rig.read import capture
+from mamm.job.tools.example import add_dancer, add_stroke
 from playing import empty_scene, leave
 
 BONES = 65

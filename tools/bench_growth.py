@@ -18,11 +18,12 @@ import psutil
 
 import mamm
 import material
-from mamm.example.scene import add_dancer, add_stroke
-from mamm.job import service, writing
-from mamm.model import memory
-from mamm.model.result import Solution
-from mamm.rig.read import capture
+from mamm.blender.files import writing
+from mamm.blender.read import capture
+from mamm.core.model import memory
+from mamm.core.model.result import Solution
+from mamm.job.service import service
+from mamm.job.tools.example import add_dancer, add_stroke
 from mamm.worker.client import Ticket
 from playing import empty_scene, leave
 

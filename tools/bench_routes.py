@@ -8,8 +8,8 @@ import numpy as np
 import material
 from bench import median_seconds
 from mamm.cli import arguments, command
-from mamm.example.scene import add_dancer, add_stroke
-from mamm.model.motion import RATE
+from mamm.core.model.motion import RATE
+from mamm.job.tools.example import add_dancer, add_stroke
 from playing import empty_scene
 
 SECONDS = 20

@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 import material
-from mamm.example import music
-from mamm.model.motion import RATE
+from mamm.core.example import music
+from mamm.core.model.motion import RATE
 
 COMMAND = sys.executable, "-P", "-c", "from mamm.cli import run; run()", "align"
 

@@ -4,7 +4,7 @@ import bpy
 
 import mamm
 from environments import ROOT
-from mamm.example import music
+from mamm.core.example import music
 from mamm.ui.overlays import tints
 from picture import save_animation, waveform
 from playing import bones_over, empty_scene, leave

@@ -126,7 +126,7 @@ def main() -> None:
         lint()
     elif command == "gpu":
         python = solver_environment()
-        folders = "tests/model", "tests/solver", "tests/worker", "tests/package/test_install.py"
+        folders = "tests/core", "tests/solver", "tests/worker", "tests/package/test_install.py"
         run(python, "-P", "-m", "pytest", *folders)
         run(python, ROOT / "tools" / "bench.py", "--solver-only", *rest)
     elif command == "test-window":

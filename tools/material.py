@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from mamm.example import dance, music
-from mamm.example.dance import ANKLE, BONES, Performance, Stance
-from mamm.model import floor, heading, rotations
-from mamm.model.control import Sound
-from mamm.model.motion import RATE, Motion
-from mamm.model.playback import COAST_SECONDS, samples_of
-from mamm.model.problem import Problem
-from mamm.model.result import Result
-from mamm.model.series import Array, coasting, ease, linear
-from mamm.model.travel import root_travel
+from mamm.core.edit.playback import COAST_SECONDS, samples_of
+from mamm.core.example import dance, music
+from mamm.core.example.dance import ANKLE, BONES, Performance, Stance
+from mamm.core.maths import floor, heading, rotations
+from mamm.core.maths.series import Array, coasting, ease, linear
+from mamm.core.model.control import Sound
+from mamm.core.model.motion import RATE, Motion
+from mamm.core.model.problem import Problem
+from mamm.core.model.result import Result
+from mamm.core.travel.travel import root_travel
 
 FEET = [list(BONES).index(name) for name in ("foot.L", "foot.R")]
 

@@ -15,15 +15,15 @@ import mamm
 import quality
 from mamm.cli.arguments import parse
 from mamm.cli.command import set_up
+from mamm.core.body.source import Source
+from mamm.core.errors import MammError
+from mamm.core.maths import floor, heading
+from mamm.core.maths.series import Array, linear
+from mamm.core.model.control import Signal, Sound
+from mamm.core.model.motion import RATE, Motion
+from mamm.core.model.problem import Problem
 from mamm.job.request import prepare
 from mamm.job.run import Job
-from mamm.model import floor, heading
-from mamm.model.control import Signal, Sound
-from mamm.model.errors import MammError
-from mamm.model.motion import RATE, Motion
-from mamm.model.problem import Problem
-from mamm.model.series import Array, linear
-from mamm.rig.read.source import Source
 from mamm.solver.rhythm.audio import hear
 from mamm.ui.overlays import tints
 from picture import save_animation, waveform

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageDraw
 
-from mamm.model.series import Array, smooth
+from mamm.core.maths.series import Array, smooth
 
 WIDTH, HEIGHT, SHARPNESS = 640, 280, 2
 PAPER, INK, FAINT = (34, 36, 41), (235, 235, 235), (70, 74, 82)

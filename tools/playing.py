@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 import mamm
-from mamm.model.series import Array
+from mamm.core.maths.series import Array
 
 
 def bones_over(rig: Any, frames: Iterable[float]) -> Array:

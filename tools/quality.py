@@ -5,7 +5,7 @@ They share no code with the solver's features. docs/figures.md defines each one.
 
 import numpy as np
 
-from mamm.model.series import Array, spread
+from mamm.core.maths.series import Array, spread
 
 FPS = 30
 HALF = 5

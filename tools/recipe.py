@@ -4,7 +4,7 @@ import numpy as np
 import ot
 import torch
 
-from mamm.model.series import Array, linear
+from mamm.core.maths.series import Array, linear
 
 PATCH, STAGES, ROUNDS, STEPS = 11, 6, 20, 10
 

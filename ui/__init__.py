@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..properties.preferences import Preferences
+from ..blender.properties.preferences import Preferences
 from . import (
     constraints,
     gestures,

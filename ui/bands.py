@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..controls.labels import Label
-from ..job.hearing import Song, song_on_show
-from ..model.series import Array
-from ..properties.access import setup_of, state_of
-from ..properties.session import rig_of
-from ..properties.take import Take
-from ..rig.stubs import Context
+from ..blender.controls.labels import Label
+from ..blender.properties.access import setup_of, state_of
+from ..blender.properties.scene import rig_of
+from ..blender.properties.take import Take
+from ..blender.stubs import Context
+from ..core.maths.series import Array
+from ..job.inputs.hearing import Song, song_on_show
 
 MARKER_ROW, SCROLL_BAR, RULER = 42, 14, 23
 TINT_HEIGHT, NAMED_HEIGHT, MOVE_HEIGHT = 6, 14, 18

@@ -4,8 +4,8 @@ import textwrap
 
 from bpy.types import Object, PropertyGroup, UILayout
 
-from ..properties.session import rig_of
-from ..rig.stubs import Context, Icon, PanelMixin, current_context
+from ..blender.properties.scene import rig_of
+from ..blender.stubs import Context, Icon, PanelMixin, current_context
 
 PIXELS_PER_LETTER = 6.1
 

@@ -3,12 +3,12 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..job.pins import is_pose
-from ..properties.access import pin_of, setup_of, window_state
-from ..properties.constraints import SoftKeyframe, pins_of
-from ..properties.session import Suggestion
-from ..properties.setup import Setup
-from ..rig.stubs import Context, Icon
+from ..blender.properties.access import pin_of, setup_of, window_state
+from ..blender.properties.constraints import SoftKeyframe, pins_of
+from ..blender.properties.scene import Suggestion
+from ..blender.properties.setup import Setup
+from ..blender.stubs import Context, Icon
+from ..job.inputs.pins import is_pose
 from .base import Sidebar, folded, listing
 
 

@@ -8,8 +8,8 @@ from gpu.types import GPUShader
 from gpu_extras.batch import batch_for_shader
 from numpy.typing import ArrayLike
 
-from ..model.series import Array
-from ..rig.stubs import Context, untyped
+from ..blender.stubs import Context, untyped
+from ..core.maths.series import Array
 
 HUE_RANGE = 0.83
 """From red at the source's start to purple at its end, which stops short of red again."""

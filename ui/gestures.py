@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 import bpy
 from bpy.types import Event, KeyMap, KeyMapItem
 
-from ..job.editors import redraw
-from ..properties.access import setup_of, window_state
-from ..properties.session import rig_of
-from ..rig.stubs import Context, OperatorMixin, Outcome, untyped
+from ..blender.properties.access import setup_of, window_state
+from ..blender.properties.scene import rig_of
+from ..blender.redraw import redraw
+from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
 from .bands import View, bands_of
 from .grips import Ghost, Grip, grip_at
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..properties.take import Take
+from ..blender.properties.take import Take
 from .bands import Bands
 
 EDGE, SNAP_TO_BAR = 5, 8

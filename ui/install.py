@@ -2,8 +2,8 @@
 
 from bpy.types import UILayout
 
-from ..job import installer, service
-from ..properties.preferences import ADDON
+from ..blender.properties.preferences import ADDON
+from ..job.service import installer, service
 from ..worker import packages
 from .base import paragraph
 

@@ -3,18 +3,19 @@
 import bpy
 from bpy.types import Object, Scene, UILayout
 
-from ..controls.kind import note
-from ..controls.sketch import is_drawing
-from ..job import library, live, run, service
-from ..job.obstacles import obstacle
-from ..job.sources import fps_of
-from ..properties.access import setup_of, state_of, window_state
-from ..properties.constraints import places_of
-from ..properties.preferences import ADDON
-from ..properties.session import rig_of
-from ..properties.setup import Setup
-from ..properties.source import SourceClip
-from ..rig.stubs import Context, Icon
+from ..blender.controls.kind import note
+from ..blender.controls.sketch import is_drawing
+from ..blender.properties.access import setup_of, state_of, window_state
+from ..blender.properties.constraints import places_of
+from ..blender.properties.preferences import ADDON
+from ..blender.properties.scene import rig_of
+from ..blender.properties.setup import Setup
+from ..blender.properties.source import SourceClip
+from ..blender.stubs import Context, Icon, fps_of
+from ..job import live, run
+from ..job.inputs.obstacles import obstacle
+from ..job.service import service
+from ..job.tools import library
 from ..worker import wire
 from . import install
 from .base import Sidebar, listing, paragraph, stacked

@@ -3,11 +3,11 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..job.selection import selected_move, swaps_key
-from ..properties.access import setup_of, window_state
-from ..properties.session import rig_of
-from ..properties.take import Take, TakeMove
-from ..rig.stubs import Context, Icon
+from ..blender.properties.access import setup_of, window_state
+from ..blender.properties.scene import rig_of
+from ..blender.properties.take import Take, TakeMove
+from ..blender.stubs import Context, Icon
+from ..job.tools.selection import selected_move, swaps_key
 from .base import Sidebar
 from .swaps import list_swaps
 from .timeline import caption

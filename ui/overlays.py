@@ -5,12 +5,12 @@ import gpu
 import numpy as np
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
-from ..job.editors import redraw_panels
-from ..model import rotations
-from ..model.series import Array, runs
-from ..properties.access import setup_of, state_of
-from ..properties.session import rig_of
-from ..rig.stubs import Context, current_context
+from ..blender.properties.access import setup_of, state_of
+from ..blender.properties.scene import rig_of
+from ..blender.redraw import redraw_panels
+from ..blender.stubs import Context, current_context
+from ..core.maths import rotations
+from ..core.maths.series import Array, runs
 from .drawing import dots, lines, on_screen, tints
 from .timeline import draw_timeline
 from .trail import draw_trail

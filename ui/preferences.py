@@ -2,8 +2,8 @@
 
 from bpy.types import UILayout
 
-from ..job import installer, service
-from ..properties.preferences import Preferences
+from ..blender.properties.preferences import Preferences
+from ..job.service import installer, service
 from . import install
 from .base import paragraph
 

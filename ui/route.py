@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..controls.sketch import is_drawing
-from ..properties.access import pin_of, setup_of
-from ..properties.constraints import places_of
-from ..rig.stubs import Context
+from ..blender.controls.sketch import is_drawing
+from ..blender.properties.access import pin_of, setup_of
+from ..blender.properties.constraints import places_of
+from ..blender.stubs import Context
 from .base import Sidebar
 
 

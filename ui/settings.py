@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..properties.access import setup_of
-from ..properties.setup import Setup
-from ..properties.source import BoneChoice, BoneName, BonePair
-from ..rig.stubs import Context, Icon
+from ..blender.properties.access import setup_of
+from ..blender.properties.setup import Setup
+from ..blender.properties.source import BoneChoice, BoneName, BonePair
+from ..blender.stubs import Context, Icon
 from .base import Sidebar, listing, stacked
 
 

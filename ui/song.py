@@ -4,14 +4,14 @@ import bpy
 import numpy as np
 from bpy.types import Object, UILayout
 
-from ..controls.kind import note
-from ..controls.sound import SoundControl
-from ..job import hearing
-from ..job.hearing import Song
-from ..properties.access import setup_of, window_state
-from ..properties.session import rig_of
-from ..properties.setup import Setup
-from ..rig.stubs import Context
+from ..blender.controls.kind import note
+from ..blender.controls.sound import SoundControl
+from ..blender.properties.access import setup_of, window_state
+from ..blender.properties.scene import rig_of
+from ..blender.properties.setup import Setup
+from ..blender.stubs import Context
+from ..job.inputs import hearing
+from ..job.inputs.hearing import Song
 from .base import Sidebar, beside, folded, paragraph
 
 CHANGE = 1.08

@@ -4,17 +4,16 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Event, Object, UILayout
 
-from ..job import audition
-from ..job.editing import Editor
-from ..job.editors import redraw
-from ..job.obstacles import edit_obstacle
-from ..job.selection import selected_move
-from ..job.sources import fps_of
-from ..model.errors import MammError
+from ..blender.properties.access import window_state
+from ..blender.properties.take import TakeMove
+from ..blender.redraw import redraw
+from ..blender.stubs import Context, Outcome, fps_of
+from ..core.errors import MammError
+from ..job.inputs.obstacles import edit_obstacle
+from ..job.tools import audition
+from ..job.tools.editing import Editor
+from ..job.tools.selection import selected_move
 from ..operators.base import RigOperator, required_rig, required_take
-from ..properties.access import window_state
-from ..properties.take import TakeMove
-from ..rig.stubs import Context, Outcome
 
 LEAD_SECONDS = 1.0
 """Played on each side of the move, so that its joins show."""

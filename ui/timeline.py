@@ -5,12 +5,12 @@ import gpu
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..controls.labels import letter
-from ..job.hearing import Song
-from ..job.selection import selected_move
-from ..model.series import Array
-from ..properties.take import Take, TakeMove
-from ..rig.stubs import current_context
+from ..blender.controls.labels import letter
+from ..blender.properties.take import Take, TakeMove
+from ..blender.stubs import current_context
+from ..core.maths.series import Array
+from ..job.inputs.hearing import Song
+from ..job.tools.selection import selected_move
 from . import gestures
 from .bands import RULER, Band, View, bands_of
 from .drawing import boxes, tints

@@ -6,13 +6,13 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import ArrayLike
 
-from ..job.directions import Directions
-from ..model import rotations
-from ..model.series import Array, runs
-from ..properties.access import pin_of, setup_of, state_of
-from ..properties.constraints import places_of
-from ..properties.take import Take
-from ..rig.stubs import Context
+from ..blender.properties.access import pin_of, setup_of, state_of
+from ..blender.properties.constraints import places_of
+from ..blender.properties.take import Take
+from ..blender.stubs import Context
+from ..core.maths import rotations
+from ..core.maths.series import Array, runs
+from ..job.inputs.directions import Directions
 from .drawing import dots, lines, on_screen, tints
 
 ROUTE, PLACE = (1, 1, 1, 0.55), (1, 0.85, 0.5, 1)

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 from dataclasses import dataclass
 
-from ..model.errors import MammError
+from ..core.errors import MammError
 from . import packages
 from .launch import NO_WINDOW
 

@@ -10,10 +10,10 @@ import sys
 import threading
 from dataclasses import dataclass, field
 
-from ..model.control import Sound
-from ..model.errors import MammError
-from ..model.problem import Problem
-from ..model.result import Solution
+from ..core.errors import MammError
+from ..core.model.control import Sound
+from ..core.model.problem import Problem
+from ..core.model.result import Solution
 from . import failures, wire
 from .launch import Launch, start
 

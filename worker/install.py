@@ -14,9 +14,9 @@ from pathlib import Path
 
 import numpy as np
 
-from ..model.errors import CancelledError, MammError
-from ..model.motion import RATE, Motion
-from ..model.problem import Problem, Settings
+from ..core.errors import CancelledError, MammError
+from ..core.model.motion import RATE, Motion
+from ..core.model.problem import Problem, Settings
 from . import packages
 from .client import Ticket, Worker
 from .downloads import Downloads

@@ -5,7 +5,7 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..model.errors import MammError
+from ..core.errors import MammError
 
 NO_WINDOW = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 PYTHON_VARIABLE = "MAMM_PYTHON"

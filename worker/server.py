@@ -10,10 +10,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import IO, Any
 
-from ..model.control import Sound
-from ..model.errors import CancelledError, MammError
-from ..model.problem import Problem
-from ..model.result import Solution
+from ..core.errors import CancelledError, MammError
+from ..core.model.control import Sound
+from ..core.model.problem import Problem
+from ..core.model.result import Solution
 from . import starting, wire
 
 Message = dict[str, Any]

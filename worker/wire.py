@@ -8,14 +8,14 @@ from typing import IO, Any
 
 import numpy as np
 
-from ..model.control import Binding, Dancing, Labels, Signal, Sound
-from ..model.edit import Edit, Move, Transition
-from ..model.motion import Motion
-from ..model.problem import Keyframe, Pin, Problem, Settings
-from ..model.result import Samples, Solution
-from ..model.rhythm import Correction, Grid, Section
-from ..model.route import Place, Route, Way
-from ..model.series import Array
+from ..core.maths.series import Array
+from ..core.model.control import Binding, Dancing, Labels, Signal, Sound
+from ..core.model.edit import Edit, Move, Transition
+from ..core.model.motion import Motion
+from ..core.model.problem import Keyframe, Pin, Problem, Settings
+from ..core.model.result import Samples, Solution
+from ..core.model.rhythm import Correction, Grid, Section
+from ..core.model.route import Place, Route, Way
 
 WARM_UP = 0
 """The number of the request that gives way to any other, and starts again after it."""

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from ...model.control import Signal
-from ...model.motion import RATE, Motion
-from ...model.problem import Problem
-from ...model.series import Array, linear
+from ...core.maths.series import Array, linear
+from ...core.model.control import Signal
+from ...core.model.motion import RATE, Motion
+from ...core.model.problem import Problem
 from ..rhythm.audio import SoundFeatures
 from ..runtime.devices import to_device, to_host
 from .patches import Patches, reduced_bodies, sequence_windows

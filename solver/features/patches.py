@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.series import Array, evenly
+from ...core.maths.series import Array, evenly
 from ..runtime.devices import to_device
 from .factors import Factors, leading_eigenpairs, principal_axes
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...model.motion import ABRUPT, END_SAMPLES, RATE
-from ...model.series import Array, ease, spread
+from ...core.maths.series import Array, ease, spread
+from ...core.model.motion import ABRUPT, END_SAMPLES, RATE
 from ..runtime.devices import to_host
 from .patches import windows
 from .tape import Tape

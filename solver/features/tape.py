@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.motion import RATE, Motion
-from ...model.pulse import SHORT_CYCLE
-from ...model.series import Array, smooth, spread
-from ..runtime.cache import Memo
+from ...core.maths.series import Array, smooth, spread
+from ...core.memo import Memo
+from ...core.model.motion import RATE, Motion
+from ...core.model.pulse import SHORT_CYCLE
 from ..runtime.devices import to_device
 from .factors import Factors, principal_axes
 from .patches import Patches, reduced_bodies, windows

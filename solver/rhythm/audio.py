@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from ...model.control import Sound
-from ...model.motion import RATE
-from ...model.rhythm import Correction, Grid, Section, recounted, told_grid
-from ...model.series import Array
-from ..runtime.cache import Memo
+from ...core.maths.series import Array
+from ...core.memo import Memo
+from ...core.model.control import Sound
+from ...core.model.motion import RATE
+from ...core.model.rhythm import Correction, Grid, Section, recounted, told_grid
 from .bars import BEAT_CUES, find_bars
 from .beats import EARLY_SECONDS, LEAD_SECONDS, half_beats
 from .loading import load_librosa

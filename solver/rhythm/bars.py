@@ -3,8 +3,8 @@
 import numpy as np
 import scipy
 
-from ...model.rhythm import Grid
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.rhythm import Grid
 from .spectrum import FRAME_RATE, Spectrum, between
 from .viterbi import viterbi
 

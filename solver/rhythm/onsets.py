@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ...model.series import Array
+from ...core.maths.series import Array
 from .spectrum import FRAME_RATE, Spectrum
 
 REGISTERS = (0, 5, 20, 70)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...model.motion import RATE
-from ...model.rhythm import Grid, Section
-from ...model.series import Array, evenly, runs, smooth
+from ...core.maths.series import Array, evenly, runs, smooth
+from ...core.model.motion import RATE
+from ...core.model.rhythm import Grid, Section
 
 COEFFICIENTS = 20
 PROBE = np.arange(0, 2 * RATE, 4)

@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import scipy
 
-from ...model.rhythm import Grid, Section
-from ...model.series import Array, linear, runs
+from ...core.maths.series import Array, linear, runs
+from ...core.model.rhythm import Grid, Section
 from .repeats import find_repeats
 from .spectrum import Spectrum, between
 

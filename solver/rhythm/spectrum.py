@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from ...model.motion import RATE
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.motion import RATE
 
 SAMPLE_RATE = 22_050
 WINDOW = 2048

@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.errors import MammError
-from ...model.series import Array
+from ...core.errors import MammError
+from ...core.maths.series import Array
 
 CPU = torch.device("cpu")
 

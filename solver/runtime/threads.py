@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from ...model.series import Array
+from ...core.maths.series import Array
 
 T = TypeVar("T")
 

@@ -9,9 +9,9 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from ...model.control import Signal
-from ...model.motion import RATE, Motion
-from ...model.problem import Method, Problem, Settings
+from ...core.model.control import Signal
+from ...core.model.motion import RATE, Motion
+from ...core.model.problem import Method, Problem, Settings
 from ..sharp.graph import MOST_CELLS
 from . import compiling, devices
 

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...model.control import Sound
-from ...model.problem import Settings
-from ...model.result import Solution
+from ...core.model.control import Sound
+from ...core.model.problem import Settings
+from ...core.model.result import Solution
 from ..align import Progress, align
 from . import devices
 from .trial import trial_problem

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...model.edit import Move
-from ...model.motion import RATE
-from ...model.playback import on_cycle
-from ...model.series import Array, linear, smooth
+from ...core.edit.playback import on_cycle
+from ...core.maths.series import Array, linear, smooth
+from ...core.model.edit import Move
+from ...core.model.motion import RATE
 from ..costs import Term
 from ..features.tape import Tape
 from . import weights

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ...model.motion import RATE
-from ...model.playback import SEAM_SECONDS, on_cycle
-from ...model.series import Array, runs, straight_on
+from ...core.edit.playback import SEAM_SECONDS, on_cycle
+from ...core.maths.series import Array, runs, straight_on
+from ...core.model.motion import RATE
 from ..features.tape import Tape
 
 

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...model.control import labels_of
-from ...model.problem import Problem
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.control import labels_of
+from ...core.model.problem import Problem
 from ..rhythm.audio import SoundFeatures
 from ..rhythm.returns import LEAST_SECONDS, Return
 from .steps import Steps

@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from torch import Tensor
 
-from ...model.series import Array
+from ...core.maths.series import Array
 from .objective import Objective
 from .path import Block, Path
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ...model.edit import Move
-from ...model.playback import on_cycle
-from ...model.problem import Problem
-from ...model.series import Array, evenly, linear
-from ...model.travel import whereabouts
+from ...core.edit.playback import on_cycle
+from ...core.maths.series import Array, evenly, linear
+from ...core.model.edit import Move
+from ...core.model.problem import Problem
+from ...core.travel.travel import whereabouts
 from ..costs import bound_ranges
 from ..features.factors import Factors
 from ..features.tape import Tape

@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import max_pool1d
 
-from ...model.motion import RATE
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.motion import RATE
 from ..features.patches import windows
 from ..features.phrases import mid_phrase, near_strikes, strikes_dropped
 from ..runtime.devices import to_device, to_host

@@ -9,7 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from ...model.series import Array
+from ...core.maths.series import Array
 from ..features.factors import Factors
 from ..runtime.devices import to_device, to_host
 from . import weights

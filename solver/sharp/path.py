@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...model.edit import Move
-from ...model.motion import RATE
-from ...model.problem import Problem
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.edit import Move
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem
 from ..runtime.devices import to_device, to_host
 from .cells import Cells
 from .steps import Steps

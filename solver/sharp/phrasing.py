@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...model.control import labels_of
-from ...model.problem import Problem
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.control import labels_of
+from ...core.model.problem import Problem
 from ..rhythm.audio import SoundFeatures
 from . import weights
 from .steps import Steps

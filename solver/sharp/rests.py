@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ...model.control import Sound
-from ...model.edit import Move
-from ...model.motion import RATE
-from ...model.problem import Problem
-from ...model.series import Array, linear, runs
+from ...core.maths.series import Array, linear, runs
+from ...core.model.control import Sound
+from ...core.model.edit import Move
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem
 from ..costs import sounding
 from ..features.tape import Tape
 from ..rhythm.audio import SoundFeatures

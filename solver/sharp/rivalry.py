@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...model.series import Array
+from ...core.maths.series import Array
 from ..costs import pose_kinds
 from ..features.tape import Tape
 from ..runtime.devices import to_host

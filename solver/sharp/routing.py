@@ -10,13 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...model import floor, gait, guidance
-from ...model.edit import Edit, Move
-from ...model.guidance import Wanted
-from ...model.motion import RATE
-from ...model.problem import Problem
-from ...model.series import Array, ease, linear, runs
-from ...model.steering import SWAY_SECONDS
+from ...core.maths import floor
+from ...core.maths.series import Array, ease, linear, runs
+from ...core.model.edit import Edit, Move
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem
+from ...core.travel import gait, guidance
+from ...core.travel.guidance import Wanted
+from ...core.travel.steering import SWAY_SECONDS
 from ..costs import Term, as_factors
 from ..features.factors import Factors
 from ..features.tape import Tape

@@ -9,10 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.control import Labels, Sound
-from ...model.motion import RATE
-from ...model.problem import Problem
-from ...model.series import Array, runs
+from ...core.maths.series import Array, runs
+from ...core.model.control import Labels, Sound
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem
 from ..features.factors import Factors
 from ..runtime.devices import to_device, to_host
 from ..runtime.threads import in_threads

@@ -7,11 +7,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.control import Labels
-from ...model.edit import Edit, Move
-from ...model.guidance import Wanted
-from ...model.problem import Problem
-from ...model.series import Array
+from ...core.maths.series import Array
+from ...core.model.control import Labels
+from ...core.model.edit import Edit, Move
+from ...core.model.problem import Problem
+from ...core.travel.guidance import Wanted
 from ..costs import as_factors, constraint_costs, repeat_costs
 from ..decided import decided_moves
 from ..features.control import ControlFeatures

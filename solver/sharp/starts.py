@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...model.problem import Settings
-from ...model.series import Array, evenly
+from ...core.maths.series import Array, evenly
+from ...core.model.problem import Settings
 from ..features.factors import Factors
 from ..features.tape import Tape
 from ..runtime.devices import to_device, to_host

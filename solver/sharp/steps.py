@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from ...model.control import labels_of
-from ...model.edit import Move
-from ...model.motion import RATE
-from ...model.problem import Problem
-from ...model.series import Array, linear, runs
+from ...core.maths.series import Array, linear, runs
+from ...core.model.control import labels_of
+from ...core.model.edit import Move
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem
 from ..features.factors import Factors
 from ..rhythm.returns import LEAST_SECONDS
 from ..runtime.devices import to_device

@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from ...model.control import Dancing, Sound
-from ...model.edit import Move
-from ...model.errors import MammError
-from ...model.motion import RATE
-from ...model.problem import Problem, Settings
-from ...model.pulse import Pulse, pulse_of
-from ...model.rhythm import Grid
-from ...model.series import Array, linear, smooth, straight_on
+from ...core.errors import MammError
+from ...core.maths.series import Array, linear, smooth, straight_on
+from ...core.model.control import Dancing, Sound
+from ...core.model.edit import Move
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem, Settings
+from ...core.model.pulse import Pulse, pulse_of
+from ...core.model.rhythm import Grid
 from ..costs import Term
 from ..features.tape import Tape
 from ..rhythm.audio import SoundFeatures

@@ -5,11 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...model import transitions
-from ...model.edit import UNBROKEN, Edit, Move
-from ...model.motion import RATE
-from ...model.problem import Problem
-from ...model.series import Array, smooth
+from ...core.edit import transitions
+from ...core.maths.series import Array, smooth
+from ...core.model.edit import UNBROKEN, Edit, Move
+from ...core.model.motion import RATE
+from ...core.model.problem import Problem
 from .accents import landed
 from .path import Path
 from .search import SPEED_RATIO, Search

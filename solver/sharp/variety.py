@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ...model.motion import RATE
-from ...model.series import linear
+from ...core.maths.series import linear
+from ...core.model.motion import RATE
 from ..costs import Term
 from ..features.tape import Tape
 from . import weights

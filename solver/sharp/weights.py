@@ -8,7 +8,7 @@ correlation with its control is lower by 1. So a cut that costs 0.05 must raise 
 import math
 from typing import NamedTuple
 
-from ...model import transitions
+from ...core.edit import transitions
 
 
 class Style(NamedTuple):

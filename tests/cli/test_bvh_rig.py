@@ -6,9 +6,9 @@ import bpy
 import numpy as np
 import pytest
 
-from mamm.job import writing
-from mamm.job.importing import import_file
-from mamm.model.bvh import POSITIONS, Bvh, Joint, read_bvh, write_bvh
+from mamm.blender.files import writing
+from mamm.blender.files.importing import import_file
+from mamm.core.formats.bvh import POSITIONS, Bvh, Joint, read_bvh, write_bvh
 from playing import bones_over, empty_scene
 
 FRAMES = range(1, 13)

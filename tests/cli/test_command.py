@@ -11,9 +11,9 @@ import pytest
 import material
 import stage
 from mamm import cli
+from mamm.blender.files import outputs, writing
 from mamm.cli import arguments, command, reading
-from mamm.job import outputs, writing
-from mamm.model.errors import MammError
+from mamm.core.errors import MammError
 from playing import bones_over, empty_scene, joints
 
 

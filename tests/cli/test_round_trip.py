@@ -10,8 +10,8 @@ import pytest
 import material
 import stage
 from mamm import cli
-from mamm.job import writing
-from mamm.job.importing import import_file
+from mamm.blender.files import writing
+from mamm.blender.files.importing import import_file
 from playing import bones_over, empty_scene
 
 NAMES = {"head": "Bip01 Head", "hand.L": 'mixamorig:"左手"'}

@@ -1,7 +1,7 @@
 import pytest
 
-from mamm.controls.beats import read_beats
-from mamm.model.errors import MammError
+from mamm.core.errors import MammError
+from mamm.core.formats.beats import read_beats
 
 TIMES, NUMBERS, NONE = [0.25, 0.75, 1.25], [4, 1, 2], [0, 0, 0]
 

@@ -8,8 +8,8 @@ import material
 import quality
 import rigs
 import stage
-from mamm.example.scene import add_stroke
 from mamm.job.request import prepare
+from mamm.job.tools.example import add_stroke
 from playing import joints
 
 both = pytest.mark.parametrize("method", ["SHARP", "BLEND"])

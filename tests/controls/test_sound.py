@@ -6,8 +6,8 @@ import pytest
 
 import quality
 import stage
-from mamm.controls.sound import add_strip
-from mamm.example import music
+from mamm.blender.controls.sound import add_strip
+from mamm.core.example import music
 from mamm.job.request import prepare
 from playing import joints
 from stage import place

@@ -10,9 +10,9 @@ import pytest
 import material
 import quality
 import stage
-from mamm.example.scene import key_performance
-from mamm.job import service
-from mamm.model import limits
+from mamm.core import limits
+from mamm.job.service import service
+from mamm.job.tools.example import key_performance
 from playing import joints
 
 both = pytest.mark.parametrize("method", ["SHARP", "BLEND"])

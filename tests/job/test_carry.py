@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import stage
-from mamm.rig import actions, curves
+from mamm.blender.animation import actions, curves
 from playing import joints
 
 HEAD = 'pose.bones["head"].rotation_quaternion'

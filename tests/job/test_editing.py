@@ -6,17 +6,19 @@ import pytest
 
 import quality
 import stage
-from mamm.example.scene import add_stroke
-from mamm.job import audition, run
-from mamm.job.editing import Editor
+from mamm.blender.animation import actions, curves
+from mamm.blender.write.carry import EarlierTake
+from mamm.blender.write.splice import close_turns, splice
+from mamm.core.maths import rotations
+from mamm.core.model.pulse import pulse_of
+from mamm.core.rig import layout
+from mamm.job import run
 from mamm.job.hand_keys import hand_keyed
 from mamm.job.request import prepare
-from mamm.job.selection import selected_move
-from mamm.model import rotations
-from mamm.model.pulse import pulse_of
-from mamm.rig import actions, channels, curves
-from mamm.rig.bake.carry import EarlierTake
-from mamm.rig.bake.splice import close_turns, splice
+from mamm.job.tools import audition
+from mamm.job.tools.editing import Editor
+from mamm.job.tools.example import add_stroke
+from mamm.job.tools.selection import selected_move
 from playing import empty_scene, joints
 
 ops = bpy.ops.mamm
@@ -314,9 +316,9 @@ def test_an_edit_keeps_to_a_route_that_crosses_itself_on_the_upper_storey(scene,
 def test_a_spin_more_or_less_leaves_no_jump_in_the_curves(scene, mode):
     def tracks(yaw):
         turns = rotations.product(rotations.about(rotations.UP, yaw), np.array([0.96, 0.28, 0, 0]))
-        values = channels._from_quaternion(turns[:, None], mode, False)[:, 0, : 4 - (mode == "ZXY")]
-        path = channels.rotation_property(mode)
-        return [channels.Track((0, path, n), "", row) for n, row in enumerate(values.T)]
+        values = layout._from_quaternion(turns[:, None], mode, False)[:, 0, : 4 - (mode == "ZXY")]
+        path = layout.rotation_property(mode)
+        return [layout.Track((0, path, n), "", row) for n, row in enumerate(values.T)]
 
     bpy.ops.object.empty_add()
     body, action = bpy.context.object, bpy.data.actions.new("Spin")
@@ -340,7 +342,7 @@ def test_a_loop_whose_euler_angles_end_in_their_other_form_is_closed(scene):
     bpy.ops.object.empty_add()
     body, action = bpy.context.object, bpy.data.actions.new("Loop")
     rows = (0.1, 0.1, 0.1 + np.pi), (0.2, 0.2, np.pi - 0.2), (0.3, 3, 0.3 + 3 * np.pi)
-    tracks = [channels.Track((0, "rotation_euler", n), "", np.array(r)) for n, r in enumerate(rows)]
+    tracks = [layout.Track((0, "rotation_euler", n), "", np.array(r)) for n, r in enumerate(rows)]
     actions.write(action, (body,), tracks, 1, loop=True)
     actions.assign(body, action, action.slots[0])
     close_turns(action, body, range(1, 3), curves.KeyCache())

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import stage
-from mamm.job.importing import import_file
+from mamm.blender.files.importing import import_file
 from playing import empty_scene, joints
 
 ops = bpy.ops.mamm

@@ -10,9 +10,10 @@ import pytest
 
 import mamm
 import stage
-from mamm.job import run, service, takes
+from mamm.core.errors import MammError
+from mamm.job import run, takes
 from mamm.job.request import prepare
-from mamm.model.errors import MammError
+from mamm.job.service import service
 from playing import empty_scene
 
 

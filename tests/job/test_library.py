@@ -6,8 +6,8 @@ import pytest
 import material
 import stage
 from mamm import cli
-from mamm.job import writing
-from mamm.rig import actions
+from mamm.blender.animation import actions
+from mamm.blender.files import writing
 from playing import bones_over, empty_scene
 
 

@@ -9,7 +9,7 @@ import pytest
 import material
 import quality
 import stage
-from mamm.model.series import linear
+from mamm.core.maths.series import linear
 from playing import joints
 
 
@@ -72,7 +72,9 @@ def test_a_reopened_take_bakes_again_without_the_solver(dancer, tmp_path, monkey
     stage.reopen(tmp_path / "take.blend")
     rig = bpy.data.objects["Dancer"]
     rig.mamm.mirror, bpy.data.actions["Dance"].name = False, "Renamed"
-    monkeypatch.setattr("mamm.job.service.worker", lambda: pytest.fail("It asked the solver."))
+    monkeypatch.setattr(
+        "mamm.job.service.service.worker", lambda: pytest.fail("It asked the solver.")
+    )
     bpy.ops.mamm.bake_again()
     assert len(rig.mamm.takes) == 2
     assert spans(rig.mamm.active_take) == [("Renamed", *move[1:]) for move in moves]

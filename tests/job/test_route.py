@@ -7,9 +7,9 @@ import pytest
 import material
 import stage
 from mamm import cli
-from mamm.example.scene import add_stroke
 from mamm.job import live
 from mamm.job.request import prepare
+from mamm.job.tools.example import add_stroke
 from playing import joints
 
 TURN = np.linspace(0, np.pi, 40)

@@ -13,13 +13,14 @@ import pytest
 
 import material
 import stage
-from mamm.example.scene import add_stroke
-from mamm.job import audition, live
-from mamm.job.editing import Editor
+from mamm.blender.animation import actions
+from mamm.core.errors import MammError
+from mamm.job import live
 from mamm.job.hand_keys import hand_keyed
-from mamm.job.sources import capture_source
-from mamm.model.errors import MammError
-from mamm.rig import actions
+from mamm.job.inputs.sources import capture_source
+from mamm.job.tools import audition
+from mamm.job.tools.editing import Editor
+from mamm.job.tools.example import add_stroke
 from playing import joints
 
 SEEDS = range(*map(int, os.environ.get("MAMM_SEQUENCES", "0:3").split(":")))

@@ -4,11 +4,11 @@ import pytest
 
 import material
 import stage
-from mamm.example import music
-from mamm.example.scene import key_performance
-from mamm.job import hearing
+from mamm.core.example import music
+from mamm.job.inputs import hearing
 from mamm.job.locality import touched_frames
 from mamm.job.request import prepare
+from mamm.job.tools.example import key_performance
 from mamm.ui.song import summary
 
 BEAT = 30 * music.BEAT_SECONDS

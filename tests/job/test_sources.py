@@ -7,8 +7,8 @@ import pytest
 import material
 import quality
 import stage
-from mamm import compat
-from mamm.example.scene import key_performance
+from mamm.blender import compat
+from mamm.job.tools.example import key_performance
 from playing import joints
 
 ARMS = [f"{bone}.{side}" for bone in ("upper_arm", "forearm", "hand") for side in "LR"]

@@ -1,6 +1,6 @@
 import pytest
 
-from mamm.model.errors import MammError
+from mamm.core.errors import MammError
 from mamm.worker import cards, packages
 
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from mamm.model.errors import MammError
+from mamm.core.errors import MammError
 from mamm.worker import failures
 from mamm.worker.client import Launch, Ticket, Worker
 

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 
 import pytest
 
-from mamm.model.errors import MammError
+from mamm.core.errors import MammError
 from mamm.worker import cards, packages
 from mamm.worker.client import Launch
 from mamm.worker.downloads import Downloads

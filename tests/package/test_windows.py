@@ -8,7 +8,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from mamm import cli
-from mamm.job import editors, writing
+from mamm.blender import redraw
+from mamm.blender.files import writing
 
 
 class Console(io.FileIO):
@@ -38,7 +39,7 @@ def test_a_thread_other_than_blenders_own_leaves_the_editors_alone(addon):
     def reads_the_screen():
         names = set()
         sys.settrace(lambda frame, *_: names.update(frame.f_locals) or sys.gettrace())
-        editors.redraw_panels()
+        redraw.redraw_panels()
         sys.settrace(None)
         return "area" in names
 

@@ -7,7 +7,7 @@ import pytest
 
 import fixture
 import stage
-from mamm.properties.version import FORMAT_VERSION
+from mamm.blender.properties.version import FORMAT_VERSION
 from playing import joints
 
 NUMBERS = {

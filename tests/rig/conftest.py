@@ -7,13 +7,14 @@ from mathutils import Vector
 
 import rigs
 import stage
-from mamm.model import timetable, transitions
-from mamm.model.edit import Move
-from mamm.model.problem import Problem, Settings
-from mamm.rig import actions
-from mamm.rig.bake.bake import BakePlan, bake
-from mamm.rig.owners import owners_of
-from mamm.rig.way import way_of
+from mamm.blender.animation import actions
+from mamm.blender.animation.owners import owners_of
+from mamm.blender.read.way import way_of
+from mamm.core.bake.bake import BakePlan, bake
+from mamm.core.edit import transitions
+from mamm.core.model.edit import Move
+from mamm.core.model.problem import Problem, Settings
+from mamm.core.travel import timetable
 
 
 def _crawler(ik=False, pairs=3, period=24, stride=0.4):

@@ -6,9 +6,9 @@ import pytest
 
 import quality
 import stage
-from mamm.rig import actions, curves
-from mamm.rig.bake.thin import thin
-from mamm.rig.channels import Track
+from mamm.blender.animation import actions, curves
+from mamm.blender.write.thin import thin
+from mamm.core.rig.layout import Track
 from playing import joints
 
 

@@ -8,7 +8,7 @@ import material
 import quality
 import rigs
 import stage
-from mamm.model import rotations
+from mamm.core.maths import rotations
 from playing import joints
 
 

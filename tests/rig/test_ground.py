@@ -8,10 +8,10 @@ import pytest
 
 import quality
 import stage
-from mamm.model import rotations
-from mamm.model.errors import MammError
-from mamm.model.ground import Ground
-from mamm.rig.way import ground_of
+from mamm.blender.read.way import ground_of
+from mamm.core.errors import MammError
+from mamm.core.maths import rotations
+from mamm.core.travel.ground import Ground
 from playing import bones_over, joints
 
 LINE = np.array([(0, 0, 0), (7, 0, 0)], float)

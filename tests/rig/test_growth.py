@@ -5,8 +5,8 @@ import tracemalloc
 import numpy as np
 
 import stage
-from mamm.rig.anatomy import body
-from mamm.rig.tree import Tree
+from mamm.core.body import body
+from mamm.core.maths.tree import Tree
 
 
 def add_tassels(rig, count):

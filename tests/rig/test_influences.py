@@ -6,7 +6,7 @@ import pytest
 
 import material
 import stage
-from mamm.model.edit import Move
+from mamm.core.model.edit import Move
 from playing import joints
 
 FRAMES = 64

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 import stage
-from mamm.model import rotations
-from mamm.model.edit import Move
+from mamm.core.maths import rotations
+from mamm.core.model.edit import Move
 
 
 def degrees(a, b):

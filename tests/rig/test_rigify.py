@@ -7,9 +7,9 @@ import pytest
 import quality
 import rigs
 import stage
-from mamm.model import rotations
-from mamm.model.ground import Ground
-from mamm.rig.anatomy.sides import find_sides
+from mamm.core.maths import rotations
+from mamm.core.rig.sides import find_sides
+from mamm.core.travel.ground import Ground
 from playing import bones_over, empty_scene, joints
 
 

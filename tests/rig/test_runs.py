@@ -7,9 +7,9 @@ import pytest
 import material
 import rigs
 import stage
-from mamm.model import floor
-from mamm.rig.anatomy.treadmill import stance
-from mamm.rig.read.continuity import unbroken
+from mamm.core.body.treadmill import stance
+from mamm.core.maths import floor
+from mamm.core.rig.continuity import unbroken
 from playing import joints
 
 LINE = np.array([(0, 0, 0), (0, -8, 0)], float)

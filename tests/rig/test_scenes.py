@@ -10,10 +10,10 @@ from mathutils import Matrix
 import material
 import quality
 import stage
-from mamm.example.scene import key_performance
-from mamm.model import rotations
-from mamm.rig import actions, curves
-from mamm.rig.channels import rotation_property
+from mamm.blender.animation import actions, curves
+from mamm.core.maths import rotations
+from mamm.core.rig.layout import rotation_property
+from mamm.job.tools.example import key_performance
 from playing import empty_scene, joints
 
 FRAMES, LENGTH = 150, 160

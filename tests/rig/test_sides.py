@@ -9,10 +9,11 @@ from mathutils import Matrix, Vector
 
 import material
 import stage
-from mamm.model import rotations
-from mamm.rig import actions, curves
-from mamm.rig.anatomy.names import opposite
-from mamm.rig.channels import Track
+from mamm.blender.animation import actions, curves
+from mamm.blender.animation.channels import read_pose
+from mamm.core.maths import rotations
+from mamm.core.rig.layout import Track
+from mamm.core.rig.names import opposite
 from playing import bones_over
 
 FRAMES = 40
@@ -83,8 +84,8 @@ def mirrored(rig):
         (range(1, FRAMES + 1), rig.animation_data.action),
     )
     layout, plain = source.anatomy.layout, bones_over(rig, range(1, FRAMES + 1))
-    pose = layout.read(
-        {(0, c.data_path, c.array_index): c for c in stage.fcurves(rig)}, np.r_[frames]
+    pose = read_pose(
+        layout, {(0, c.data_path, c.array_index): c for c in stage.fcurves(rig)}, np.r_[frames]
     )
     image = bpy.data.actions.new("Image")
     actions.write(image, [rig], layout.tracks(source.mirror.image(pose)), 1)

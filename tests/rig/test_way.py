@@ -9,11 +9,11 @@ import material
 import quality
 import rigs
 import stage
-from mamm.model import floor
-from mamm.model.edit import Move
-from mamm.model.errors import MammError
-from mamm.rig.anatomy.treadmill import stance
-from mamm.rig.way import standing, way_of
+from mamm.blender.read.way import standing, way_of
+from mamm.core.body.treadmill import stance
+from mamm.core.errors import MammError
+from mamm.core.maths import floor
+from mamm.core.model.edit import Move
 from playing import joints
 
 TURN = np.linspace(0, 2 * np.pi, 60, endpoint=False)

@@ -7,7 +7,7 @@ import sys
 import pytest
 import torch
 
-from mamm.model.problem import Settings
+from mamm.core.model.problem import Settings
 from mamm.solver.runtime import compiling, trial
 
 SCRIPT = """
@@ -66,7 +66,7 @@ def test_hearing_a_sound_compiles_nothing_and_librosas_ufuncs_still_work(tmp_pat
     script = """
 import numpy as np
 from numba.core import event
-from mamm.model.control import Sound
+from mamm.core.model.control import Sound
 from mamm.solver.rhythm.audio import hear
 with event.install_recorder("numba:compile") as compiled:
     hear(Sound(np.sin(np.arange(99_000) ** 1.1).astype(np.float32), 44_100))

@@ -7,15 +7,15 @@ import pytest
 
 import material
 import quality
-from mamm.example import music
-from mamm.model.control import Binding, Dancing, Labels, Sound
-from mamm.model.edit import UNBROKEN
-from mamm.model.errors import MammError
-from mamm.model.motion import RATE
-from mamm.model.problem import Pin, Problem, Settings
-from mamm.model.pulse import pulse_of
-from mamm.model.rhythm import Correction
-from mamm.model.series import ease, linear
+from mamm.core.errors import MammError
+from mamm.core.example import music
+from mamm.core.maths.series import ease, linear
+from mamm.core.model.control import Binding, Dancing, Labels, Sound
+from mamm.core.model.edit import UNBROKEN
+from mamm.core.model.motion import RATE
+from mamm.core.model.problem import Pin, Problem, Settings
+from mamm.core.model.pulse import pulse_of
+from mamm.core.model.rhythm import Correction
 from mamm.solver.align import align
 from mamm.solver.features.tape import tape_of
 from mamm.solver.rhythm.audio import hear

@@ -8,13 +8,13 @@ import pytest
 
 import material
 import quality
-from mamm.model import transitions
-from mamm.model.control import Binding, Labels, Signal
-from mamm.model.edit import UNBROKEN, Move
-from mamm.model.motion import RATE
-from mamm.model.playback import samples_of
-from mamm.model.problem import Pin, Problem, Settings
-from mamm.model.series import linear
+from mamm.core.edit import transitions
+from mamm.core.edit.playback import samples_of
+from mamm.core.maths.series import linear
+from mamm.core.model.control import Binding, Labels, Signal
+from mamm.core.model.edit import UNBROKEN, Move
+from mamm.core.model.motion import RATE
+from mamm.core.model.problem import Pin, Problem, Settings
 from mamm.solver.align import align
 from mamm.solver.runtime import devices
 from mamm.solver.sharp import search

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import material
-from mamm.example import music
-from mamm.model.control import Sound
+from mamm.core.example import music
+from mamm.core.model.control import Sound
 from mamm.solver.rhythm.audio import hear
 
 RATE = 22_050
@@ -142,8 +142,8 @@ def test_timbre_and_loudness_are_librosas():
 def test_hearing_leaves_librosas_slowest_modules_unloaded():
     script = """
 import sys
-from mamm.example import music
-from mamm.model.control import Sound
+from mamm.core.example import music
+from mamm.core.model.control import Sound
 from mamm.solver.rhythm.audio import hear
 beats = hear(Sound(music.compose(), music.SAMPLE_RATE)).beats
 slow = {"librosa.beat", "librosa.feature", "librosa.sequence", "scipy.signal", "scipy.stats"}

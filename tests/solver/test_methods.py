@@ -11,14 +11,14 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import material
 import quality
-from mamm.model import floor
-from mamm.model.control import Labels, Signal, Sound
-from mamm.model.errors import CancelledError, MammError
-from mamm.model.motion import RATE
-from mamm.model.playback import samples_of
-from mamm.model.problem import Keyframe, Pin, Problem, Settings
-from mamm.model.series import linear
-from mamm.model.travel import root_travel
+from mamm.core.edit.playback import samples_of
+from mamm.core.errors import CancelledError, MammError
+from mamm.core.maths import floor
+from mamm.core.maths.series import linear
+from mamm.core.model.control import Labels, Signal, Sound
+from mamm.core.model.motion import RATE
+from mamm.core.model.problem import Keyframe, Pin, Problem, Settings
+from mamm.core.travel.travel import root_travel
 from mamm.solver import align as aligning
 from mamm.solver.align import align
 from mamm.solver.features.tape import tape_of

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 
 import material
-from mamm.model import floor, gait, guidance
-from mamm.model.motion import RATE
-from mamm.model.problem import Problem, Settings
-from mamm.model.route import Place, Route, Way
-from mamm.model.series import ease
+from mamm.core.maths import floor
+from mamm.core.maths.series import ease
+from mamm.core.model.motion import RATE
+from mamm.core.model.problem import Problem, Settings
+from mamm.core.model.route import Place, Route, Way
+from mamm.core.travel import gait, guidance
 from mamm.solver.align import align
 from mamm.solver.runtime import devices
 

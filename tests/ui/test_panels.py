@@ -9,10 +9,10 @@ import numpy as np
 import material
 import stage
 from mamm import operators
-from mamm.controls.sound import sound_strips
-from mamm.job import service
-from mamm.properties import CLASSES
-from mamm.properties.session import rig_of
+from mamm.blender.controls.sound import sound_strips
+from mamm.blender.properties import CLASSES
+from mamm.blender.properties.scene import rig_of
+from mamm.job.service import service
 from mamm.ui import overlays
 from mamm.ui.main import next_step
 

@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 
 import material
-from mamm.model.control import Binding, Labels
-from mamm.model.errors import MammError
-from mamm.model.problem import Keyframe, Pin, Problem, Settings
+from mamm.core.errors import MammError
+from mamm.core.model.control import Binding, Labels
+from mamm.core.model.problem import Keyframe, Pin, Problem, Settings
 from mamm.worker import client, wire
 from mamm.worker.client import Launch, Worker
 

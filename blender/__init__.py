@@ -1,0 +1,1 @@
+"""What goes between Blender's data and the core's arrays."""

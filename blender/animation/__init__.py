@@ -1,0 +1,1 @@
+"""Armatures, actions, curves and constraints, as Blender has them."""

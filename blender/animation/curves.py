@@ -1,0 +1,190 @@
+"""Reads F-curves from slotted actions."""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+from bpy.types import Action, ActionSlot, FCurve
+from bpy_extras.anim_utils import action_get_channelbag_for_slot
+
+from ...core.errors import MammError
+from ...core.maths.series import Array
+from ..stubs import Owner
+
+CONSTANT, LINEAR, BEZIER = range(3)
+"""Blender's numbers for a key's interpolation."""
+FREE, AUTO, VECTOR, ALIGNED, AUTO_CLAMPED = range(5)
+"""Its numbers for a handle's type."""
+STYLE = {
+    "interpolation": BEZIER,
+    "handle_left_type": AUTO_CLAMPED,
+    "handle_right_type": AUTO_CLAMPED,
+}
+"""What shapes the curve beside a key, and how a new key has it."""
+KEYS_PER_CALL = 30
+"""Copying this many keys in bulk takes as long as one call, for one frame or one key."""
+FEW_FRAMES = 50
+"""Evaluating a curve at this many frames takes as long as setting its arrays up."""
+
+
+def curves_in(action: Action, slot: ActionSlot | None) -> list[FCurve]:
+    """The curves of a slot that Blender plays."""
+    bag = action_get_channelbag_for_slot(action, slot) if slot else None
+    listed: Iterable[FCurve] = bag.fcurves if bag else ()
+    return [c for c in listed if not (c.mute or c.is_empty or (c.group and c.group.mute))]
+
+
+def playing(owner: Owner) -> list[FCurve]:
+    """The curves that a data-block's active action plays on it."""
+    animation = owner.animation_data
+    return (
+        curves_in(animation.action, animation.action_slot) if animation and animation.action else []
+    )
+
+
+def slot_for(action: Action, owner: Owner, preferred: str = "") -> ActionSlot | None:
+    """The slot of an action that is meant for a data-block, or None."""
+    suitable = [s for s in action.slots if s.target_id_type in {owner.id_type, "UNSPECIFIED"}]
+    for slot in suitable:
+        if slot.identifier == preferred:
+            return slot
+    for slot in suitable:
+        if slot.name_display == owner.name:
+            return slot
+    if owner.id_type != "OBJECT":
+        return None
+    fits = [
+        sum(
+            c.data_path.startswith("pose.") and value_of(owner, c) is not None
+            for c in curves_in(action, s)
+        )
+        for s in suitable
+    ]
+    if len(fits) > 1 and max(fits) and fits.count(max(fits)) > 1:
+        raise MammError(
+            f'Several slots of "{action.name}" fit "{owner.name}". Assign the action to the rig, '
+            "and choose its slot in the Action editor."
+        )
+    return suitable[fits.index(max(fits))] if suitable else None
+
+
+def value_of(owner: Owner, curve: FCurve) -> object:
+    """The present value of the property that a curve animates, or None if there is none."""
+    try:
+        value = owner.path_resolve(curve.data_path)
+        return value if isinstance(value, str | int | float) else value[curve.array_index]
+    except (ValueError, IndexError, TypeError):
+        return None
+
+
+def key_values(curve: FCurve, name: str = "co") -> Array:
+    """One property of all a curve's keys: (keys, 2) for a point, and otherwise (keys,)."""
+    keys = curve.keyframe_points
+    is_point = name in {"co", "handle_left", "handle_right"}
+    is_float = is_point or name in {"back", "amplitude", "period"}
+    # Blender copies in bulk only into the type that it stores.
+    kind = np.float32 if is_float else np.uint8 if name in STYLE else np.int32
+    values = np.empty(len(keys) * (1 + is_point), kind)
+    keys.foreach_get(name, values)
+    return values.reshape(-1, 2) if is_point else values
+
+
+def move_keys(curve: FCurve, keys: Array, rows: slice) -> None:
+    """Give a curve other `key_values`, which differ from its own only in some rows."""
+    points = curve.keyframe_points
+    if len(keys[rows]) * KEYS_PER_CALL < len(keys):
+        for point, place in zip(points[rows], keys[rows].tolist(), strict=True):
+            point.co = place
+    else:
+        points.foreach_set("co", keys.ravel())
+    points.handles_recalc()
+
+
+class KeyCache:
+    """`key_values`, read once. Blender copies only whole curves, which is slow on a long take."""
+
+    def __init__(self) -> None:
+        self._read: defaultdict[FCurve, dict[str, Array]] = defaultdict(dict)
+
+    def of(self, curve: FCurve, name: str = "co") -> Array:
+        """The array itself: whoever changes the curve must change this alike, or `forget` it."""
+        known = self._read[curve]
+        if name not in known:
+            known[name] = key_values(curve, name)
+        return known[name]
+
+    def note_plain(self, curve: FCurve, keys: Array) -> None:
+        """Take a curve to have some keys, all in a new key's style."""
+        styles = {name: np.full(len(keys), usual, np.uint8) for name, usual in STYLE.items()}
+        self._read[curve] = {"co": keys, **styles}
+
+    def forget(self, curve: FCurve) -> None:
+        """Have a curve read afresh."""
+        self._read.pop(curve, None)
+
+    def is_plain(self, curve: FCurve, rows: slice = slice(None)) -> bool:
+        """Whether some keys all have a new key's style."""
+        styles = ((self.of(curve, name)[rows].tobytes(), usual) for name, usual in STYLE.items())
+        return all(found.count(usual) == len(found) for found, usual in styles)
+
+
+def check_finite(curve: FCurve, frames: Array, values: Array) -> None:
+    """Refuse a curve that is not a number somewhere."""
+    if not (is_finite := np.isfinite(values)).all():
+        raise MammError(
+            f'"{curve.id_data.name}" has a NaN or infinite value in {curve.data_path} at frame '
+            f"{frames[~is_finite][0]:g}. Delete or mend that key."
+        )
+
+
+def sample(curve: FCurve, frames: Array) -> Array:
+    """A curve's values at some frames. Dense or linear keys need no call for each frame."""
+    if len(frames) < FEW_FRAMES + len(curve.keyframe_points) / KEYS_PER_CALL:
+        sampled = np.fromiter(map(curve.evaluate, frames.tolist()), np.float32, len(frames))
+        if np.isfinite(sampled).all():  # Or else the keys say which of them is at fault.
+            return sampled
+    times, values = key_values(curve).T
+    check_finite(curve, times, values)
+    if len(times) and not curve.modifiers:
+        nearest = np.minimum(np.searchsorted(times, frames - 1e-3), len(times) - 1)
+        sampled = values[nearest]
+        between = np.abs(times[nearest] - frames) > 1e-3
+        inside = between & (frames > times[0]) & (frames < times[-1])
+        if inside.sum() > 8 and (key_values(curve, "interpolation") == LINEAR).all():
+            sampled[inside] = np.interp(frames[inside], times, values)
+            between &= ~inside
+    else:
+        sampled, between = np.empty(len(frames), np.float32), np.ones(len(frames), bool)
+    sampled[between] = list(map(curve.evaluate, frames[between].tolist()))
+    check_finite(curve, frames, sampled)
+    return sampled
+
+
+def frame_range(action: Action, curves: Iterable[FCurve]) -> tuple[float, float]:
+    """An action's manual range, or else that of these curves' keys."""
+    if action.use_frame_range:
+        return action.frame_start, action.frame_end
+    ranges = [curve.range() for curve in curves]
+    return min((r[0] for r in ranges), default=0), max((r[1] for r in ranges), default=0)
+
+
+def fingerprint(curves: Iterable[FCurve]) -> bytes:
+    """A digest that changes whenever what these curves play does."""
+    digest = hashlib.sha256()
+    for curve in curves:
+        digest.update(repr((curve.data_path, curve.array_index, curve.extrapolation)).encode())
+        keys, kinds = key_values(curve), key_values(curve, "interpolation")
+        digest.update(keys.tobytes() + kinds.tobytes())
+        used, times = set(kinds.tobytes()), keys[:, 0]
+        if BEZIER in used and (
+            len(keys) < 2 or times[0] % 1 or (times[1:] - times[:-1] != 1).any()
+        ):
+            digest.update(key_values(curve, "handle_left").tobytes())
+            digest.update(key_values(curve, "handle_right").tobytes())
+        if curve.modifiers or max(used, default=0) > BEZIER or curve.sampled_points:
+            # Easing and modifiers have too many settings to list, so their effect stands in.
+            first, last = curve.range()[:]
+            frames = np.linspace(2 * first - last - 50, 2 * last - first + 50, 600)
+            digest.update(repr(list(map(curve.evaluate, frames.tolist()))).encode())
+    return digest.digest()

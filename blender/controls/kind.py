@@ -1,0 +1,78 @@
+"""What every kind of control is given, and what it gives."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from bpy.types import Object, Scene, UILayout
+
+from ...core import limits
+from ...core.body.source import Source
+from ...core.model.control import Control
+from ...core.model.edit import Move
+from ..stubs import GroupMixin
+
+
+@dataclass(frozen=True)
+class ControlContext:
+    """The scene, rig and source for which a control is read."""
+
+    scene: Scene
+    rig: Object
+    source: Source
+    asked: range | None
+    """The result's frames, where the user has set them."""
+    usual: range | None = None
+    """Those for a control that has none of its own, if not the scene's."""
+
+    @property
+    def fps(self) -> float:
+        """The scene's frame rate."""
+        return self.source.anatomy.fps
+
+    def frames(self, natural: range | None = None) -> range:
+        """The result's frames: those asked for, or else the control's own, or else the scene's."""
+        if self.asked is not None:
+            natural = self.asked
+        elif natural is None:
+            natural = self.usual or range(self.scene.frame_start, self.scene.frame_end + 1)
+        limits.check_result(len(natural), self.fps)
+        return natural
+
+
+@dataclass(frozen=True)
+class Reading:
+    """A control, the frames of the timeline that it covers, and a word for the take's name."""
+
+    control: Control
+    frames: range
+    name: str
+    decided: tuple[Move, ...] = ()
+    """The moves that it dictates."""
+
+
+class Kind(GroupMixin):
+    """The mix-in for a kind's property group. Its docstring is its tooltip."""
+
+    label: ClassVar[str]
+    icon: ClassVar[str]
+    parts: ClassVar[tuple[type, ...]] = ()
+    """Classes that must be registered before it."""
+
+    def missing(self, scene: Scene) -> str:
+        """What the user must do before this can be read, if that is plain at a glance."""
+        return ""
+
+    def read(self, context: ControlContext) -> Reading:
+        """The control, or a MammError. It is called only where nothing is `missing`."""
+        raise NotImplementedError
+
+    def draw(self, layout: UILayout, scene: Scene) -> None:
+        """Its part of the panel."""
+
+
+def note(layout: UILayout, *lines: str) -> None:
+    """A few lines of quiet explanation."""
+    column = layout.column(align=True)
+    column.active, column.scale_y = False, 0.8
+    for line in lines:
+        column.label(text=line, translate=False)

@@ -1,0 +1,239 @@
+"""Named ranges of the timeline as a control: motion by numbers."""
+
+from itertools import pairwise
+from string import ascii_uppercase
+
+import bpy
+import numpy as np
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Scene, UILayout
+from mathutils import Color
+
+from ...core import limits
+from ...core.errors import MammError
+from ...core.model.control import Labels
+from ...core.model.edit import cropped
+from ..read.laps import lap_frames
+from ..stubs import Context, object_of, untyped
+from . import bound
+from .kind import ControlContext, Kind, Reading
+
+GOLDEN_TURN = 0.381966
+"""A step round the colour wheel that keeps any number of hues apart."""
+
+
+def letter(number: int) -> str:
+    """A name for each number from 0: A to Z, then A1."""
+    lap, place = divmod(number, len(ascii_uppercase))
+    return f"{ascii_uppercase[place]}{lap or ''}"
+
+
+def _siblings(label: "Label") -> list["Label"] | None:
+    """The panel's other labels, or None for one in a take's record, which stays as it is.
+
+    Asking Blender for the label's path would search every take.
+    """
+    ranges = untyped(object_of(label)).mamm.labels.ranges.values()
+    if label not in ranges:
+        return None
+    ranges.remove(label)
+    return ranges
+
+
+def _share_color(label: "Label", _: object) -> None:
+    name, color = label.name, label.color[:]
+    for other in _siblings(label) or ():
+        if other.name == name and other.color[:] != color:
+            other.color = color
+
+
+def _adopt_color(label: "Label", _: object) -> None:
+    if (others := _siblings(label)) is None:
+        return
+    if twin := next((other for other in others if other.name == label.name), None):
+        label.color = twin.color
+        return
+    taken = {other.color[:] for other in others}
+    if label.color[:] in taken or not label.is_property_set("color"):
+        color = Color()
+        color.hsv = ((0.58 + GOLDEN_TURN * len(taken)) % 1, 0.6, 0.85)
+        label.color = color
+
+
+def _fit(label: "Label", context: Context) -> None:
+    """Give a label that plays a whole clip the frames that it needs. Later labels move along."""
+    rig = object_of(label)
+    if label.mode != "WHOLE" or (others := _siblings(label)) is None:
+        return
+    action = label.action or next(iter(untyped(rig).mamm.source_actions()), None)
+    if not action:
+        return
+    part = (label.source_start, label.source_end) if label.use_source_range else None
+    render = context.scene.render
+    try:
+        lap = lap_frames(rig, action, part, render.fps / render.fps_base)
+    except MammError:
+        return  # Align reports it; an update callback cannot show a message.
+    growth = label.start + round(label.repeats * lap) - 1 - label.end
+    for other in others if growth else ():
+        if other.start > label.end:
+            other.start, other.end = other.start + growth, other.end + growth
+    label.end += growth
+
+
+class Label(bpy.types.PropertyGroup):
+    """A named range of the timeline, which may be bound to part of the source."""
+
+    name: StringProperty(
+        name="Label",
+        description="Ranges with the same label get the same kind of move",
+        update=_adopt_color,
+    )
+    color: FloatVectorProperty(
+        name="Color",
+        description="The label's color on the timeline",
+        subtype="COLOR_GAMMA",
+        min=0,
+        max=1,
+        update=_share_color,
+    )
+    start: IntProperty(name="Start", description="The range's first frame", default=1)
+    end: IntProperty(name="End", description="The range's last frame", default=60)
+    action: PointerProperty(
+        name="Use Clip",
+        description="Play only this action, wherever the label is. It joins the source",
+        type=Action,
+        update=_fit,
+    )
+    use_source_range: BoolProperty(
+        name="Use Frames",
+        description="Play only these frames of the source, wherever the label is",
+        update=_fit,
+    )
+    source_start: IntProperty(
+        name="From", description="The first source frame, or the one held", default=1, update=_fit
+    )
+    source_end: IntProperty(name="To", description="The last source frame", default=40, update=_fit)
+    mode: EnumProperty(
+        name="Fill With",
+        description="How the range is filled",
+        items=[
+            ("FILL", "Any Part", "Fill the range with whatever moves suit it", 0),
+            ("WHOLE", "Whole", "Play the clip from start to finish, at its own speed", 1),
+            ("HOLD", "Hold", "Keep still in one pose of the clip", 2),
+        ],
+        update=_fit,
+    )
+    repeats: IntProperty(
+        name="Times",
+        description="How often the whole clip plays",
+        default=1,
+        min=1,
+        max=limits.REPEATS,
+        update=_fit,
+    )
+
+
+class MAMM_UL_labels(bpy.types.UIList):
+    """A row for each range."""
+
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        data: "LabelsControl",
+        item: Label,
+        icon: int,
+        owner: "LabelsControl",
+        index: str,
+    ) -> None:
+        row = layout.row(align=True)
+        swatch = row.row()
+        swatch.ui_units_x = 0.9
+        swatch.prop(item, "color", text="")
+        row.prop(item, "name", text="", emboss=False)
+        row.prop(item, "start", text="")
+        row.prop(item, "end", text="")
+
+
+class LabelsControl(Kind, bpy.types.PropertyGroup):
+    """Named ranges. The same label brings back the same kind of move"""
+
+    label, icon = "Labels", "NLA"
+    parts = (Label, MAMM_UL_labels)
+
+    ranges: CollectionProperty(type=Label)
+    index: IntProperty(name="Active Label", description="Double-click a name to change it")
+
+    def add(self, name: str, start: int, length: int) -> Label:
+        """Append a range."""
+        label = self.ranges.add()
+        label.name, label.start, label.end = name, start, start + length - 1
+        self.index = len(self.ranges) - 1
+        return label
+
+    def actions(self) -> list[Action]:
+        """The actions that labels are bound to, each once."""
+        return list(dict.fromkeys(label.action for label in self.ranges if label.action))
+
+    def missing(self, scene: Scene) -> str:
+        ordered = sorted(self.ranges, key=lambda label: label.start)
+        for label in ordered:
+            if not label.name.strip():
+                return f"The label at frame {label.start} has no name. Give it one."
+            if label.end < label.start:
+                return f'The label "{label.name}" is empty: it ends before it starts. Lengthen it.'
+        for earlier, later in pairwise(ordered):
+            if later.start <= earlier.end:
+                return (
+                    f'The labels "{earlier.name}" and "{later.name}" overlap at frame '
+                    f"{later.start}. Shorten one."
+                )
+        return "" if ordered else "There are no labels. Press + to add some."
+
+    def read(self, context: ControlContext) -> Reading:
+        ranges = self.ranges
+        frames = context.frames(range(min(r.start for r in ranges), max(r.end for r in ranges) + 1))
+        names = list(dict.fromkeys(label.name for label in ranges))
+        limits.check(len(names), limits.LABELS, "different labels", "Use fewer names.")
+        values = np.zeros((len(frames), len(names)))
+        for label in ranges:
+            start, stop = (max(end - frames.start, 0) for end in (label.start, label.end + 1))
+            values[start:stop, names.index(label.name)] = 1
+        if not values.any():
+            raise MammError(
+                f"No label lies in frames {frames[0]} to {frames[-1]}. Move them there."
+            )
+        bindings = [b for r in ranges for b in bound.bindings(r, names.index(r.name), context)]
+        moves = [move for label in ranges for move in bound.moves(label, frames.start, context)]
+        decided = cropped(tuple(sorted(moves, key=lambda move: move.start)), [(0, len(frames))])
+        return Reading(Labels(values, tuple(bindings)), frames, "labels", decided)
+
+    def draw(self, layout: UILayout, scene: Scene) -> None:
+        row = layout.row()
+        row.template_list("MAMM_UL_labels", "", self, "ranges", self, "index", rows=3)
+        buttons = row.column(align=True)
+        buttons.operator("mamm.add_label", text="", icon="ADD")
+        buttons.operator("mamm.remove_label", text="", icon="REMOVE")
+        if 0 <= self.index < len(self.ranges):
+            label = self.ranges[self.index]
+            layout.prop(label, "action")
+            layout.prop(label, "mode")
+            if label.mode == "HOLD":
+                layout.prop(label, "source_start", text="Frame")
+                return
+            if label.mode == "WHOLE":
+                layout.prop(label, "repeats")
+            layout.prop(label, "use_source_range")
+            if label.use_source_range:
+                column = layout.column(align=True)
+                column.prop(label, "source_start")
+                column.prop(label, "source_end")

@@ -1,0 +1,150 @@
+"""Imports files."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import bpy
+from bpy.types import FCurve, Scene, ViewLayer, Window
+
+from ...core.errors import MammError
+from ...core.formats.bvh import read_bvh
+from .. import modes
+from ..animation import curves
+from ..stubs import Context, armature_of, current_context, untyped
+from . import bvh
+
+IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
+LEAST_SLIDE = 0.002
+"""In its parent's lengths. Less is the rounding of a bone that stays in its socket."""
+LFS_POINTER = b"version https://git-lfs"
+DAMAGED = "it is damaged, cut short, or of another format. Export it again."
+CAUSES = {
+    "ASCII FBX": "it is not a binary FBX, and Blender reads no other. Export it as binary.",
+    r"Version (\d+) unsupported": r"its version, \1, is too old. Export it as FBX 2013 or later.",
+    r"version must be 2": "it is not of version 2. Export it as glTF 2.0.",
+    r"Extension (\w+) is not available": r"Blender lacks its extension \1. Export it without that.",
+    r"Missing resource, '(.*)'": r'it needs "\1" beside it. Put that back, or export a .glb.',
+    r"newer|more recent|future": "it is from a newer Blender. Open it with that one.",
+    r"MemoryError": "there is not enough memory. Close other programs, or export less.",
+}
+"""What Blender says, which is often a traceback, and what that means to the user."""
+
+
+@contextmanager
+def scratch_scene(fps: float) -> Iterator[Scene]:
+    """An empty scene to import into. All that is made meanwhile is removed with it.
+
+    Importers change the frame rate, the selection and the mode of the scene that the window shows.
+    """
+    window, scene = bpy.context.window, bpy.data.scenes.new(".MAMM")
+    scene.render.fps = max(round(fps), 1)
+    with ExitStack() as undo:
+        undo.callback(_remove_since, scene.session_uid)
+        if window:
+            undo.callback(_show, window, window.scene, window.view_layer)
+            _show(window, scene, scene.view_layers[0])
+        with untyped(bpy.context).temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            yield scene
+
+
+def _show(window: Window, scene: Scene, layer: ViewLayer) -> None:
+    # The switch takes the scene out of the innermost override. Were that a script's, Blender
+    # would be left with one scene and another's view layer, and would crash.
+    with untyped(bpy.context).temp_override():
+        window.scene, window.view_layer = scene, layer
+
+
+def _remove_since(uid: int) -> None:
+    kinds = (p.identifier for p in bpy.data.bl_rna.properties if p.type == "COLLECTION")
+    made = {b for kind in kinds for b in getattr(bpy.data, kind) if b.session_uid >= uid}
+    bpy.data.batch_remove(list(made - set(bpy.data.shape_keys)))  # Those go with their meshes.
+
+
+def import_file(path: Path) -> None:
+    """Import a file. A BVH or an FBX sets the scene's frame rate to its own."""
+    context = current_context()
+    if path.suffix.lower() == ".bvh":
+        _check_present(path)
+        bvh.add_rig(context, read_bvh(path), title_of(path))
+    elif path.suffix.lower() == ".fbx":
+        _import_fbx(context, path)
+    else:
+        context.scene.render.fps_base = 1  # With another, the importer mistimes the keys.
+        read_with(path, untyped(bpy.ops).import_scene.gltf)
+
+
+def title_of(path: Path) -> str:
+    """A file's name, as that of a data-block."""
+    return path.stem.encode(errors="replace").decode()
+
+
+def _import_fbx(context: Context, path: Path) -> None:
+    before, layer = {*bpy.data.actions, *bpy.data.objects}, context.view_layer
+    read_with(path, untyped(bpy.ops).import_scene.fbx)
+    new = (action for action in bpy.data.actions if action not in before)
+    played = [c for action in new for slot in action.slots for c in curves.curves_in(action, slot)]
+    # At 29.97 frames a second, the importer spaces the keys as if there were 30.
+    if (base := context.scene.render.fps_base) != 1:
+        retime(played, 1, 1 / base, 1)
+    # It also connects a bone that lies at its parent's tail, which then ignores its location.
+    reach: dict[str, float] = {}
+    for curve in (curve for curve in played if curve.data_path.endswith("].location")):
+        furthest = abs(curves.key_values(curve)[:, 1]).max(initial=0)
+        reach[curve.data_path] = max(reach.get(curve.data_path, 0), furthest)
+    active = layer.objects.active
+    for rig in [o for o in layer.objects if o.type == "ARMATURE" and o not in before]:
+        connected = (bone for bone in rig.pose.bones if bone.bone.use_connect)
+        if sliding := [
+            bone.name
+            for bone in connected
+            if reach.get(bone.path_from_id("location"), 0) > LEAST_SLIDE * bone.parent.bone.length
+        ]:
+            modes.activate(context, rig)
+            modes.set_mode(context, "EDIT")
+            for name in sliding:
+                armature_of(rig).edit_bones[name].use_connect = False
+            modes.set_mode(context, "OBJECT")
+    layer.objects.active = active
+
+
+def retime(played: list[FCurve], origin: float, stretch: float, start: float) -> None:
+    """Stretch some curves about the frame `origin`, and move that to `start`."""
+    for curve in played:
+        for part in ("co", "handle_left", "handle_right"):
+            points = curves.key_values(curve, part)
+            points[:, 0] = start + (points[:, 0] - origin) * stretch
+            curve.keyframe_points.foreach_set(part, points.ravel())
+
+
+def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: object) -> None:
+    """Have one of Blender's operators read a file, and make any failure one line."""
+    _check_present(path)
+    said = ""
+    try:
+        if "FINISHED" in operator(filepath=str(path), **options):
+            return
+    except (RuntimeError, OSError) as error:
+        said = str(error)
+    said = said.replace(str(path), "")
+    found = ((re.search(sign, said), line) for sign, line in CAUSES.items())
+    advice = next((match.expand(line) for match, line in found if match), DAMAGED)
+    raise MammError(f'"{path.name}" cannot be read as {path.suffix}: {advice}')
+
+
+def _check_present(path: Path) -> None:
+    """Refuse a file that is missing, or holds nothing yet."""
+    try:
+        if path.is_dir():
+            raise MammError(f'"{path}" is a folder. Name a file in it.')
+        if not path.is_file():
+            raise MammError(f'"{path}" does not exist. Check the path.')
+        with path.open("rb") as file:
+            start = file.read(len(LFS_POINTER))
+    except OSError as error:
+        raise MammError(f'"{path}" cannot be read ({error.strerror}). Choose another.') from error
+    if not start:
+        raise MammError(f'"{path.name}" is empty. Copy it or export it again.')
+    if start == LFS_POINTER:
+        raise MammError(f'"{path.name}" only points to a file in Git LFS. Run git lfs pull.')

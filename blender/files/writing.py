@@ -1,0 +1,168 @@
+"""Saves a file, or exports a take alone."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...core.errors import MammError
+from ...core.formats import glb
+from ...core.formats.bvh import write_bvh
+from .. import modes
+from ..animation import curves
+from ..animation.owners import dependents
+from ..properties.access import setup_of
+from ..stubs import Context, armature_of, current_context, fps_of, untyped
+from . import bvh, textures
+
+FORMATS = (".fbx", ".glb", ".bvh")
+PLAIN_START, COMPRESSED_END = b"BLENDER", b"\xb1\xea\x92\x8f"
+"""A compressed .blend ends with the mark of Zstandard's seek table."""
+SAME_RATE = 1e-4
+"""The share by which a rate may miss a whole one, as a BVH's rounded Frame Time makes it."""
+
+
+def write(path: Path, scene: Scene, rig: Object, frames: range | None = None) -> None:
+    """Save the whole file, or export what a rig plays over some frames or the scene's."""
+    if path.suffix == ".blend":
+        bpy.context.view_layer.objects.active = rig
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+        _check_whole(path)
+    else:
+        export(path, scene, rig, frames or range(scene.frame_start, scene.frame_end + 1))
+
+
+def _check_whole(path: Path) -> None:
+    """Blender reports no failure while it writes the last part of a compressed file."""
+    with path.open("rb") as file:
+        is_compressed = file.read(len(PLAIN_START)) != PLAIN_START
+        file.seek(max(path.stat().st_size - len(COMPRESSED_END), 0))
+        if is_compressed and file.read() != COMPRESSED_END:
+            raise RuntimeError("The file is cut short")
+
+
+def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
+    """Export a rig, its meshes and the action that it plays. The scene is left as it was."""
+    action, take, units = rig.animation_data.action, setup_of(rig).active_take, scene.unit_settings
+    assert action
+    if frames[0] < 0 and path.suffix != ".bvh":
+        raise MammError("Blender exports no frames below 0. Align again with a later start.")
+    if rig.name not in bpy.context.view_layer.objects:
+        raise MammError(f'"{rig.name}" is in an excluded collection. Include it in the Outliner.')
+    metres = 1.0 if units.system == "NONE" else units.scale_length
+    with ExitStack() as undo:
+        undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        objects = _character(rig)
+        _select(current_context(), objects, rig, undo)
+        _set(armature_of(rig), "pose_position", "POSE", undo)
+        if abs(round(fps := fps_of(scene)) / fps - 1) < SAME_RATE:
+            _set(scene.render, "fps", round(fps), undo)
+            _set(scene.render, "fps_base", 1, undo)
+        if path.suffix == ".bvh":
+            write_bvh(path, bvh.record(scene, rig, frames, metres))
+            return
+        # An engine wraps round at the last key, so a loop needs its first pose there again.
+        closes = bool(take and take.settings.loop)
+        undo.callback(_set_range, scene, scene.frame_start, scene.frame_end)
+        _set_range(scene, frames[0], frames[-1] + closes)
+        if closes and action.use_frame_range:
+            _set(action, "frame_end", action.frame_end + 1, undo)
+        _keep_shape_keys(objects, undo)
+        if path.suffix == ".fbx":
+            textures.expose(objects, undo)
+            # The exporter asks the window what is selected, and that may show another scene.
+            with untyped(bpy.context).temp_override(selected_objects=objects):
+                _export_fbx(path, scene, action.name, undo)
+        else:
+            _export_glb(path, scene, action.name, metres, undo)
+
+
+def _export_fbx(path: Path, scene: Scene, name: str, undo: ExitStack) -> None:
+    if scene.is_editable:
+        _set(scene, "name", name, undo)  # The exporter names its take after the scene.
+    untyped(bpy.ops).export_scene.fbx(
+        filepath=str(path),
+        use_selection=True,
+        add_leaf_bones=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+        path_mode="COPY",
+        embed_textures=True,
+    )
+
+
+def _export_glb(path: Path, scene: Scene, name: str, metres: float, undo: ExitStack) -> None:
+    stretch = scene.render.fps_base
+    _set(scene.render, "fps_base", 1, undo)
+    untyped(bpy.ops).export_scene.gltf(
+        filepath=str(path),
+        use_selection=True,
+        use_active_scene=True,
+        export_apply=True,
+        export_animation_mode="ACTIVE_ACTIONS",
+        export_nla_strips_merged_animation_name=name,
+        export_frame_range=True,
+        export_anim_slide_to_zero=True,
+    )
+    glb.rescale(path, metres, stretch)
+
+
+def _character(rig: Object) -> list[Object]:
+    """A rig, what it hangs from, and what it moves, less its widgets and what never shows."""
+    widgets = {bone.custom_shape for bone in rig.pose.bones}
+    objects = [rig, *(o for o in dependents(rig) if o not in widgets and _shows(o))]
+    while objects[0].parent:
+        objects.insert(0, objects[0].parent)
+    return objects
+
+
+def _shows(part: Object) -> bool:
+    renders = not part.hide_render and not all(c.hide_render for c in part.users_collection)
+    return part.name in bpy.context.view_layer.objects and (renders or part.visible_get())
+
+
+def _keep_shape_keys(objects: list[Object], undo: ExitStack) -> None:
+    """Applying a modifier drops a mesh's shape keys, so those that play win over modifiers."""
+    for part in objects:
+        if (keys := getattr(part.data, "shape_keys", None)) and _is_animated(keys):
+            for modifier in (each for each in part.modifiers if each.type != "ARMATURE"):
+                _set(modifier, "show_viewport", False, undo)
+                _set(modifier, "show_render", False, undo)
+
+
+def _is_animated(keys: bpy.types.Key) -> bool:
+    return bool(curves.playing(keys) or (keys.animation_data and keys.animation_data.drivers))
+
+
+def _set(owner: object, name: str, value: object, undo: ExitStack) -> None:
+    if getattr(owner, name) != value:
+        undo.callback(setattr, owner, name, getattr(owner, name))
+        setattr(owner, name, value)
+
+
+def _set_range(scene: Scene, first: int, last: int) -> None:
+    scene.frame_start, scene.frame_end = first, last
+
+
+def _select(context: Context, wanted: list[Object], rig: Object, undo: ExitStack) -> None:
+    """Show and select only some objects, with the rig active in Object Mode, until `undo`."""
+    objects = context.view_layer.objects
+    if active := objects.active:
+        undo.callback(modes.set_mode, context, untyped(active.mode))
+    undo.callback(setattr, objects, "active", active)
+    modes.set_mode(context, "OBJECT")
+    shown, chosen = context.scene.collection.objects, set(wanted)
+    for other in list(objects):
+        undo.callback(other.select_set, other.select_get())
+        if other in chosen:
+            undo.callback(other.hide_set, other.hide_get())
+            _set(other, "hide_select", False, undo)
+            _set(other, "hide_viewport", False, undo)
+            other.hide_set(False)
+            if other.name not in shown:  # Its own collection may be hidden, or locked.
+                shown.link(other)
+                undo.callback(shown.unlink, other)
+        other.select_set(other in chosen)
+    objects.active = rig

@@ -1,0 +1,71 @@
+"""What a .blend and the preferences store."""
+
+import bpy
+from bpy.props import PointerProperty
+from bpy.types import Object, PropertyGroup, Scene
+
+from ..controls import table
+from ..stubs import untyped
+from . import constraints, migration, preferences, scene, settings, setup, source, take, version
+
+CLASSES = (
+    *table.CLASSES,
+    *source.CLASSES,
+    *constraints.CLASSES,
+    *take.CLASSES,
+    *setup.CLASSES,
+    *scene.CLASSES,
+    *preferences.CLASSES,
+)
+OWNERS: dict[type, type[PropertyGroup]] = {
+    Object: setup.Setup,
+    Scene: scene.SceneState,
+    bpy.types.TimelineMarker: constraints.MarkerPin,
+    bpy.types.WindowManager: scene.WindowState,
+}
+LIST_OVERRIDE = ("USE_INSERTION", "NO_PROPERTY_NAME")
+"""By name, Blender would confuse the items that share one, and lose them from the file."""
+
+
+def register() -> None:
+    """Register the property groups, each under `mamm` on its owner."""
+    for cls in CLASSES:
+        _mark_as_settings(cls)
+        bpy.utils.register_class(cls)
+    for owner, cls in OWNERS.items():
+        untyped(owner).mamm = PointerProperty(type=cls, override={"LIBRARY_OVERRIDABLE"})
+    bpy.app.handlers.save_pre.append(_before_saving)
+    migration.register()
+
+
+def unregister() -> None:
+    """Unregister them. Files keep their values."""
+    migration.unregister()
+    bpy.app.handlers.save_pre.remove(_before_saving)
+    for owner in OWNERS:
+        del untyped(owner).mamm
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)
+
+
+@bpy.app.handlers.persistent
+def _before_saving(*_: object) -> None:
+    version.stamp()
+    # Blender 5 drops an override's settings unless the linked rig has each group to compare them
+    # with, and reading a group makes it.
+    rigs = [o for o in bpy.data.objects if o.type == "ARMATURE" and o.override_library]
+    for rig in rigs:
+        settings.plain(untyped(rig.override_library).reference.mamm)
+
+
+def _mark_as_settings(cls: type) -> None:
+    """Let a linked rig's override keep every property, and let none be keyed.
+
+    A key on a setting would land in the rig's own action, which is the source.
+    """
+    for base in cls.__mro__:
+        for prop in getattr(base, "__annotations__", {}).values():
+            if hasattr(prop, "keywords"):
+                is_list = prop.function is bpy.props.CollectionProperty
+                prop.keywords["override"] = {"LIBRARY_OVERRIDABLE", *LIST_OVERRIDE * is_list}
+                prop.keywords.setdefault("options", set())

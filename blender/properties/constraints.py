@@ -1,0 +1,121 @@
+"""Pins and places, which live on timeline markers, and soft keyframes."""
+
+import json
+
+import bpy
+from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.types import Action, Object, Scene, TimelineMarker
+
+from ...core.errors import MammError
+from ..animation import curves
+from ..animation.owners import addressed
+from ..read.figure import stick_figures
+from ..stubs import object_of
+from .access import pin_of, setup_of
+
+FIGURE_MARK, HANDLE_MARK = "mamm_figure", "mamm_place"
+
+
+class MarkerPin(bpy.types.PropertyGroup):
+    """What holds at a marker: a pin's source frame, or a place."""
+
+    is_pin: BoolProperty(name="Pin", description="Hold a pose at this marker")
+    rig: PointerProperty(
+        name="Rig", description="The rig that is pinned; if none, any", type=Object
+    )
+    action: PointerProperty(
+        name="Action",
+        description="Where the pose comes from: any action, or if none, the source",
+        type=Action,
+    )
+    source_frame: IntProperty(
+        name="Source Frame", description="The frame that plays at the marker", default=1
+    )
+    mirrored: BoolProperty(name="Mirrored", description="Swap the pose's left and right")
+    length: IntProperty(
+        name="Frames", description="How many frames play from there, unchanged", default=1, min=1
+    )
+    is_place: BoolProperty(name="Place", description="Stand at an object at this marker")
+    handle: PointerProperty(
+        name="Object", description="Where the body stands. Move it like any other", type=Object
+    )
+    use_facing: BoolProperty(name="Facing", description="Face the object's -Y there", default=True)
+
+
+def pins_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
+    """The markers that pin a rig, in order of time."""
+    return [marker for marker in _markers_of(scene, rig) if pin_of(marker).is_pin]
+
+
+def places_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
+    """The markers at which a rig stands somewhere, in order of time."""
+    return [marker for marker in _markers_of(scene, rig) if pin_of(marker).is_place]
+
+
+def _markers_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
+    markers = (marker for marker in scene.timeline_markers if pin_of(marker).rig in (None, rig))
+    return sorted(markers, key=lambda marker: marker.frame)
+
+
+def _redraw_handle(keyframe: "SoftKeyframe", _: object) -> None:
+    # A take's record of a keyframe names the same handle, and must leave it alone.
+    if keyframe in list(setup_of(object_of(keyframe)).keyframes):
+        keyframe.shape_handle()
+
+
+class SoftKeyframe(bpy.types.PropertyGroup):
+    """A source pose that is drawn to one place in the control, or kept out."""
+
+    action: PointerProperty(
+        name="Clip",
+        description="The source clip that holds the pose; if none, the first",
+        type=Action,
+        update=_redraw_handle,
+    )
+    source_frame: IntProperty(
+        name="Source Frame", description="The pose", default=1, update=_redraw_handle
+    )
+    mirrored: BoolProperty(
+        name="Mirrored", description="Swap the pose's left and right. It needs Mirror on"
+    )
+    frame: IntProperty(
+        name="At Frame",
+        description="The pose is drawn to this moment of the control, and to all that are like it",
+        default=1,
+    )
+    handle: PointerProperty(
+        name="Handle",
+        description="The object that marks the pose's place on a sketch. Move it like any other",
+        type=Object,
+    )
+    strength: FloatProperty(
+        name="Strength", description="How hard the pose pulls", default=1, min=0, max=10, soft_max=3
+    )
+    avoid: BoolProperty(name="Avoid", description="Keep this pose out of the result")
+
+    @property
+    def has_figure(self) -> bool:
+        """Whether its handle is a stick figure of the add-on's, rather than the user's object."""
+        return bool(
+            self.handle and self.handle.type == "MESH" and self.handle.data.get(FIGURE_MARK)
+        )
+
+    def shape_handle(self) -> None:
+        """Make a handle that is a stick figure show the pose."""
+        rig = object_of(self)
+        action = self.action or next(iter(setup_of(rig).source_actions()), None)
+        if not (action and self.has_figure):
+            return
+        try:
+            clip = addressed(0, action, curves.slot_for(action, rig))
+            lines = stick_figures(
+                rig, clip, [self.source_frame], json.loads(setup_of(rig).resting)
+            )[0]
+        except MammError:
+            return  # Align reports it; an update callback cannot show a message.
+        points = [(x, y, 0) for x, y in lines.reshape(-1, 2)]
+        self.handle.data.clear_geometry()
+        self.handle.data.from_pydata(points, [(i, i + 1) for i in range(0, len(points), 2)], [])
+
+
+CLASSES = (MarkerPin, SoftKeyframe)

@@ -1,0 +1,111 @@
+"""Which clips and which bones are used."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action
+
+from ...core.errors import MammError
+from ..controls.song import tempo_property
+from ..stubs import Context, armature_of, object_of
+from . import lists
+
+
+class SourceClip(bpy.types.PropertyGroup):
+    """An action, or part of one, in a source of several."""
+
+    action: PointerProperty(name="Action", description="The clip", type=Action)
+    weight: FloatProperty(
+        name="Weight",
+        description="How much of the result this clip should fill, frame for frame",
+        default=1,
+        min=0.01,
+        max=100,
+        soft_max=5,
+    )
+    use_range: BoolProperty(name="Part Only", description="Use only some of the action's frames")
+    start: IntProperty(name="Start", description="The first frame to use", default=1)
+    end: IntProperty(name="End", description="The last frame to use", default=100)
+    left_out: StringProperty(
+        name="Leave Out", description="Frames that are never played, such as 40-80, 200-215"
+    )
+    tempo: tempo_property("Tempo", "The clip's own beats a minute, for a song. At 0, it is found")
+
+
+class Original(bpy.types.PropertyGroup):
+    """What played on the rig, its armature or its shape keys before a take replaced it."""
+
+    owner: PointerProperty(type=bpy.types.ID)
+    action: PointerProperty(type=Action)
+    slot: StringProperty()
+
+
+class BoneName(bpy.types.PropertyGroup):
+    """A bone, by its name."""
+
+
+class BonePair(bpy.types.PropertyGroup):
+    """Two bones that swap in a mirror image."""
+
+    bone: StringProperty(name="Bone", description="A bone on one side")
+    opposite: StringProperty(
+        name="Opposite",
+        description="The bone that it swaps with. The same bone says that it rightly has none",
+    )
+
+
+def _collection_names(choice: "BoneChoice", context: Context, typed: str) -> list[str]:
+    return [collection.name for collection in choice.id_data.data.collections_all]
+
+
+class BoneChoice(bpy.types.PropertyGroup):
+    """Some of a rig's bones."""
+
+    mode: EnumProperty(
+        name="Bones",
+        description="How the bones are chosen",
+        items=[
+            ("AUTO", "Automatic", "Let the add-on decide", 0),
+            ("LIST", "Listed Bones", "The bones in a list, taken from the selection", 1),
+            ("COLLECTION", "Bone Collection", "The bones in a collection and those within it", 2),
+        ],
+    )
+    bones: CollectionProperty(type=BoneName)
+    index: IntProperty(name="Active Bone", description="The bone that the minus button removes")
+    collection: StringProperty(
+        name="Collection", description="The bone collection", search=_collection_names
+    )
+
+    def choose(self, names: list[str]) -> None:
+        """List these bones."""
+        self.mode = "LIST"
+        lists.resize(self.bones, len(names))
+        for bone, name in zip(self.bones, names, strict=True):
+            bone.name = name
+
+    def names(self) -> tuple[str, ...] | None:
+        """The chosen bones, or None for the automatic choice."""
+        armature = armature_of(object_of(self))
+        if self.mode == "AUTO":
+            return None
+        if self.mode == "COLLECTION":
+            collection = armature.collections_all.get(self.collection)
+            if not collection:
+                raise MammError(f'There is no bone collection "{self.collection}". Choose another.')
+            return tuple(sorted(bone.name for bone in collection.bones_recursive))
+        for bone in self.bones:
+            if bone.name not in armature.bones:
+                raise MammError(
+                    f'The rig has no bone "{bone.name}". Take it off the list in Bones.'
+                )
+        return tuple(bone.name for bone in self.bones)
+
+
+CLASSES = (SourceClip, Original, BoneName, BonePair, BoneChoice)

@@ -1,0 +1,146 @@
+"""What a take stores: its action, its edit, and how it came about."""
+
+import json
+from functools import lru_cache
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Action
+
+from ...core.maths.series import Array
+from ...core.model.edit import Transition
+from .settings import Settings
+
+TIMING_DIGITS = 4
+"""The decimals of a frame that a move keeps. Its nearest frame is found from those alone, so that
+a bake names the same one again."""
+
+
+class Moment(NamedTuple):
+    """A pose of the source."""
+
+    action: Action | None
+    frame: int
+    mirrored: bool = False
+
+
+class TakeSettings(Settings, bpy.types.PropertyGroup):
+    """The settings that made a take."""
+
+
+class TakeMove(bpy.types.PropertyGroup):
+    """A stretch of one clip in a take. Each lap of a cycle is a move. `name` is the action's."""
+
+    action: PointerProperty(name="Action", description="The clip that plays", type=Action)
+    mirrored: BoolProperty(name="Mirrored", description="Whether left and right are swapped")
+    frame_start: IntProperty(name="Start", description="Its first frame on the timeline")
+    frame_end: IntProperty(name="End", description="Its last frame on the timeline")
+    source_start: IntProperty(name="From", description="The clip's frame at its start")
+    source_end: IntProperty(name="To", description="The clip's frame at its end")
+    timing: StringProperty(description="JSON: the clip's exact frame in each of its own")
+    fade_before: IntProperty(description="The frames of its transition that lie before its start")
+    fade_after: IntProperty(description="The frames of its transition from its start on")
+    locked: BoolProperty(name="Locked", description="Whether Align and edits leave it as it is")
+
+    def set_timing(
+        self, frame_start: int, exact: Array, nearest: Array, way_in: Transition
+    ) -> None:
+        """From a frame of the timeline, play `exact` frames of the clip, known by the `nearest`."""
+        self.frame_start, self.frame_end = frame_start, frame_start + len(exact) - 1
+        self.source_start, self.source_end = int(nearest[0]), int(nearest[-1])
+        self.timing = json.dumps(exact.round(TIMING_DIGITS).tolist(), separators=(",", ":"))
+        self.fade_before, self.fade_after = way_in.before, way_in.after
+
+
+class TakePin(bpy.types.PropertyGroup):
+    """A pin as it was when a take was made."""
+
+    frame: IntProperty()
+    action: PointerProperty(type=Action)
+    source_frame: IntProperty()
+    length: IntProperty(default=1)
+    mirrored: BoolProperty()
+
+
+class TakeClip(bpy.types.PropertyGroup):
+    """An action that a take's record names. The pointer follows it through a renaming."""
+
+    action: PointerProperty(type=Action)
+
+
+@lru_cache(4)
+def _arrays(record: str) -> dict[str, Array]:
+    return {name: np.array(values) for name, values in json.loads(record).items()}
+
+
+class Take(bpy.types.PropertyGroup):
+    """A result, and how it came about."""
+
+    action: PointerProperty(name="Action", description="The result", type=Action)
+    settings: PointerProperty(type=TakeSettings)
+    frame_start: IntProperty(name="Start", description="The result's first frame")
+    device: StringProperty(name="Device", description="Where it was solved")
+    is_preview: BoolProperty(description="Whether live mode may still write over it")
+    moves: CollectionProperty(type=TakeMove)
+    pins: CollectionProperty(type=TakePin)
+    clips: CollectionProperty(type=TakeClip)
+    record: StringProperty(default="{}")
+    sides: StringProperty(description="For each frame, 1 where it is mirrored and 0 elsewhere")
+    directions: StringProperty(description="JSON: its route, places and target, in the world")
+    trail: StringProperty(description="JSON: where it went, and its footfalls")
+    notice: StringProperty(name="Notice", description="What could not be done, if anything")
+    checksums: StringProperty(description="Base64: a number for the baked keys of each frame")
+    digest: StringProperty(description="Of all that its solve was given, but for pins and locks")
+    feet_digest: StringProperty(description="Of what its source's feet did when it was baked")
+    keeps_track: BoolProperty(description="Whether a redo or an edit steered it onto an old track")
+
+    def source_frames(self) -> list[int]:
+        """The heaviest source frame in each of the result's frames."""
+        return self.arrays()["frames"].tolist()
+
+    def row_at(self, frame: int) -> int:
+        """Which of its frames, counted from 0, plays at a frame of the timeline."""
+        row, count = frame - self.frame_start, len(self.frames)
+        return row % count if self.settings.loop else min(max(row, 0), count - 1)
+
+    def moment_at(self, frame: int) -> Moment:
+        """What plays at a frame of the timeline. Its action is None if that has been deleted."""
+        record, row = self.arrays(), self.row_at(frame)
+        action = self.clips[record["clips"][row]].action
+        return Moment(action, int(record["frames"][row]), self.sides[row] == "1")
+
+    def source_at(self, frame: int) -> tuple[str, int]:
+        """The name of the action that plays at a frame of the timeline, and its frame."""
+        record, moment = self.arrays(), self.moment_at(frame)
+        name = record["actions"][record["clips"][self.row_at(frame)]]
+        return moment.action.name if moment.action else str(name), moment.frame
+
+    def mirrored_frames(self) -> Array:
+        """A flag for each frame."""
+        return np.array(list(self.sides)) == "1"
+
+    def locked_frames(self) -> Array:
+        """A flag for each frame."""
+        locked = np.zeros(len(self.frames), bool)
+        for move in self.moves:
+            rows = slice(move.frame_start - self.frame_start, move.frame_end + 1 - self.frame_start)
+            locked[rows] = move.locked
+        return locked
+
+    @property
+    def frames(self) -> range:
+        """The frames of the timeline that it covers."""
+        return range(self.frame_start, self.frame_start + len(self.arrays()["frames"]))
+
+    def trail_arrays(self) -> dict[str, Array]:
+        """The trail, if it has one."""
+        return _arrays(self.trail or "{}")
+
+    def arrays(self) -> dict[str, Array]:
+        """The record. docs/architecture.md lists its entries."""
+        return _arrays(self.record)
+
+
+CLASSES = (TakeSettings, TakeMove, TakePin, TakeClip, Take)

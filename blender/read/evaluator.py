@@ -1,0 +1,56 @@
+"""Finds where a pose puts every bone, without touching the user's scene or its meshes."""
+
+from contextlib import ExitStack
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.maths import rotations
+from ...core.maths.series import Array
+from ...core.rig.layout import Layout, Resting
+from ...core.rig.skeleton import Pose
+from .stage import Stage
+
+BITES = 1e-4
+"""In radians, or a share of the rig's size: a limit that moves a bone less has not been met."""
+
+
+class Evaluator(ExitStack):
+    """Plain rigs are posed in numpy. For the rest, Blender plays a copy on a stage.
+
+    The copy lasts until the `with` block ends.
+    """
+
+    def __init__(self, rig: Object, layout: Layout, resting: Resting) -> None:
+        super().__init__()
+        self.rig, self.layout, self._resting = rig, layout, resting
+
+    @cached_property
+    def stage(self) -> Stage:
+        """The copy, which is made when it is first needed."""
+        return Stage(self.rig, self.layout, self._resting, self)
+
+    def world(self, pose: Pose) -> Array:
+        """World matrices (frames, nodes, 4, 4)."""
+        skeleton = self.layout.skeleton
+        scaled = not skeleton.plain_scale and np.abs(pose.scale[:, 1:] - 1).max() > 1e-4
+        if not (skeleton.needs_blender or scaled):
+            return skeleton.world(pose)
+        _, posed = self.stage.play(pose, np.arange(len(pose)))
+        placed = (skeleton.offset[0] @ skeleton.local(pose, 0)).astype(np.float32)[:, None]
+        return np.concatenate([placed, placed @ posed], 1)
+
+    def settled(self, pose: Pose) -> tuple[Pose, Array]:
+        """A pose, changed in place to keep within its bones' limits, and its world matrices."""
+        skeleton, world = self.layout.skeleton, self.world(pose)
+        for node in np.flatnonzero(skeleton.limited).tolist():
+            space = world[:, skeleton.parent[node]] @ skeleton.offset[node]
+            local = np.linalg.pinv(space) @ world[:, node]
+            change = np.abs(local - skeleton.local(pose, node)) / (1, 1, 1, skeleton.size)
+            rows = change.max((1, 2)) > BITES
+            axes, signs = local[rows, :3, :3], np.copysign(1, pose.scale[rows, node])
+            pose.location[rows, node] = local[rows, :3, 3] @ skeleton.location_axes[node]
+            pose.rotation[rows, node] = rotations.from_matrix(axes * signs[:, None])
+            pose.scale[rows, node] = np.linalg.norm(axes, axis=1) * signs
+        return pose, world

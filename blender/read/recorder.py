@@ -1,0 +1,79 @@
+"""Plays actions on a rig, and cuts what it sees into unbroken pieces."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ...core.maths.series import Array, runs
+from ...core.rig import continuity
+from ...core.rig.layout import Layout
+from ...core.rig.mirror import Mirror
+from ...core.rig.recording import Clip, Recording
+from ...core.rig.skeleton import Pose
+from ..animation.channels import read_pose
+from .entries import Entry
+from .evaluator import Evaluator
+
+SEAM_SECONDS = 1.6
+"""How far a cycle is read past its seam, beyond one more period if that is short."""
+
+
+def record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array) -> Recording:
+    """The rig at some frames of an action."""
+    pose, action = read_pose(layout, entry.curves, frames), entry.action
+    clip = Clip(action.name, action.session_uid, int(frames[0]), len(frames), 0, entry.weight)
+    return Recording(clip, *evaluator.settled(pose))
+
+
+def mirrored(evaluator: Evaluator, mirror: Mirror, plain: Recording) -> Recording:
+    """A recording's mirror image."""
+    pose = mirror.image(plain.pose)
+    clip = replace(plain.clip, mirrored=True, strays=mirror.strays(plain.pose, evaluator.world))
+    return Recording(clip, *evaluator.settled(pose))
+
+
+def pieces(
+    evaluator: Evaluator, mirror: Mirror, entry: Entry, whole: Recording, bones: Array, fps: float
+) -> Iterator[Recording]:
+    """The unbroken stretches of a recording, or for a cycle, itself and its continuation."""
+    skeleton, clip = mirror.layout.skeleton, whole.clip
+    joints, frames = skeleton.tails(whole.world, bones), entry.whole_frames
+    wanted = np.ones(len(frames), bool)
+    for first, last in entry.left_out:
+        wanted &= (frames < first) | (frames > last)
+    stretches = [
+        (offset + start, offset + stop)
+        for offset, end in runs(wanted)
+        for start, stop in continuity.unbroken(joints[offset:end], fps)
+    ]
+
+    def again(at: Array) -> Recording:
+        # The first frame leads, since mirroring is about the object's first placing.
+        pose = read_pose(mirror.layout, entry.curves, np.r_[frames[0], at])
+        pose = (mirror.image(pose) if clip.mirrored else pose)[1:]
+        return Recording(clip, *evaluator.settled(pose))
+
+    if stretches == [(0, len(frames))]:
+        begins, span = entry.frames[0], entry.frames[1] - entry.frames[0]
+        ends = again(np.array(entry.frames))
+        if cycle := continuity.cycle(joints, skeleton.tails(ends.world, bones), span, fps):
+            period, travel = cycle
+            beyond = frames[-1] + 1 + np.arange(round(min(period, 2 * fps) + SEAM_SECONDS * fps))
+            laps, phase = np.divmod(beyond - begins, period)
+            more, in_gap = again(begins + phase), phase > span + 1e-3
+            if in_gap.any():
+                share = (phase[in_gap] - span) / (period - span)
+                continuity.bridge(more.pose, in_gap, ends.pose, share)
+                more.world[in_gap] = evaluator.world(more.pose[in_gap])
+            carried = np.array(
+                [np.linalg.matrix_power(travel, int(lap)) for lap in laps], np.float32
+            )
+            world = np.concatenate([whole.world, carried[:, None] @ more.world])
+            yield Recording(
+                replace(clip, period=period), Pose.joined([whole.pose, more.pose]), world
+            )
+            return
+    for start, stop in stretches:
+        piece = replace(clip, first=clip.first + start, count=stop - start)
+        yield Recording(piece, whole.pose[start:stop], whole.world[start:stop])

@@ -1,0 +1,1 @@
+"""Puts baked tracks into a take's action, around the user's own keys."""

@@ -1,0 +1,1 @@
+"""What needs only numpy: no Blender, and no torch."""

@@ -1,0 +1,119 @@
+"""Moves feet by their legs: two-bone IK for FK limbs, and the targets for IK limbs."""
+
+import numpy as np
+
+from ..body.anatomy import Anatomy
+from ..body.limbs import Chain, Limb
+from ..maths import rotations
+from ..maths.series import Array
+from ..rig.table import Frames
+
+STRAIGHTEST = 0.998
+"""The share of its length that a leg may reach, since a straight knee snaps."""
+
+
+class Legs:
+    """The limbs of some frames as they stand now, as seen from the root."""
+
+    def __init__(self, anatomy: Anatomy, frames: Frames) -> None:
+        self._anatomy, self._frames = anatomy, frames
+        self._world = _limb_matrices(anatomy, frames)
+        self.points = _points(anatomy, frames, self._world)
+        self.ankles = self.points[:, [columns[0] for columns in anatomy.limb_points]]
+        self.hips = frames.hips.copy()
+        skeleton = anatomy.layout.skeleton
+        for number, limb in enumerate(anatomy.limbs):
+            if limb.hip in self._world and not skeleton.swayed[limb.hip]:
+                self.hips[:, number] = self._world[limb.hip][:, :3, 3]
+
+    def move(self, shift: Array, turn: Array) -> None:
+        """Shift each ankle (frames, limbs, 3) and turn its foot, in the frames themselves."""
+        for number, limb in enumerate(self._anatomy.limbs):
+            of_foot = self.ankles[:, number], shift[:, number], turn[:, number]
+            _move(self._anatomy, self._frames, self._world, limb, *of_foot)
+
+
+def _limb_matrices(anatomy: Anatomy, frames: Frames) -> dict[int, Array]:
+    """The matrices of the FK limbs' bones, as seen from the root."""
+    skeleton = anatomy.layout.skeleton
+    placed = rotations.transform(frames.at, frames.turn, frames.size).swapaxes(0, 1)
+    world = dict(zip(anatomy.placed.tolist(), placed, strict=True))
+
+    def matrix(node: int) -> Array:
+        if node not in world:
+            above = matrix(int(skeleton.parent[node]))
+            world[node] = above @ (skeleton.offset[node] @ skeleton.local(frames, node))
+        return world[node]
+
+    for limb in anatomy.limbs:
+        if limb.chain:
+            matrix((limb.chain.shin, *limb.chain.foot)[-1])
+    return world
+
+
+def _points(anatomy: Anatomy, frames: Frames, world: dict[int, Array]) -> Array:
+    """Where the contact points are. Where constraints decide, their mixed places stand in."""
+    skeleton, points = anatomy.layout.skeleton, frames.points.copy()
+    ends = [end for limb in anatomy.limbs for end in limb.ends]
+    for column, node in enumerate(anatomy.points.tolist()):
+        if node in world and not skeleton.swayed[node]:
+            points[:, column] = rotations.apply(world[node], ends[column])
+    return points
+
+
+def _move(
+    anatomy: Anatomy,
+    frames: Frames,
+    world: dict[int, Array],
+    limb: Limb,
+    ankle: Array,
+    shift: Array,
+    turn: Array,
+) -> None:
+    """Move a foot by both its IK handles and its FK chain, since either may be in force."""
+    for column in np.flatnonzero(np.isin(anatomy.placed, limb.handles)):
+        frames.at[:, column] = ankle + shift + rotations.rotate(turn, frames.at[:, column] - ankle)
+        frames.turn[:, column] = rotations.product(turn, frames.turn[:, column])
+    if limb.chain:
+        chain = limb.chain
+        length = anatomy.layout.skeleton.length[chain.shin]
+        end = (
+            world[chain.foot[0]][:, :3, 3]
+            if chain.foot
+            else rotations.apply(world[chain.shin], np.array([0, length, 0]))
+        )
+        hip, knee = _reach(chain, world, end, shift)
+        level = rotations.product(rotations.inverse(rotations.product(hip, knee)), turn)
+        for node, change in zip(
+            (chain.hip, chain.knee, *chain.foot), (hip, knee, level), strict=False
+        ):
+            seen = rotations.from_matrix(world[node])
+            local = rotations.product(rotations.inverse(seen), rotations.product(change, seen))
+            frames.rotation[:, node] = rotations.unit(
+                rotations.product(frames.rotation[:, node], local)
+            )
+
+
+def _reach(
+    chain: Chain, world: dict[int, Array], ankle: Array, shift: Array
+) -> tuple[Array, Array]:
+    """Two-bone IK: the turns of the hip and of the knee that move the ankle by `shift`."""
+    hip, knee = (world[node][:, :3, 3].astype(float) for node in (chain.hip, chain.knee))
+    thigh, shin = knee - hip, ankle - knee
+    upper, lower = rotations.length(thigh), rotations.length(shin)
+    now, asked = rotations.length(ankle - hip), rotations.length(ankle + shift - hip)
+    # A knee snaps as it straightens, so the leg nears its full length asymptotically.
+    spare = np.maximum(STRAIGHTEST * (upper + lower) - now, 1e-9 * upper)
+    reach = now + np.where(asked > now, spare * np.tanh((asked - now) / spare), asked - now)
+    # The source's own hinge decides the way to bend where the leg is too straight to say.
+    hinge = rotations.rotate(rotations.from_matrix(world[chain.hip]), chain.hinge)
+    axis = rotations.unit(np.cross(thigh, shin) / (upper * lower)[:, None] + 0.1 * hinge)
+    along = rotations.dot(thigh, axis)[:, 0] * rotations.dot(shin, axis)[:, 0]
+    cosine, sine = (
+        rotations.dot(thigh, shin)[:, 0] - along,
+        rotations.dot(np.cross(thigh, shin), axis)[:, 0],
+    )
+    flat = np.maximum(np.hypot(cosine, sine), 1e-20)
+    needed = np.clip((cosine + (reach**2 - now**2) / 2) / flat, -1, 1)
+    bend = rotations.about(axis, np.arccos(needed) - np.arccos(np.clip(cosine / flat, -1, 1)))
+    return rotations.arc(thigh + rotations.rotate(bend, shin), ankle + shift - hip), bend

@@ -1,0 +1,167 @@
+"""Keeps planted feet from sliding, first by the root and then by the legs.
+
+A planted point should move as it did in the source, which is hardly at all. What it gains at a
+join or a change of speed is slip. Offsets that cancel the slip are found by least squares, so
+where the source plays untouched they are zero, and its own slides and flights stay.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.anatomy import Anatomy
+from ..maths import floor
+from ..maths.banded import solve_series
+from ..maths.series import Array, smooth
+from ..rig.table import AIRBORNE_WEIGHT, Frames
+from .stepping import Steps
+
+FIRMNESS = 85.0
+"""The cost of slip over that of changing a leg's offset: high, so that a planted foot holds."""
+ROOT_FIRMNESS = 3.0
+"""The same ratio for the root: low, so that the body drifts and the legs do the rest."""
+ROOT_SECONDS = 0.35
+"""How long the root's offset takes to die away: longer than a leg's, as the whole body moves."""
+LEG_SECONDS = 0.2
+"""How long an offset takes to die away once the foot is free."""
+MOST_REACH = 0.16
+"""In body heights, how far a foot is moved along the floor before it is left to slide."""
+LEG_REACH = 0.24
+"""The same as a share of the leg's length, for a low body on long legs."""
+MOST_DROP = 0.12
+"""In body heights, how far a foot is pulled down, so that a real step stays in the air."""
+LOW = 0.04
+"""In body heights above its own lowest: a point this low may have a sole on the floor."""
+MOST_TWIST = 0.6
+"""In radians, how far a foot is turned about the vertical, so that the ankle is not wrung."""
+
+
+@dataclass(frozen=True)
+class Footwork:
+    """How each foot is moved from where the mixed frames have it, as seen from the root."""
+
+    shift: Array
+    """(frames, limbs, 3), at the ankle."""
+    twist: Array
+    """(frames, limbs): a turn about the vertical."""
+
+
+@dataclass(frozen=True)
+class Footing:
+    """The feet of some mixed frames, to be held on the floor wherever the root goes."""
+
+    anatomy: Anatomy
+    frames: Frames
+    points: Array
+    """Where the contact points are, as seen from the root."""
+    pace: Array
+    """For each frame, the share of its own creep that a foot keeps."""
+    held: Array
+    """The frames whose poses stay."""
+
+    @property
+    def grip(self) -> Array:
+        """(frames - 1, points): how firmly each point holds from one frame to the next."""
+        contact = np.clip(self.frames.contact, 0, 1).astype(float)
+        return np.maximum(contact[1:], contact[:-1]) ** 2
+
+    def slip(self, root: Array, points: Array) -> Array:
+        """The complex step that would undo what some points gain on the source's."""
+        contact = np.clip(self.frames.contact, 0, 1).astype(float)
+        wanted = floor.as_complex(self.frames.slide) / (contact + AIRBORNE_WEIGHT)
+        wanted = wanted * np.exp(1j * root[:, 2:]) * self.pace[:, None]
+        places = floor.as_complex(floor.to_world(root, points.astype(float)))
+        return wanted[1:] - np.diff(places, axis=0)
+
+    def slide(self, root: Array, points: Array) -> Array:
+        """In each frame, the speed that the stillest planted point has gained, in body heights."""
+        slip = np.where(self.grip > 0.5, np.abs(self.slip(root, points)), np.inf).min(1)
+        return np.r_[0, np.nan_to_num(slip, posinf=0)] * self.anatomy.fps / self.anatomy.height
+
+    def skid(self, root: Array, points: Array, rows: Array) -> Array:
+        """Between some rows, the speed of the stillest low point, in body heights, or NaN.
+
+        Unlike `slide`, it counts a foot that is not held, and what the clip itself does.
+        """
+        heights = self.frames.points[rows, :, 2] / self.anatomy.height
+        is_low = heights < np.quantile(heights, 0.1, axis=0) + LOW
+        is_low &= (self.frames.contact[rows] > 0.5).any(0)
+        is_low = is_low[1:] & is_low[:-1] & (np.diff(rows) == 1)[:, None]
+        places = floor.as_complex(floor.to_world(root[rows], points[rows].astype(float)))
+        speeds = np.where(is_low, np.abs(np.diff(places, axis=0)), np.nan)
+        return np.fmin.reduce(speeds, 1) * self.anatomy.fps / self.anatomy.height
+
+    def steadied(self, root: Array) -> Array:
+        """The root, with its share of the offsets."""
+        held, fps = self.held, self.anatomy.fps
+        in_range = 1e9 * (held & (np.roll(held, 1) | np.roll(held, -1)))
+        slip, grip = _mean(self.slip(root, self.points), self.grip)
+        shift = _offsets(slip, grip, in_range, ROOT_SECONDS * fps, ROOT_FIRMNESS)
+        shift = smooth(shift, fps / 20) * (in_range == 0)
+        return floor.placement(floor.as_complex(root) + shift, root[:, 2])
+
+    def footwork(self, root: Array, fading: Array, is_steered: bool) -> Footwork:
+        """The legs' share. A foot may take a step in `fading` frames, or to follow steering."""
+        anatomy, held, points = self.anatomy, self.held, self.points
+        slip, grip = self.slip(root, points), self.grip
+        facing, anchored = np.exp(1j * root[:, 2:]), held * 1e9
+        memory, height = LEG_SECONDS * anatomy.fps, anatomy.height
+        by_foot = zip(*(_mean(slip[:, c], grip[:, c]) for c in anatomy.limb_points), strict=True)
+        foot_slip, foot_grip = (np.stack(values, 1) for values in by_foot)
+        steps = Steps(foot_slip, foot_grip, held[1:], height, anatomy.fps)
+        steps.add_in_transitions(fading[1:])
+        if is_steered:
+            steps.add_while_standing()
+        shifts, twists = [], []
+        for foot, columns in enumerate(anatomy.limb_points):
+            own_slip, own_grip = slip[:, columns], grip[:, columns] * steps.kept[:, foot, None]
+            arms = floor.as_complex(points[:, columns] - points[:, columns[:1]]) * facing
+            turning = _twist_slip(own_slip, own_grip, arms[1:], height)
+            twist = _offsets(*turning, anchored, memory, FIRMNESS)
+            twist = MOST_TWIST * np.tanh(twist / MOST_TWIST)
+            swung = np.diff(arms * (np.exp(1j * twist[:, None]) - 1), axis=0)
+            shift = _offsets(*_mean(own_slip - swung, own_grip), anchored, memory, FIRMNESS)
+            most = max(MOST_REACH * height, LEG_REACH * sum(anatomy.limbs[foot].segments))
+            reach = np.maximum(np.abs(shift) / most, 1e-9)
+            shift = shift / facing[:, 0] / (1 + reach**4) ** 0.25
+            lift = _lift(anatomy, self.frames, columns, points[:, columns, 2]) * ~held
+            lift[1:] += steps.lift[:, foot]
+            shifts.append(np.c_[shift.real, shift.imag, lift])
+            twists.append(twist)
+        return Footwork(np.stack(shifts, 1), np.stack(twists, 1))
+
+
+def _lift(anatomy: Anatomy, frames: Frames, columns: Array, heights: Array) -> Array:
+    """How far to raise the foot whose points are `columns`, and now stand at `heights`."""
+    contact, mixed = frames.contact[:, columns], frames.points[:, columns, 2]
+    weight = contact.clip(0, 1) + 1e-3
+    # Mixed rotations swing a foot below the line between its mixed heights.
+    sunk, firm = _mean(mixed - heights, weight)
+    # Blended with a frame in which it is lifted, a planted foot would hover.
+    drop = _mean(frames.rise[:, columns] / (contact + AIRBORNE_WEIGHT).clip(1e-3) - mixed, weight)[
+        0
+    ]
+    most = MOST_DROP * anatomy.height
+    return np.where(sunk > 0, sunk, sunk * firm) + smooth(
+        most * np.tanh(drop / most), anatomy.fps / 30
+    )
+
+
+def _mean(values: Array, weights: Array) -> tuple[Array, Array]:
+    """The weighted mean over points, and the greatest weight."""
+    return (values * weights).sum(1) / np.maximum(weights.sum(1), 1e-9), weights.max(1)
+
+
+def _twist_slip(slip: Array, grip: Array, arms: Array, height: float) -> tuple[Array, Array]:
+    """The turn about the vertical that best explains a foot's slip, and how well it is known."""
+    arms = arms - _mean(arms, grip)[0][:, None]
+    leverage = (grip * np.abs(arms) ** 2).sum(1)
+    least = (0.01 * height) ** 2
+    turn = (grip * (arms.conj() * slip).imag).sum(1) / (leverage + least / 10)
+    return turn, leverage / (leverage + least * 4)
+
+
+def _offsets(slip: Array, grip: Array, anchored: Array, memory: float, firmness: float) -> Array:
+    """Offsets e that minimise firmness grip |de - slip|^2 + |de|^2 + |e / memory|^2."""
+    pull = np.r_[0, firmness * grip * slip, 0]
+    return solve_series(1 + firmness * grip, memory**-2 + anchored, pull[:-1] - pull[1:])

@@ -1,0 +1,110 @@
+"""Chooses the limbs that are held on the floor."""
+
+import numpy as np
+
+from ..errors import MammError
+from ..maths import rotations
+from ..maths.series import Array
+from ..rig.recording import Recording
+from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, clearance, limb_ends, planted
+from .treadmill import stance
+
+BEARING = np.array([0.55, 0.3])
+"""A limb bears weight if it stands this steep and this tall, beside the best. A wing trails."""
+HOLDS, TRAILS = 0.3, 0.15
+"""A foot resists this share of the body's drag. Beside it, a cloak resists this share as much."""
+TRIED = 0.2
+"""A limb that is dragged less than this share of the most has had no chance to show its hold."""
+TWIN = 0.1
+"""Two limbs are twins if their segments' lengths differ by less than this share."""
+MIDDLE = 0.03
+"""As a share of the body's width: how near its middle a tail lies, at rest."""
+
+
+def find_feet(
+    survey: Survey,
+    recordings: list[Recording],
+    roots: list[Array | None],
+    listed: tuple[str, ...] | None,
+    fps: float,
+) -> tuple[Limb, ...]:
+    """The limbs that the user lists, or else all that the body stands on at some time."""
+    skeleton = survey.skeleton
+    if listed is not None:
+        for name in listed:
+            if not survey.limbs(skeleton.nodes((name,))):
+                raise MammError(
+                    f'"{name}" is not at the end of a limb that bends. Take it off the feet.'
+                )
+        return tuple(survey.limbs(skeleton.nodes(listed)))
+    limbs = survey.limbs(survey.tips())
+    points = np.array([point for limb in limbs for point in limb.points], int)
+    limb_of = np.repeat(np.arange(len(limbs)), [len(limb.points) for limb in limbs])
+    body, height, contacts, stands = survey.body, survey.height, [], []
+    drags = np.zeros((2, len(points)))
+    for recording, root in zip(recordings, roots, strict=True):
+        world, ends = recording.world, limb_ends(recording.world, limbs)
+        down = clearance(world, body, points) < HIGHEST_ANKLE * height
+        contact = planted(world, ends, body, points, height, fps, root is None)
+        belt = np.zeros(len(world))
+        if root is None:
+            stepping, belt = stance(ends / height, limb_of, fps)
+            contact = np.maximum(contact, stepping)
+        drags += _drags(survey, world, ends, limbs, belt * height / fps, down)
+        contacts.append(down * contact)
+        stands.append((_standing(world, ends, limbs) * (contacts[-1] > 0.1)[..., None]).max(0))
+    # The rest pose counts too, since the legs of a body that only sits lie flat.
+    rest = survey.world[:1, :1] @ skeleton.rest[None]
+    stands.append(_standing(rest, limb_ends(rest, limbs), limbs)[0])
+    contact, best = np.concatenate(contacts), np.zeros((len(limbs), 2))
+    used = contact.sum(0) > min(LEAST_CONTACT * len(contact), fps)
+    np.maximum.at(best, limb_of, np.max(stands, axis=0) * used[:, None])
+    bears = (best > BEARING * best.max(0, initial=0)).all(1)
+    feet, segments = np.flatnonzero(bears), np.array([limb.segments for limb in limbs])
+    paired = [number for number in feet if not _is_single(limbs[number], segments, survey)]
+    feet = np.array(paired) if len(paired) > 1 else feet
+    pulls, holds = np.zeros((2, len(limbs)))
+    np.maximum.at(pulls, limb_of, drags[0])
+    np.maximum.at(holds, limb_of, drags[1] / np.maximum(drags[0], 1e-20))
+    return tuple(limbs[n] for n in feet if not _trails(n, feet, segments, pulls, holds))
+
+
+def _drags(
+    survey: Survey, world: Array, ends: Array, limbs: list[Limb], belt: Array, down: Array
+) -> Array:
+    """(2, points): how far the body would drag each low point, and how much of that it resists.
+
+    `belt` is the floor's complex step in each frame.
+    """
+    trunk = world[:, [survey.skeleton.parent[limb.hip] for limb in limbs for _ in limb.points]]
+    axes, floor_step = trunk[..., :3, :3], np.c_[belt.real, belt.imag, 0 * belt.real][1:, None]
+    # The transpose over the squared scale stands in for the inverse, which a hidden bone lacks.
+    seen = np.einsum("fpij,fpi->fpj", axes, ends - trunk[..., :3, 3]) / ((axes**2).sum(-2) + 1e-20)
+    carried = rotations.length(rotations.apply(trunk[1:], seen[:-1]) - ends[:-1] - floor_step)
+    moved, carried = rotations.length(np.diff(ends, axis=0) - floor_step), carried * down[1:]
+    return np.stack([carried.sum(0), (carried * (2 * moved < carried)).sum(0)])
+
+
+def _trails(limb: int, feet: Array, segments: Array, pulls: Array, holds: Array) -> bool:
+    """Whether a limb and its twins go along with the body, while other feet hold the floor."""
+    gaps = np.abs(segments - segments[limb]).max(1) / segments[limb].max()
+    # A skirt can be as long as the legs, but is more like its own other side.
+    twins = gaps <= min(TWIN / 2, np.delete(gaps, limb).min(initial=1) + TWIN / 100)
+    is_tried = twins.sum() == 1 or pulls[limb] > TRIED * pulls[feet].max()
+    firmest = holds[feet].max()
+    return bool(is_tried and firmest > HOLDS and holds[twins].max() < TRAILS * firmest)
+
+
+def _standing(world: Array, ends: Array, limbs: list[Limb]) -> Array:
+    """(frames, points, 2): how steeply, and how far, each point lies under its limb's hip."""
+    legs = world[..., :3, 3][:, [limb.hip for limb in limbs for _ in limb.points]] - ends
+    return np.stack([rotations.unit(legs)[..., 2], legs[..., 2]], -1)
+
+
+def _is_single(limb: Limb, segments: Array, survey: Survey) -> bool:
+    """Whether a limb lies in the body's middle with no twin, as a tail or a belly does."""
+    has_twin = np.isclose(segments, limb.segments, rtol=TWIN, atol=0).all(1).sum() > 1
+    heads = survey.skeleton.rest[:, :3, 3]
+    low, high = heads[survey.body].min(0), heads[survey.body].max(0)
+    aside = np.abs(heads[[limb.hip, *limb.points]] - (low + high) / 2).max(0)
+    return not has_twin and bool((aside < MIDDLE * (high - low)).any())

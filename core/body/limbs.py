@@ -1,0 +1,270 @@
+"""Finds the limbs that touch the floor, how to move them, and when they are planted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..maths import rotations
+from ..maths.series import Array, ease, smooth
+from ..rig.skeleton import Pose, Skeleton
+from .carriers import Carriers
+
+LOW = (0.1, 0.15)
+"""In body heights above the lowest joint: fully planted below the first, free above the second."""
+SLOW = (0.25, 0.5)
+"""In body heights a second: fully planted below the first, free above the second."""
+LEAST_CONTACT = 0.01
+"""The share of frames that a limb must be planted to be a foot, so a stray touch is none."""
+HIGHEST_ANKLE = 0.25
+"""In body heights: a joint above this is no ankle, however low an importer put its tail."""
+SHORTEST_LIMB = 0.12
+"""In body heights: a shorter pair of segments is a finger or a toe."""
+ASTRAY = 0.5
+"""In a bone's lengths: a tail this far from the next joint was pointed there by an importer."""
+DEEPEST_SOLE = 0.12
+"""In body heights: the most that a sole lies under a limb's last joint."""
+MOST_LINKS = 32
+"""Bones from a tip within which its limb is looked for. A longer line is a rope."""
+MOST_BESIDE = 256
+"""Bones that are sampled to tell whether a limb has met the trunk."""
+
+
+@dataclass(frozen=True)
+class Chain:
+    """Two segments that bend at a knee, and whatever lies past the ankle."""
+
+    hip: int
+    knee: int
+    shin: int
+    """The bone that ends at the ankle."""
+    foot: tuple[int, ...]
+    hinge: Array
+    """The axis about which the knee bends, in the hip bone's space."""
+
+
+@dataclass(frozen=True)
+class Limb:
+    """A leg, or an arm that the body leans on."""
+
+    name: str
+    points: Array
+    """The bones whose ends may touch the floor, from the ankle outward."""
+    ends: Array
+    """(points, 3): each of those ends, in its bone's space."""
+    hip: int
+    """The bone of the body at whose head it hangs."""
+    segments: tuple[float, float]
+    """The lengths from there to the knee, and on to the ankle."""
+    chain: Chain | None
+    """The bones to turn, for FK."""
+    handles: Array
+    """The carriers to move, for IK."""
+    on_skin: int = 0
+    """How many of its points, the last ones, are a heel or a toe's tip on its skin."""
+
+    @property
+    def is_stuck(self) -> bool:
+        """Whether constraints move it, and no controls were found by which to plant it."""
+        return not (self.chain or len(self.handles))
+
+
+@dataclass(frozen=True)
+class Survey:
+    """A few poses of a rig, from which its limbs are told."""
+
+    skeleton: Skeleton
+    carriers: Carriers
+    body: Array
+    pose: Pose
+    world: Array
+    height: float
+
+    def limbs(self, bones: Array) -> list[Limb]:
+        """The limbs that end at or below some bones, each once."""
+        chains = (self._chain(int(bone), self._inside) for bone in bones)
+        found = {chain.knee: chain for chain in chains if chain}
+        return [self._limb(chain) for chain in found.values()]
+
+    def tips(self) -> Array:
+        """The body's bones that have no other below them."""
+        return self.body[self.skeleton.tree.totals(self._inside)[self.body] == 1]
+
+    @cached_property
+    def _inside(self) -> Array:
+        return np.isin(np.arange(len(self.skeleton)), self.body)
+
+    @cached_property
+    def _carries(self) -> Array:
+        return np.isin(np.arange(len(self.skeleton)), self.carriers.nodes)
+
+    @cached_property
+    def _tails(self) -> Array:
+        return self.skeleton.tails(self.world, np.arange(len(self.skeleton)))
+
+    def _limb(self, chain: Chain) -> Limb:
+        skeleton, points = self.skeleton, np.array([chain.shin, *chain.foot[:3]])
+        name = skeleton.names[chain.foot[0] if chain.foot else chain.shin]
+        ends = self._ends(chain)[: len(points)]
+        foot = rotations.apply(self.world[:, points], ends)
+        ankle = foot[:, 0]
+        joints = np.stack([*(self.world[:, n, :3, 3] for n in (chain.hip, chain.knee)), ankle])
+        upper, lower = np.median(rotations.length(np.diff(joints, axis=0)), axis=1).tolist()
+        riders = self.carriers.nodes[~self.carriers.stage[self.carriers.nodes]]
+        riders = riders[~skeleton.tree.holds(riders, chain.knee)]
+        handles = riders[self._holding(riders, foot)]
+        limb = Limb(name, points, ends, chain.hip, (upper, lower), chain, handles)
+        if all(map(self._obeys_keys, (chain.hip, chain.knee))):
+            return limb
+        # Constraints move these bones, so look for the FK controls that they copy.
+        controls = np.flatnonzero(~skeleton.driven & ~skeleton.deform)
+        for control in controls[self._holding(controls, foot[:, :1])]:
+            other = self._chain(int(control), ~skeleton.driven | self._idle)
+            if (
+                other
+                and self._turning[other.knee]
+                and not skeleton.driven[[other.hip, other.knee]].any()
+            ):
+                controls_past_ankle = tuple(
+                    bone for bone in other.foot if not skeleton.driven[bone]
+                )
+                return replace(limb, chain=replace(other, foot=controls_past_ankle))
+        return replace(limb, chain=None)
+
+    def _obeys_keys(self, node: int) -> bool:
+        """Whether a bone is turned by its own keys, as it is while its IK is switched off."""
+        is_driven = self.skeleton.driven[node]
+        return bool(not is_driven or (self._turning[node] and self._is_plain(node)))
+
+    def _is_plain(self, node: int) -> bool:
+        local = self.skeleton.offset[node] @ self.skeleton.local(self.pose, node)
+        plain = self.world[:, self.skeleton.parent[node]] @ local
+        return bool(
+            np.abs(plain - self.world[:, node]).max() < 1e-3 * np.abs(plain[:, :3, :3]).max()
+        )
+
+    @cached_property
+    def _idle(self) -> Array:
+        """Bones between two controls whose constraints move nothing, as above Rigify's FK foot."""
+        skeleton, idle = self.skeleton, np.zeros(len(self.skeleton), bool)
+        for node in np.flatnonzero(skeleton.driven & ~skeleton.driven[skeleton.parent]):
+            idle[node] = self._is_plain(node)
+        return idle
+
+    @cached_property
+    def _floor(self) -> float:
+        return float(np.quantile(self.world[:, self.body, 2, 3].min(1), 0.25))
+
+    @cached_property
+    def _turning(self) -> Array:
+        return np.ptp(self.pose.rotation, axis=0).max(-1) > 1e-3
+
+    def _ends(self, chain: Chain) -> Array:
+        """Where the shin and the foot's bones end: at their tails, if those follow the limb.
+
+        Where they do not, each ends at the next joint, and the last on the floor under its head.
+        """
+        skeleton, bones = self.skeleton, [chain.shin, *chain.foot]
+        tails = skeleton.length[bones, None] * (0, 1, 0)
+        joints = skeleton.offset[bones[1:], :3, 3]
+        if (rotations.length(joints - tails[:-1]) <= ASTRAY * skeleton.length[bones[:-1]]).all():
+            return tails
+        last = self.world[:, bones[-1]].astype(float)
+        above = last[:, 2, 3] - self._floor
+        is_low = above <= np.quantile(above, 0.25)
+        down = np.linalg.inv(last[is_low, :3, :3]) @ -rotations.UP
+        depth = above[is_low].clip(0, DEEPEST_SOLE * self.height)
+        return np.r_[joints, [(down * depth[:, None]).mean(0)]]
+
+    def _holding(self, nodes: Array, foot: Array) -> Array:
+        """Which of some nodes hold any point of a foot. A paw's target does not hold its hock."""
+        return np.any([self._holding_point(nodes, point) for point in foot.swapaxes(0, 1)], axis=0)
+
+    def _holding_point(self, nodes: Array, point: Array) -> Array:
+        """Which of some nodes lie near a point and, for part of the time, move as one with it."""
+        matrices = self.world[:, nodes].astype(float)
+        offset = point[:, None] - matrices[..., :3, 3]
+        seen = rotations.rotate(rotations.inverse(rotations.from_matrix(matrices)), offset)
+        held = rotations.length(np.diff(seen, axis=0)) < 0.002 * self.height
+        held &= rotations.length(offset[1:]) < 0.15 * self.height
+        stride = rotations.length(np.diff(point, axis=0))[:, None]
+        return (held * stride).sum(0) >= 0.1 * stride.sum() if stride.any() else held.all(0)
+
+    def _line(self, bone: int, allowed: Array) -> list[int]:
+        """The bones from where a limb leaves the trunk to its farthest tip below `bone`."""
+        skeleton, heads, tails = self.skeleton, self.world[0, :, :3, 3], self._tails[0]
+        branch = skeleton.tree.branch(bone)
+        reach = rotations.length(tails[branch] - heads[bone]) * allowed[branch]
+        line = [int(branch[reach.argmax()]) if reach.any() else bone]
+        while len(line) < MOST_LINKS:
+            up = int(skeleton.parent[line[0]])
+            if up <= 0 or not allowed[up] or self._carries[up]:
+                break
+            if len(skeleton.tree.children[up]) > 1:
+                beside = skeleton.tree.beside(up, line[0], MOST_BESIDE)
+                gaps = rotations.length(tails[beside[allowed[beside]]] - heads[line[0]])
+                if (gaps > 0.25 * self.height).sum() > 1:
+                    break
+            line.insert(0, up)
+        return line
+
+    def _chain(self, bone: int, allowed: Array) -> Chain | None:
+        line, heads, tails = self._line(bone, allowed), self.world[..., :3, 3], self._tails
+        places = np.concatenate([heads[:, line], tails[:, line[-1:]]], 1)
+        spans = np.diff(places, axis=1)
+        if rotations.length(spans[0]).sum() < SHORTEST_LIMB * self.height:
+            return None
+        real = np.flatnonzero(rotations.length(spans[0]) > 1e-3 * self.height)
+        directions = rotations.unit(spans[:, real])
+        bends = rotations.length(np.diff(directions, axis=1)).max(0) > 0.12
+        corners = [*real[:1], *real[1:][bends], len(line)]
+        lengths = rotations.length(np.diff(places[0, corners], axis=0))
+        if len(lengths) < 2:
+            return None
+        best = int((lengths[:-1] * lengths[1:]).argmax())
+        if lengths[best : best + 2].sum() < SHORTEST_LIMB * self.height:
+            return None
+        hip, knee, ankle = corners[best : best + 3]
+        axis = np.cross(places[:, knee] - places[:, hip], places[:, ankle] - places[:, knee])
+        turned = rotations.inverse(rotations.from_matrix(self.world[:, line[hip]]))
+        hinge = rotations.unit(rotations.rotate(turned, axis).sum(0))
+        return Chain(line[hip], line[knee], line[ankle - 1], tuple(line[ankle:]), hinge)
+
+
+def limb_ends(world: Array, limbs: Sequence[Limb]) -> Array:
+    """(frames, points, 3): the points of some limbs that may touch the floor."""
+    bones = np.array([point for limb in limbs for point in limb.points], int)
+    ends = np.array([end for limb in limbs for end in limb.ends], world.dtype).reshape(-1, 3)
+    return rotations.apply(world[:, bones], ends)
+
+
+def clearance(world: Array, body: Array, bones: Array) -> Array:
+    """How far some bones' heads lie above the body's lowest. Importers point tails anywhere."""
+    return world[:, bones, 2, 3] - world[:, body, 2, 3].min(1, keepdims=True)
+
+
+def planted(
+    world: Array,
+    ends: Array,
+    body: Array,
+    bones: Array,
+    height: float,
+    fps: float,
+    treadmill: bool,
+) -> Array:
+    """From 0 to 1, how firmly the `ends` of some bones stand on the ground in each frame.
+
+    On a `treadmill`, the ground itself may move.
+    """
+    if len(ends) < 2 or not ends.size:
+        return np.zeros(ends.shape[:2], np.float32)
+    above = clearance(world, body, bones) + np.minimum(ends[..., 2] - world[:, bones, 2, 3], 0)
+    low = 1 - ease((above / height - LOW[0]) / (LOW[1] - LOW[0]))
+    velocity = np.gradient(ends, axis=0) * fps / height
+    if treadmill and (low > 0.5).any():
+        under = velocity[low > 0.5]
+        level = np.abs(under[:, 2]) <= np.median(np.abs(under[:, 2]))
+        velocity[..., :2] -= np.median(under[level, :2], 0)
+    slow = 1 - ease((rotations.length(velocity) - SLOW[0]) / (SLOW[1] - SLOW[0]))
+    return np.clip(smooth(low * slow, fps / 50), 0, 1).astype(np.float32)

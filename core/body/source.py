@@ -1,0 +1,100 @@
+"""What a capture gives."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
+
+from ..maths.series import Array
+from ..model.motion import Motion
+from ..model.pulse import Pulse, pulse_of
+from ..rig.mirror import Mirror
+from ..rig.recording import Clip
+from ..rig.table import Table
+from . import front, levelling, treadmill
+from .anatomy import Anatomy
+
+SURVEY_FRAMES = 400
+"""Frames from which the front and the floor are told: enough for means, on any source."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """A rig's clips, captured. It holds no Blender data, so it outlives an undo."""
+
+    anatomy: Anatomy
+    clips: tuple[Clip, ...]
+    motions: tuple[Motion, ...]
+    table: Table
+    mirror: Mirror
+    start: Array
+    """Where the body stood in the first frame."""
+    first_world: Array
+    """The carriers' matrices in that frame."""
+    travels: bool
+    carried: str = ""
+    """A line on what moves the whole object and is not retimed, if anything."""
+    tied: str = ""
+    """A line on the bones that do not go along when the body travels, if any."""
+    was_on_the_spot: bool = False
+    """Whether all of its travel comes from its feet. That is keyed on its root bone, if any."""
+
+    @cached_property
+    def pulse(self) -> Callable[[int, float], Pulse | None]:
+        """`pulse_of` a clip by its number, found once for each tempo."""
+        motions = self.motions
+        return cache(lambda number, tempo: pulse_of(motions[number], tempo))
+
+    @cached_property
+    def travelling(self) -> "Source":
+        """This source for a route or places.
+
+        Its cycles on the spot go where their feet push them, and its walks share one floor.
+        """
+        pairs = [
+            treadmill.travelling(self.anatomy, frames, motion)
+            for frames, motion in zip(self.table.clips(), self.motions, strict=True)
+        ]
+        clips = tuple(
+            replace(clip, from_feet=new is not old)
+            for clip, old, (_, new) in zip(self.clips, self.motions, pairs, strict=True)
+        )
+        frames, motions = zip(*levelling.levelled(self.anatomy, pairs), strict=True)
+        if self.travels and all(new is old for new, old in zip(motions, self.motions, strict=True)):
+            return self
+        table = Table(list(frames), self.anatomy.fps)
+        was_on_the_spot = self.was_on_the_spot or not self.travels
+        return replace(
+            self,
+            clips=clips,
+            motions=motions,
+            table=table,
+            travels=True,
+            was_on_the_spot=was_on_the_spot,
+        )
+
+    @cached_property
+    def front(self) -> float:
+        """The angle of the body's front, in the frame that `Motion.root` gives it."""
+        frames, on_the_spot = (
+            self.table.sampled(SURVEY_FRAMES),
+            self.was_on_the_spot or not self.travels,
+        )
+        return front.front_of(self.anatomy, frames, self.motions, on_the_spot)
+
+    @cached_property
+    def floor(self) -> float:
+        """The height in the world of the floor that the clips stand on."""
+        return front.floor_of(self.anatomy, self.table.sampled(SURVEY_FRAMES), self.motions)
+
+    def find(
+        self, action: str, frame: float, length: int = 1, mirrored: bool = False
+    ) -> tuple[int, float] | None:
+        """The clip that holds some frames of an action, and the seconds into it of the first."""
+        for number, clip in enumerate(self.clips):
+            row = frame - clip.first
+            if (clip.action, clip.mirrored) == (
+                action,
+                mirrored,
+            ) and 0 <= row <= clip.count - length:
+                return number, row / self.anatomy.fps
+        return None

@@ -1,0 +1,1 @@
+"""Changes an edit, fits its transitions, and plays it."""

@@ -1,0 +1,137 @@
+"""What a hand does to an edit. Each function gives new moves over the same frames.
+
+A cut that changes loses its transition, and `transitions.fitted` then gives it another.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import MammError
+from ..maths.series import Array
+from ..model.edit import UNBROKEN, Edit, Move, Transition, cropped
+from ..model.motion import RATE, Motion
+
+Moves = tuple[Move, ...]
+
+LEAST_STRETCH = 0.5
+"""A move whose clip runs out is slowed to fit, down to this share of its speed."""
+SAME_SECONDS = 1e-4
+"""Stored times are rounded, and two that are this near are the same moment."""
+
+
+def with_cut_moved(
+    moves: Moves, number: int, to: int, clips: tuple[Motion, ...], fps: float
+) -> Moves:
+    """One move starts at `to`, and the one before it ends there. Neither loses its place."""
+    leaving, landing = moves[number - 1], moves[number]
+    leaving = _spanning(leaving, leaving.start, to, clips, fps)
+    landing = _spanning(landing, to, landing.stop, clips, fps)
+    leaving = replace(leaving, transition=moves[number - 1].transition)
+    return (*moves[: number - 1], leaving, landing, *moves[number + 1 :])
+
+
+def with_move(moves: Moves, move: Move, clips: tuple[Motion, ...]) -> Moves:
+    """A move plays in place of whatever had its frames."""
+    count = moves[-1].stop
+    move = _within_clip(move.within(0, count), clips, keeps_end=False)
+    before = tuple(m.within(0, move.start) for m in moves if m.start < move.start)
+    after = cropped(moves, [(move.stop, count)])
+    parts = [*before, replace(move, transition=None), *after]
+    if not after:  # In a loop, the first move's way in is the last one's way out.
+        parts[0] = replace(parts[0], transition=None)
+    return tuple(parts)
+
+
+def without_move(moves: Moves, number: int, clips: tuple[Motion, ...], fps: float) -> Moves:
+    """The move before plays on in its place, as far as its clip goes, and the next has the rest."""
+    gone, before, after = moves[number], list(moves[:number]), list(moves[number + 1 :])
+    cut = gone.stop if before else gone.start
+    if before and after:
+        times = before[-1].handles(np.arange(gone.start, gone.stop), fps)
+        cut = gone.start + int((times == np.clip(times, *_ends(clips[before[-1].clip]))).sum())
+    if before:
+        longer = _spanning(before[-1], before[-1].start, cut, clips, fps)
+        before[-1] = replace(longer, transition=before[-1].transition)
+    if after:
+        after[0] = _spanning(after[0], cut, after[0].stop, clips, fps)
+    else:
+        before[0] = replace(before[0], transition=None)
+    return (*before, *after)
+
+
+def with_split(moves: Moves, number: int, frame: int) -> Moves:
+    """One move as two, which play just as it did."""
+    move = moves[number]
+    second = replace(move.within(frame, move.stop), transition=UNBROKEN)
+    return (*moves[:number], move.within(0, frame), second, *moves[number + 1 :])
+
+
+def with_transition(moves: Moves, number: int, length: int) -> Moves:
+    """The way into one move takes so many frames, about its cut."""
+    way_in = Transition(length // 2, length - length // 2)
+    return (*moves[:number], replace(moves[number], transition=way_in), *moves[number + 1 :])
+
+
+def changed_frames(old: Edit, new: Edit) -> tuple[Array, Array]:
+    """Two flags for each frame: whether it plays another moment, and whether it differs at all."""
+    (old_clip, old_time), (new_clip, new_time) = old.played(), new.played()
+    replaced = (old_clip != new_clip) | (np.abs(old_time - new_time) > SAME_SECONDS)
+    fades = [
+        {
+            (move.start, move.transition.before, move.transition.after)
+            for move in edit.moves
+            if move.transition
+        }
+        for edit in (old, new)
+    ]
+    differs = replaced.copy()
+    for cut, before, after in fades[0] | fades[1]:
+        is_refitted = not all((cut, before, after) in each for each in fades)
+        if is_refitted or replaced[[cut - 1, cut]].any():
+            differs[np.arange(cut - before, cut + after) % len(old)] = True
+    return replaced, differs
+
+
+def fades(edit: Edit) -> list[range]:
+    """The frames of each transition that takes any. In a loop they may pass its ends."""
+    ways = ((move.start, move.transition) for move in edit.moves if move.transition)
+    return [range(cut - way.before, cut + way.after) for cut, way in ways if way != UNBROKEN]
+
+
+def over_frames(edit: Edit, frames: range) -> Edit:
+    """What an edit plays in some frames, counted anew from 0. A loop's may pass its ends."""
+    moves = [
+        replace(move, start=move.start + lap - frames.start).within(0, len(frames))
+        for lap in (-len(edit), 0, len(edit))
+        for move in edit.moves
+        if move.start + lap < frames.stop and move.stop + lap > frames.start
+    ]
+    return Edit((replace(moves[0], transition=None), *moves[1:]))
+
+
+def _spanning(move: Move, start: int, stop: int, clips: tuple[Motion, ...], fps: float) -> Move:
+    """A move cut short or played on, to cover other frames."""
+    frames = np.arange(start, stop)
+    times, own = move.handles(frames, fps), (frames >= move.start) & (frames < move.stop)
+    times[own] = move.times[frames[own] - move.start]
+    return _within_clip(Move(move.clip, start, times), clips, keeps_end=start < move.start)
+
+
+def _within_clip(move: Move, clips: tuple[Motion, ...], keeps_end: bool) -> Move:
+    """A move, slowed if it must be to stay within its clip. One of its ends stays as it is."""
+    kept, other = move.times[[-1, 0] if keeps_end else [0, -1]]
+    reached = np.clip(other, *_ends(clips[move.clip]))
+    if abs(reached - other) < SAME_SECONDS:
+        return move
+    stretch = (reached - kept) / (other - kept) if other != kept else 0
+    if stretch < LEAST_STRETCH:
+        raise MammError(
+            f"The clip is too short to fill {len(move)} frames from there. Choose a shorter move, "
+            "or another part of the clip."
+        )
+    return replace(move, times=kept + (move.times - kept) * stretch)
+
+
+def _ends(clip: Motion) -> tuple[float, float]:
+    return (-np.inf, np.inf) if clip.period else (0, (len(clip) - 1) / RATE)

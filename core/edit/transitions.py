@@ -1,0 +1,182 @@
+"""Gives each cut of an edit a transition that suits the gap between its two moves."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..maths import floor, rotations
+from ..maths.series import Array, straight_on
+from ..model.edit import UNBROKEN, Edit, Move, Transition
+from ..model.motion import ABRUPT, END_SAMPLES, RATE, Motion
+from ..model.problem import Problem
+from .playback import on_cycle
+
+SHORTEST, LONGEST = 0.27, 1.2
+"""Seconds. A shorter fade shows as a pop, and a longer one as a move of its own."""
+HURRIED = 0.55
+"""The share of its length that a transition keeps even where it is to be short, or it would pop."""
+JOLT_SHARE = 0.8
+"""The acceleration that a transition may add, as a share of what its calmer move has anyway."""
+BY_HAND = 4.0
+"""The `accent` for cuts made by hand. The search keeps its own cuts away from accents."""
+REACH = 5
+"""Samples on each side of a cut from which that acceleration is read."""
+BATCH = 128
+"""Cuts that are measured at once, which bounds the memory."""
+SAME_SAMPLES = 0.51
+"""A move that starts within this many samples of where the last would have gone carries on."""
+
+
+def fitted(
+    moves: list[Move], problem: Problem, longest: float = LONGEST, accent: float = ABRUPT
+) -> Edit:
+    """An edit in which every move has its way in. Those that have one keep it.
+
+    Transitions never overlap, and where they can they keep out of pinned and decided frames.
+    One that has the room slides off a moment that jolts `accent` times as hard as is usual.
+    """
+    clips, fps, loop = problem.clips, problem.fps, problem.settings.loop
+    exact = problem.exact_frames()
+    count, wanted, unfitted = moves[-1].stop, {}, []
+    for number, landing in enumerate(moves):
+        if not (number or loop) or landing.transition == UNBROKEN:
+            continue
+        if landing.transition:
+            wanted[number] = landing.transition.before, landing.transition.after
+        elif not abs(skip(moves[number - 1], landing, clips, fps)) * RATE < SAME_SAMPLES:
+            unfitted.append(number)
+    measured = {move.clip for move in moves} if unfitted else set()
+    usual = {number: clips[number].usual_jolt() for number in measured}
+    force = {number: _force(clips[number], jolt) for number, jolt in usual.items()}
+    for batch in (unfitted[first : first + BATCH] for first in range(0, len(unfitted), BATCH)):
+        seconds = _seconds(
+            [moves[n - 1] for n in batch],
+            [moves[n] for n in batch],
+            clips,
+            fps,
+            float(np.median([*usual.values()])),
+        )
+        seconds = np.clip(seconds.clip(max=longest), HURRIED * seconds, LONGEST).clip(SHORTEST)
+        for number, frames in zip(batch, (seconds * fps).tolist(), strict=True):
+            leaving, landing = moves[number - 1], moves[number]
+            before, after = _room(landing.start, exact, round(frames), loop)
+            earlier = landing.handles(landing.start - 1 - np.arange(before), fps)
+            later = leaving.handles(leaving.stop + np.arange(after), fps)
+            behind, ahead = np.zeros(before), np.zeros(after)
+            for move, back, on in (
+                (leaving, leaving.times[::-1], later),
+                (landing, earlier, landing.times),
+            ):
+                for side, times in ((behind, back[:before]), (ahead, on[:after])):
+                    own = _force_at(times, clips[move.clip].period, force[move.clip])
+                    side[: len(own)] = np.maximum(side[: len(own)], own)
+            wanted[number] = _sides(frames, *_calm_room(behind, ahead, frames, accent))
+    wanted = dict(sorted(wanted.items()))
+    cuts = np.array([moves[number].start for number in wanted], int)
+    sides = _apart(cuts, np.array([*wanted.values()]).reshape(-1, 2), count, loop)
+    ways = dict(zip(wanted, (Transition(*pair) for pair in sides.tolist()), strict=True))
+    return Edit(tuple(replace(m, transition=ways.get(n, UNBROKEN)) for n, m in enumerate(moves)))
+
+
+def skip(leaving: Move, landing: Move, clips: tuple[Motion, ...], fps: float) -> float:
+    """The seconds of a clip that a cut jumps over: negative if back, infinite if to another."""
+    speed = leaving.last_speed(fps)
+    if leaving.clip != landing.clip or (speed > 0) != (landing.first_speed(fps) > 0):
+        return np.inf
+    seconds, period = (
+        float(landing.times[0] - leaving.times[-1]) - speed / fps,
+        clips[landing.clip].period,
+    )
+    return (seconds + period / 2) % period - period / 2 if period else seconds
+
+
+def _seconds(
+    leaving: list[Move], landing: list[Move], clips: tuple[Motion, ...], fps: float, usual: float
+) -> Array:
+    """How long each fade must be, for the acceleration that it adds to pass unnoticed.
+
+    Over T samples, a smoothstep across a gap g in pose and v in velocity adds 6 g / T^2 + 3 v / T.
+    """
+    a = _around(
+        [(m.clip, m.times[-1] + m.last_speed(fps) / fps, m.last_speed(fps)) for m in leaving], clips
+    )
+    b = _around([(m.clip, m.times[0], m.first_speed(fps)) for m in landing], clips)
+    share, apart = clips[0].importance / clips[0].importance.sum(), a - b
+    gap = rotations.length(apart[:, REACH]) @ share
+    veer = rotations.length(apart[:, REACH + 1] - apart[:, REACH - 1]) @ share / 2
+    calm = np.minimum(
+        *((rotations.length(np.diff(side, 2, axis=1)) @ share).max(1) for side in (a, b))
+    )
+    allowed = np.maximum(JOLT_SHARE * (calm + usual), 1e-6)
+    samples = (3 * veer + np.sqrt(9 * veer**2 + 24 * gap * allowed)) / (2 * allowed)
+    return samples / RATE
+
+
+def _around(moments: list[tuple[int, float, float]], clips: tuple[Motion, ...]) -> Array:
+    """The joints as they play around each clip, time and speed, as seen from the body there."""
+    numbers, times, speeds = map(np.array, zip(*moments, strict=True))
+    joints = np.empty((len(moments), 2 * REACH + 1, *clips[0].joints.shape[1:]))
+    for number in np.unique(numbers):
+        clip, here = clips[number], numbers == number
+        middle = np.clip(on_cycle(times[here], clip.period) * RATE, 0, len(clip))
+        at = middle[:, None] + speeds[here, None] * np.arange(-REACH, REACH + 1)
+        # Beyond the clip's ends the joints go straight on, so that an end reads as no stop.
+        root = straight_on(clip.root, at)
+        joints[here] = floor.to_world(
+            floor.between(root[:, REACH, None], root), straight_on(clip.joints, at)
+        )
+    return joints
+
+
+def _room(cut: int, exact: Array, most: int, loop: bool) -> tuple[int, int]:
+    """The frames before a cut and after it, up to `most`, that are not exact or past an end."""
+    offsets, room = np.arange(most), []
+    for frames in (cut - 1 - offsets, cut + offsets):
+        blocked = exact[frames % len(exact)] | (not loop) & ((frames < 0) | (frames >= len(exact)))
+        room.append(int(blocked.argmax()) if blocked.any() else most)
+    return room[0], room[1]
+
+
+def _force(clip: Motion, usual: float) -> Array:
+    """Each sample's jolt over the usual one. Playback keeps a fade out of the ends, which get 0."""
+    force, inside = np.zeros(len(clip)), np.arange(END_SAMPLES - 1, len(clip) - 1 - END_SAMPLES)
+    force[inside] = clip.jolts(inside) / max(usual, 1e-9)
+    return force
+
+
+def _force_at(times: Array, period: float, force: Array) -> Array:
+    samples = (on_cycle(times, period) if period else times) * RATE - 0.5
+    return force.take(samples.astype(int), mode="clip")
+
+
+def _calm_room(behind: Array, ahead: Array, frames: float, accent: float) -> tuple[int, int]:
+    """The frames on each side of a cut that a fade may have, given the force in each.
+
+    A strike that is mixed with another move loses its force, or shows through as a jolt.
+    """
+    for most in (accent, ABRUPT):
+        before, after = (int(np.append(side > most, True).argmax()) for side in (behind, ahead))
+        if before + after >= round(frames):
+            break
+    return before, after
+
+
+def _sides(frames: float, room_before: int, room_after: int) -> tuple[int, int]:
+    """A fade about its cut, slid over to where there is room. With too little, it stays put."""
+    frames = max(round(frames), 2)
+    if room_before + room_after < frames / 4:
+        room_before = room_after = frames
+    before = min(max(frames // 2, frames - room_after), room_before)
+    return before, min(frames - before, room_after)
+
+
+def _apart(cuts: Array, sides: Array, count: int, loop: bool) -> Array:
+    """Transitions shortened, in proportion, where two would meet or one would pass an end."""
+    if not len(cuts):
+        return sides
+    before, after = sides.T.astype(float)
+    if not loop:
+        before[0], after[-1] = min(before[0], cuts[0]), min(after[-1], count - cuts[-1])
+    between = np.diff(cuts, append=cuts[0] + count)
+    share = np.minimum(between / np.maximum(after + np.roll(before, -1), 1), 1)
+    return np.c_[before * np.roll(share, 1), after * share].astype(int)

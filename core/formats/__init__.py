@@ -1,0 +1,1 @@
+"""Files whose contents are read or written here."""

@@ -1,0 +1,124 @@
+"""Reads a file of beats: a line each, with its seconds and perhaps its number in the bar."""
+
+import csv
+import re
+from dataclasses import dataclass, replace
+from itertools import dropwhile, pairwise
+from pathlib import Path
+from statistics import median
+
+from ..errors import MammError
+
+LONGEST_BAR = 16
+"""Beats. A higher number counts the song's beats, not the bar's."""
+BEAT_SECONDS = (0.1, 4.0)
+"""From 600 to 15 beats a minute. Outside that, the times are in some other unit."""
+MOST_BYTES = 10_000_000
+"""Hours of beats. A larger file is the song itself, chosen by mistake."""
+NUMBER = re.compile(r"(?:(\d{1,4}):)?([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?)")
+"""With a point or a comma, and perhaps minutes before it."""
+COMMENT = re.compile(r"#(?![A-Z/0]{3,}\b).*")
+"""A spreadsheet's error, such as #N/A, is none."""
+TIME_HEADING = re.compile(r"(beat[ _])?(time|sec|start)", re.IGNORECASE)
+NUMBER_HEADING = re.compile(r"(beat|number|position)(?![ _](time|sec|start))", re.IGNORECASE)
+INDEX_HEADING = re.compile(r"|index|id|no\.?", re.IGNORECASE)
+FORM = 'Write each beat as its seconds and its number in the bar, such as "1.25 3".'
+
+
+@dataclass(frozen=True)
+class _Line:
+    number: int
+    text: str
+    cells: list[str]
+
+    def value(self, column: int) -> float | None:
+        match = NUMBER.fullmatch(self.cells[column]) if column < len(self.cells) else None
+        return 60 * int(match[1] or 0) + float(match[2].replace(",", ".")) if match else None
+
+
+def read_beats(path: Path) -> tuple[list[float], list[int]]:
+    """Each beat's seconds, and its number in the bar or 0. Audacity's labels are read too."""
+    lines = _lines(path)
+    # Audacity writes a label's start, its end and its text.
+    spans = [(line.value(0), line.value(1)) for line in lines]
+    ends = [(start, end) for start, end in spans if start is not None and end is not None]
+    is_labels = all(end >= start for start, end in ends) and (
+        all(end == start for start, end in ends) or any(end % 1 for _, end in ends)
+    )
+    times, numbers = list[float](), list[int]()
+    for line in lines:
+        time, column = line.value(0), 1 + bool(is_labels and ends)
+        if time is None or time < 0:
+            raise _bad(path, line, f"does not begin with a time in seconds. {FORM}")
+        if times and time <= times[-1]:
+            raise _bad(
+                path, line, f"is no later than the beat before it, at {times[-1]:g} s. {FORM}"
+            )
+        number = line.value(column)
+        is_word = number is None and column == 1 and any(line.cells[1:2])
+        if is_word or number not in (None, *range(1, LONGEST_BAR + 1)):
+            raise _bad(path, line, f"needs a number in the bar from 1 to {LONGEST_BAR}. {FORM}")
+        times.append(time)
+        numbers.append(int(number or 0))
+    gap = median(later - time for time, later in pairwise(times))
+    if not BEAT_SECONDS[0] <= gap <= BEAT_SECONDS[1]:
+        raise _bad(
+            path, lines[1], f"and the rest are about {gap:g} s apart. Give times in seconds."
+        )
+    return times, numbers
+
+
+def _lines(path: Path) -> list[_Line]:
+    """The lines from the first beat on, less comments and empty rows."""
+    if not path.is_file():
+        raise MammError(f'The beats file "{path}" is missing. Put it back, or choose another.')
+    try:
+        with path.open(encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(MOST_BYTES)
+    except OSError as error:
+        raise MammError(f'"{path}" cannot be read ({error.strerror}). Choose another.') from error
+    if "\0" in text or len(text) == MOST_BYTES:
+        raise MammError(f'"{path.name}" is not plain text. Save the beats as UTF-8 text or CSV.')
+    lines = [_Line(n, line.strip(), _cells(line)) for n, line in enumerate(text.split("\n"), 1)]
+    # A backslash begins the line on which Audacity keeps a label's frequencies.
+    lines = [line for line in lines if any(line.cells) and line.cells[0] != "\\"]
+    body = list(dropwhile(_is_title, lines))
+    if titles := lines[: len(lines) - len(body)]:
+        body = _time_first(titles[-1], body)
+    if len(lines) > 1 and not body:
+        raise _bad(path, lines[0], f"and the rest have no time in seconds. {FORM}")
+    if len(body) < 2:
+        raise MammError(f'"{path.name}" has fewer than two beats. {FORM}')
+    return body
+
+
+def _time_first(header: _Line, body: list[_Line]) -> list[_Line]:
+    """The time and the number of each line, where a header has the time in a later column."""
+    times = [n for n, cell in enumerate(header.cells) if TIME_HEADING.match(cell)]
+    is_table = all(len(line.cells) == len(header.cells) for line in body)
+    if not (times and times[0] and is_table):
+        return body
+    numbers = [n for n, cell in enumerate(header.cells) if NUMBER_HEADING.match(cell)]
+    if not numbers and not INDEX_HEADING.fullmatch(header.cells[0]):
+        return body  # It is a title that happens to have the word.
+    columns = times[0], *numbers[-1:]
+    return [replace(line, cells=[line.cells[n] for n in columns]) for line in body]
+
+
+def _is_title(line: _Line) -> bool:
+    """A first beat whose time is mistyped is no title: it still has its number."""
+    is_beat = len(line.cells) > 1 and line.value(len(line.cells) - 1) in range(1, LONGEST_BAR + 1)
+    return line.value(0) is None and not is_beat
+
+
+def _cells(line: str) -> list[str]:
+    line = re.sub(r"[^\S\t]+", " ", COMMENT.sub("", line[:1000])).strip(" ")
+    # Where a comma is not the only mark between the cells, it is a decimal point.
+    spaced = " " if "," not in line or re.match(r"[\d.:]+(,\d+)? [^,]", line) else ","
+    mark = next((mark for mark in "\t;|" if mark in line), spaced)
+    cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
+    return [cell.strip() for cell in cells]
+
+
+def _bad(path: Path, line: _Line, fault: str) -> MammError:
+    return MammError(f'In "{path.name}", line {line.number} ("{line.text[:40]}") {fault}')

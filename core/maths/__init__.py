@@ -1,0 +1,1 @@
+"""Rotations, series, placements on the floor and hierarchies, as arrays."""

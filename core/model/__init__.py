@@ -1,0 +1,1 @@
+"""What crosses to the solver and back: a problem, its parts, and a result."""

@@ -1,0 +1,77 @@
+"""A clip as the solver sees it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..maths import floor, rotations
+from ..maths.series import Array, evenly
+
+RATE = 30
+"""Samples a second. The solver works at this rate in every scene, so the look does not vary."""
+END_SAMPLES = 5
+"""The length of a clip's end."""
+ABRUPT = 8.0
+"""A moment is abrupt if it jolts this many times as hard as is usual in its clip."""
+
+
+@dataclass(frozen=True)
+class Motion:
+    """One unbroken clip, at RATE, with lengths in body heights."""
+
+    joints: Array
+    """(samples, joints, 3), as seen from `root`."""
+    root: Array
+    """(samples, 3): the body's placement on the floor."""
+    importance: Array
+    """(joints,): how much each joint counts in matching."""
+    contacts: Array
+    """(samples, feet): 1 where a foot is planted."""
+    switches: Array
+    """(samples,): a number for each state of the rig's switches, such as IK or FK."""
+    weight: float = 1.0
+    """How much of the result this clip should fill. At 0 it plays only where that is decided."""
+    period: float = 0.0
+    """For a cycle, its length in seconds. The samples then run on past the seam."""
+
+    def __len__(self) -> int:
+        return len(self.joints)
+
+    def world(self) -> Array:
+        """The joints with the travel put back."""
+        return floor.to_world(self.root, self.joints)
+
+    def travel(self) -> Array:
+        """The root's displacement into each sample, as seen from the sample before."""
+        steps = floor.between(self.root[:-1], self.root[1:])
+        return np.concatenate([steps[:1], steps]) if len(steps) else np.zeros((1, 3))
+
+    def jolts(self, samples: Array) -> Array:
+        """The joints' mean acceleration just after some samples, in heights a sample squared."""
+        bend = self.joints[samples] - 2 * self.joints[samples + 1] + self.joints[samples + 2]
+        return rotations.length(bend) @ (self.importance / self.importance.sum())
+
+    def usual_jolt(self) -> float:
+        """The median of those."""
+        return float(np.median(self.jolts(evenly(len(self) - 2, 200)))) if len(self) > 2 else 0.0
+
+    def calm_span(self) -> tuple[float, float]:
+        """The samples within which a fade may run. It stays out of an end that is abrupt."""
+        if self.period or len(self) < 4 * END_SAMPLES:
+            return -np.inf, np.inf
+        ends, most = np.arange(END_SAMPLES - 2), ABRUPT * self.usual_jolt()
+        return (
+            END_SAMPLES if self.jolts(ends).max() > most else -np.inf,
+            len(self) - 1 - END_SAMPLES
+            if self.jolts(len(self) - 3 - ends).max() > most
+            else np.inf,
+        )
+
+    def limb_speed(self) -> Array:
+        """Mean joint speed about the body's centre at each sample, in heights a sample."""
+        if len(self) < 2:
+            return np.zeros(len(self))
+        share = self.importance / self.importance.sum()
+        joints = self.world()
+        joints -= (share @ joints)[:, None]
+        return np.linalg.norm(np.gradient(joints, axis=0), axis=2) @ share

@@ -1,0 +1,1 @@
+"""An armature as arrays: its skeleton, its channels, its sides, and its clips' frames."""

@@ -1,1 +1,0 @@
-"""A generated dancer, music and sketch, for the first run, the demo and the tests."""

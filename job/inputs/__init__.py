@@ -1,0 +1,1 @@
+"""Reads a rig's settings and markers, for a request."""

@@ -1,0 +1,34 @@
+"""Adds to a sound what goes with it: its labels, and what is said of the dance's own pulse."""
+
+from dataclasses import replace
+
+from ...blender.controls.kind import ControlContext, Reading
+from ...blender.properties.settings import Settings
+from ...blender.properties.source import SourceClip
+from ...core.model.control import Dancing, Sound, labels_of
+from ...core.rig.recording import Clip
+
+
+def accompanied(reading: Reading, settings: Settings, context: ControlContext) -> Reading:
+    """A reading with those added, if it is of a sound."""
+    if not isinstance(reading.control, Sound):
+        return reading
+    said = settings.sound
+    listed = (listed_as(clip, settings) for clip in context.source.clips)
+    tempos = tuple((entry and entry.tempo) or said.dance_tempo for entry in listed)
+    sound = replace(reading.control, dancing=Dancing(tempos, said.ratio, said.dance_shift))
+    frames = reading.frames
+    if any(r.start < frames.stop and r.end >= frames.start for r in settings.labels_in_force()):
+        labels = settings.labels.read(replace(context, asked=frames))
+        sound = replace(sound, labels=labels_of(labels.control))
+        reading = replace(reading, decided=labels.decided)
+    return replace(reading, control=sound)
+
+
+def listed_as(clip: Clip, settings: Settings) -> SourceClip | None:
+    """The entry in the list of clips that a captured clip came from, if it is listed."""
+    for entry in settings.clips:
+        covers = not entry.use_range or (entry.start <= clip.first and clip.last <= entry.end)
+        if entry.action and entry.action.session_uid == clip.action_uid and covers:
+            return entry
+    return None

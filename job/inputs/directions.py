@@ -1,0 +1,150 @@
+"""Reads where a rig is told to go: its route, its places and what it faces."""
+
+import json
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender.controls.strokes import strokes_of
+from ...blender.properties.access import pin_of, setup_of
+from ...blender.properties.constraints import places_of
+from ...blender.read.tracking import matrices_of
+from ...blender.read.way import ground_of, way_of
+from ...blender.stubs import fps_of
+from ...core.body.source import Source
+from ...core.errors import MammError
+from ...core.maths import rotations
+from ...core.maths.series import Array, evenly
+from ...core.model.route import Way
+from ...core.travel import timetable
+from ...core.travel.ground import Ground
+
+LOOP_GAP = 0.1
+"""For a loop, a route is closed if its ends are this near, as a share of its length."""
+TARGET_SECONDS = 0.2
+"""How often a moving target is looked at. A body turns more slowly than that."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    """A place, as its marker and its handle give it."""
+
+    frame: int
+    """On the timeline."""
+    matrix: Array
+    name: str
+    faces: bool
+
+
+@dataclass(frozen=True)
+class Directions:
+    """Points and matrices in the world. A take stores them, and so outlives their objects."""
+
+    route: Array | None = None
+    closed: bool = False
+    stops: tuple[Stop, ...] = ()
+    target: Array | None = None
+    """A point for each of the result's frames, or one for all."""
+
+    def __bool__(self) -> bool:
+        return self.route is not None or bool(self.stops) or self.target is not None
+
+    def way(self, source: Source, first_frame: int) -> Way | None:
+        """The solver's form of these, for a result that begins at `first_frame`."""
+        if not self:
+            return None
+        places = [(stop.frame - first_frame, stop.matrix, stop.name) for stop in self.stops]
+        way = way_of(source, self.route, self.closed, places, target=self.target)
+        pairs = zip(way.places, self.stops, strict=True)
+        return replace(
+            way, places=tuple(p if s.faces else replace(p, facing=None) for p, s in pairs)
+        )
+
+    def natural_frames(self, scene: Scene, source: Source) -> range:
+        """The frames that the route takes. With none, the scene's, and on to the last place."""
+        first = scene.frame_start
+        ahead = replace(self, stops=tuple(stop for stop in self.stops if stop.frame >= first))
+        if self.route is not None and (way := ahead.way(source, first)):
+            count = timetable.natural_frames(way, source.motions, fps_of(scene))
+            return range(first, first + (count or 0))
+        return range(first, max([scene.frame_end, *(stop.frame for stop in self.stops)]) + 1)
+
+    @property
+    def need_travel(self) -> bool:
+        """Whether they lead anywhere. One place alone only says where the body is."""
+        return self.route is not None or len(self.stops) > 1
+
+    def stored(self) -> str:
+        """As JSON, or empty."""
+        values = vars(self) | {"stops": [vars(stop) for stop in self.stops]}
+        text = json.dumps(values, default=lambda a: a.round(6).tolist(), separators=(",", ":"))
+        return text if self else ""
+
+    @staticmethod
+    def of_stored(text: str) -> "Directions":
+        """The inverse of `stored`."""
+        if not text:
+            return Directions()
+        values = json.loads(text)
+        route, target = (values[name] and np.array(values[name]) for name in ("route", "target"))
+        stops = (Stop(**stop | {"matrix": np.array(stop["matrix"])}) for stop in values["stops"])
+        return Directions(route, values["closed"], tuple(stops), target)
+
+
+def directions_of(scene: Scene, rig: Object) -> Directions:
+    """A rig's route and places. Its target needs the result's frames: see `with_target`."""
+    setup, stops = setup_of(rig), []
+    for marker in places_of(scene, rig):
+        handle = pin_of(marker).handle
+        if not (handle and handle.users_scene):
+            raise MammError(
+                f'The place "{marker.name}" at frame {marker.frame} has no object. Choose one for '
+                "it, or delete its marker."
+            )
+        matrix = matrices_of(handle, [marker.frame])[0]
+        stops.append(Stop(marker.frame, matrix, handle.name, pin_of(marker).use_facing))
+    if not _is_there(setup.route, "route"):
+        return Directions(stops=tuple(stops))
+    strokes = strokes_of(setup.route, scene.frame_current)
+    points = np.concatenate([stroke.points for stroke in strokes])
+    length = rotations.length(np.diff(points, axis=0)).sum()
+    meets = rotations.length(points[-1] - points[0]) <= length * (LOOP_GAP if setup.loop else 1e-6)
+    return Directions(
+        points, bool(meets or (len(strokes) == 1 and strokes[0].cyclic)), tuple(stops)
+    )
+
+
+def with_target(directions: Directions, scene: Scene, rig: Object, frames: range) -> Directions:
+    """Some directions, and where the rig's target is in some frames."""
+    target = setup_of(rig).target
+    if not _is_there(target, "target"):
+        return directions
+    rows = evenly(len(frames), int(len(frames) / fps_of(scene) / TARGET_SECONDS) + 2)
+    seen = matrices_of(target, (frames.start + rows).tolist())[:, :3, 3]
+    if not np.ptp(seen, axis=0).any():
+        return replace(directions, target=seen[:1])
+    points = np.stack([np.interp(np.arange(len(frames)), rows, column) for column in seen.T], 1)
+    return replace(directions, target=points)
+
+
+def ground_under(scene: Scene, surface: Object | None, directions: Directions) -> Ground | None:
+    """A rig's ground. Of several storeys, the body takes that of its first place or its route."""
+    if not (surface and _is_there(surface, "ground")):
+        return None
+    heights = [stop.matrix[2, 3] for stop in directions.stops[:1]]
+    if directions.route is not None:
+        heights.insert(0, directions.route[0, 2])
+    layer = scene.view_layers[0]
+    layer.update()
+    assert layer.depsgraph
+    return ground_of(surface, layer.depsgraph, float(heights[0]) if heights else None)
+
+
+def _is_there(chosen: Object | None, role: str) -> bool:
+    """Whether an object is chosen. Deleting one in the viewport leaves it in use here, unseen."""
+    if chosen and not chosen.users_scene:
+        raise MammError(
+            f'The {role} "{chosen.name}" was deleted. Choose another under Route, or none.'
+        )
+    return bool(chosen)

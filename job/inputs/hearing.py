@@ -1,0 +1,160 @@
+"""Has the worker hear a rig's song, for the timeline, the panel and the buttons that correct it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...blender.controls.song import OF_ONE_SONG
+from ...blender.controls.sound import path_of
+from ...blender.properties.access import setup_of, window_state
+from ...blender.properties.scene import rig_of
+from ...blender.redraw import redraw
+from ...blender.stubs import current_context, fps_of
+from ...core import limits
+from ...core.errors import MammError
+from ...core.maths.series import Array
+from ...core.model.result import Solution
+from ...core.model.rhythm import Grid
+from ...worker.client import Ticket
+from ..service import service
+
+LOOK_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Song:
+    """A song as it lies on the timeline, with the beats that Align dances to."""
+
+    grid: Grid
+    """In seconds from the first of `frames`."""
+    sections: tuple[tuple[range, int], ...]
+    """Each one's frames, and its kind."""
+    frames: range
+    """The result's. The beats and the sections may run on past them."""
+    fps: float
+
+    @property
+    def beat_frames(self) -> Array:
+        """The frame of the timeline, with its fraction, of each of the grid's beats."""
+        return self.frames.start + self.grid.beats * self.fps
+
+
+@dataclass
+class State:
+    """What was last asked, and what came of it."""
+
+    asked: object = None
+    rig: int = 0
+    """The session id of the rig that it was asked for."""
+    frames: range = range(0)
+    ticket: Ticket | None = None
+    song: Song | None = None
+    """It stays on show while a correction is being heard."""
+    error: str = ""
+
+
+state = State()
+
+
+def has_song(scene: Scene, rig: Object) -> bool:
+    """Whether a rig follows music that is there to be heard."""
+    setup = setup_of(rig)
+    return setup.control == "SOUND" and not (setup.sound.speech or setup.sound.missing(scene))
+
+
+def song_of(scene: Scene, rig: Object) -> Song:
+    """A rig's song, as it is now. This waits for the worker if it must."""
+    if not has_song(scene, rig):
+        raise MammError("There is no music. Follow a sound, with Speech off.")
+    if state.error or state.asked != _question(scene, rig):
+        _ask(scene, rig)
+    _receive(scene)
+    if not state.song:
+        raise MammError(state.error)
+    return state.song
+
+
+def song_on_show(scene: Scene, rig: Object) -> Song | None:
+    """What is known of the song, at once. If that is out of date, it is heard in the background."""
+    if not has_song(scene, rig):
+        return None
+    is_due = state.ticket or state.asked != _question(scene, rig)
+    if is_due and not bpy.app.timers.is_registered(tick):
+        bpy.app.timers.register(tick)  # Drawing may not evaluate a sound.
+    return state.song if state.rig == rig.session_uid else None
+
+
+def tick() -> float | None:
+    """Show an answer that has come, and ask again if anything has changed. Gives the next wait."""
+    scene, rig = current_context().scene, rig_of(current_context())
+    if state.ticket and not state.ticket.finished.is_set():
+        return LOOK_SECONDS
+    shown = state.song, state.error
+    _receive(scene)
+    if rig and has_song(scene, rig) and state.asked != _question(scene, rig):
+        _ask(scene, rig)
+    if state.song is not shown[0] or state.error != shown[1]:
+        redraw()
+    return LOOK_SECONDS if state.ticket else None
+
+
+def forget() -> None:
+    """Drop the song and the clips' tempos, and stop waiting."""
+    if bpy.context.window_manager:
+        window_state().tempos.clear()
+    vars(state).update(vars(State()))
+    if bpy.app.timers.is_registered(tick):
+        bpy.app.timers.unregister(tick)
+
+
+def _question(scene: Scene, rig: Object) -> object:
+    """All that the answer depends on, found cheaply enough for every redraw."""
+    setup, fps = setup_of(rig), fps_of(scene)
+    said, placed = setup.sound, setup.sound.placement(scene, fps)
+    strip, sound = placed.strip, placed.strip.sound
+    paths = said.beats_path, path_of(sound) if sound else None
+    return (
+        (sound and sound.session_uid, placed.frames, placed.origin, len(strip.retiming_keys)),
+        [getattr(said, name) for name in OF_ONE_SONG],
+        [_changed_at(path) for path in paths if path],
+        (rig.session_uid, setup.asked_frames, fps, service.state.warmed),
+    )
+
+
+def _changed_at(path: Path) -> int:
+    with suppress(OSError):
+        return path.stat().st_mtime_ns
+    return 0
+
+
+def _ask(scene: Scene, rig: Object) -> None:
+    setup, fps = setup_of(rig), fps_of(scene)
+    placed = setup.sound.placement(scene, fps)
+    state.asked, state.ticket, state.error = _question(scene, rig), None, ""
+    state.song = state.song if state.rig == rig.session_uid else None
+    state.rig = rig.session_uid
+    state.frames = setup.asked_frames or placed.frames
+    try:
+        limits.check_result(len(state.frames), fps)
+        state.ticket = service.worker().hear(setup.sound.sound_in(state.frames, placed, fps))
+    except MammError as error:
+        state.song, state.error = None, str(error)
+
+
+def _receive(scene: Scene) -> None:
+    try:
+        if state.ticket:
+            state.song = _laid_out(state.ticket.wait(), state.frames, fps_of(scene))
+    except MammError as error:
+        state.song, state.error = None, str(error)
+    state.ticket = None
+
+
+def _laid_out(heard: Solution, frames: range, fps: float) -> Song:
+    edges = [(np.rint(frames.start + fps * np.r_[s.start, s.stop]), s.kind) for s in heard.sections]
+    sections = tuple((range(int(start), int(stop)), kind) for (start, stop), kind in edges)
+    return Song(heard.grid, sections, frames, fps)

@@ -1,0 +1,53 @@
+"""Soft keyframes to the solver's, and the canvas on which their handles stand."""
+
+import numpy as np
+from bpy.types import Object
+
+from ...blender.controls.kind import Reading
+from ...blender.properties.access import setup_of
+from ...core.body.source import Source
+from ...core.errors import MammError
+from ...core.maths.series import Array
+from ...core.model.control import Signal
+from ...core.model.problem import Keyframe
+
+
+def resolve_keyframes(rig: Object, source: Source, reading: Reading) -> tuple[Keyframe, ...]:
+    """The rig's soft keyframes."""
+    found = []
+    for key in setup_of(rig).keyframes:
+        action = key.action or setup_of(rig).source_actions()[0]
+        moment = source.find(action.name, key.source_frame, mirrored=key.mirrored)
+        if not (moment and source.clips[moment[0]].weight):
+            raise MammError(
+                f'A keyframe shows frame {key.source_frame} of "{action.name}"'
+                f"{', mirrored' * key.mirrored}, which the source does not play. Choose another "
+                "frame, or delete the keyframe."
+            )
+        place, frames = None, reading.frames
+        if key.handle and setup_of(rig).control == "SKETCH" and isinstance(reading.control, Signal):
+            place = _on_canvas(
+                np.array(key.handle.matrix_world.translation), reading.control.values
+            )
+        elif not key.avoid and key.frame not in frames:
+            raise MammError(
+                f"A keyframe at frame {key.frame} lies outside the result, frames {frames[0]} to "
+                f"{frames[-1]}. Move it, or delete it."
+            )
+        frame = max(key.frame - frames.start, 0)
+        found.append(Keyframe(*moment, key.strength, key.avoid, frame, place))
+    return tuple(found)
+
+
+def canvas_of(points: Array) -> tuple[Array, Array]:
+    """The middle of a sketch, and its axes as rows, the widest first."""
+    middle = points.mean(0)
+    return middle, np.linalg.eigh((points - middle).T @ (points - middle))[1].T[::-1]
+
+
+def _on_canvas(place: Array, points: Array) -> Array:
+    """Project a handle back onto a flat sketch, which dragging in a slanted view takes it off."""
+    middle, axes = canvas_of(points)
+    depth = (points - middle) @ axes[2]
+    off = (place - middle) @ axes[2]
+    return place - axes[2] * (off - np.clip(off, depth.min(), depth.max()))

@@ -1,0 +1,53 @@
+"""What stands in the way of an Align, as far as that is plain at a glance."""
+
+from bpy.types import Object, Scene
+
+from ...blender.properties.access import setup_of
+from ...blender.properties.version import too_new
+from ...blender.stubs import armature_of
+
+NO_RIG = "Select an armature that has an action."
+
+
+def rig_obstacle(rig: Object) -> str:
+    """Why a rig cannot be given a take, if it cannot."""
+    if not rig.is_editable or (rig.override_library and rig.override_library.is_system_override):
+        return f'"{rig.name}" is linked. Make an editable library override of it.'
+    if rig.animation_data and rig.animation_data.use_tweak_mode:
+        return f'"{rig.name}" is in NLA tweak mode. Leave it with Tab in the NLA editor.'
+    return ""
+
+
+def source_obstacle(scene: Scene, rig: Object) -> str:
+    """Why a rig's source cannot be read, if that is plain at a glance."""
+    if reason := rig_obstacle(rig) or too_new(rig, scene):
+        return reason
+    if armature_of(rig).is_editmode:
+        return f'"{rig.name}" is in Edit Mode. Leave it with Tab.'
+    if not setup_of(rig).source_actions():
+        return f'"{rig.name}" has no action. Assign one, or add a clip under Source.'
+    return ""
+
+
+def obstacle(scene: Scene, rig: Object | None) -> str:
+    """The next thing that the user must do before Align can work, if anything."""
+    if not rig:
+        return NO_RIG
+    setup = setup_of(rig)
+    return (
+        source_obstacle(scene, rig)
+        or setup.kind.missing(scene)
+        or (setup.labels.missing(scene) if setup.labels_in_force() else "")
+    )
+
+
+def edit_obstacle(scene: Scene, rig: Object) -> str:
+    """Why the moves of the take that plays cannot be edited, if they cannot."""
+    take = setup_of(rig).active_take
+    if not take:
+        return "Choose a take."
+    if not take.moves:
+        return "A Blend take has no moves. Align with Sharp to get some."
+    if not take.action.is_editable:
+        return "This take is linked from another file. Bake it again to get one of your own."
+    return source_obstacle(scene, rig)

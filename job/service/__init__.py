@@ -1,0 +1,1 @@
+"""The solver's process, and its installer."""

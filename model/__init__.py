@@ -1,1 +1,0 @@
-"""The data that crosses between Blender and the solver, and its arithmetic, in numpy alone."""

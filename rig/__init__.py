@@ -1,1 +1,0 @@
-"""Action to Motion (`capture`), and Result to action (`bake`)."""

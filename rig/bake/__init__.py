@@ -1,1 +1,0 @@
-"""Samples to the curves of a new action."""

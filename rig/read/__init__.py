@@ -1,1 +1,0 @@
-"""Actions to a Source: plays them on the rig, and measures what it does."""
