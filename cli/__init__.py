@@ -32,7 +32,7 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # Imports make many objects and no garbage.
     from .. import register, unregister
-    from ..job.service import service
+    from ..job.background import service
     from ..worker.client import Worker
     from . import console
 

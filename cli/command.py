@@ -19,11 +19,11 @@ from ..blender.properties.take import Moment, Take
 from ..blender.stubs import armature_of, current_context, fps_of
 from ..core.errors import MammError
 from ..core.formats.beats import read_beats
+from ..job.background import service
 from ..job.inputs.obstacles import rig_obstacle
 from ..job.inputs.pins import add_pin
 from ..job.request import prepare
 from ..job.run import Job
-from ..job.service import service
 from ..job.tools.library import Import, clip_files
 from ..job.tools.places import add_place, first_frame
 from . import labels, names, reading
@@ -56,7 +56,8 @@ def align(options: Namespace, show: Say) -> tuple[str, str]:
     solution, takes = Job(prepare(scene, rig)).finish()
     frames = takes[0].frames
     scene.frame_start, scene.frame_end = frames[0], frames[-1]
-    made = list(map(_described, takes))
+    ended = [vars(end) for end in solution.convergence] or [{}]  # A bake alone has none.
+    made = [_described(take) | end for take, end in zip(takes, ended, strict=True)]
     grid = solution.grid.between(0, len(frames) / fps_of(scene))
     report = {
         "device": solution.device,

@@ -4,8 +4,8 @@ import bpy
 
 from ..blender.read import capture
 from . import live, run
+from .background import installer, service
 from .inputs import hearing
-from .service import installer, service
 from .tools import audition, suggest
 
 

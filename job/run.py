@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from ..blender.properties.take import Take
 from ..core.model.result import Solution
 from . import takes
+from .background import service
 from .request import Request
-from .service import service
 
 
 class Job:

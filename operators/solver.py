@@ -9,7 +9,7 @@ from bpy.types import Event
 from ..blender.redraw import redraw_panels
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
-from ..job.service import installer, service
+from ..job.background import installer, service
 from ..worker.client import Ticket, Worker
 from .base import POLL_SECONDS, Button, Waiting
 

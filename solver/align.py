@@ -70,6 +70,7 @@ def _align_on(
     is_sharp = settings.method == "sharp"
     with threads_for(len(tape) * problem.rows * settings.takes) if is_sharp else nullcontext():
         control = control_features(problem, tape, sound, random)
-        takes = (sharp if is_sharp else blend)(problem, tape, control, random, progress)
-    solution = Solution(tuple(takes), device.type, time.perf_counter() - began)
+        found = (sharp if is_sharp else blend)(problem, tape, control, random, progress)
+    takes, convergence = zip(*found, strict=True)
+    solution = Solution(takes, device.type, time.perf_counter() - began, convergence=convergence)
     return replace(solution, grid=sound.grid, sections=sound.sections) if sound else solution

@@ -12,7 +12,7 @@ from ..core.maths.series import Array, linear
 from ..core.model.edit import runs_of
 from ..core.model.motion import RATE
 from ..core.model.problem import Problem, Settings
-from ..core.model.result import Samples
+from ..core.model.result import Convergence, Samples
 from .costs import constraint_costs, repeat_costs
 from .decided import held_positions, overlaid
 from .features.control import ControlFeatures, squeezed
@@ -41,6 +41,8 @@ ENERGY = 0.2
 """The gain, for each round, of the feedback that holds limb speed near the source's."""
 FREE_ENERGY = (0.0, 0.2)
 """The logarithms of that ratio that are left alone. Mixing slows the limbs afterwards."""
+TOLERANCE = 0.002
+"""The last stage has converged if its last round changed the objective by less than this share."""
 
 
 @dataclass(frozen=True)
@@ -85,20 +87,22 @@ def blend(
     random: np.random.Generator,
     progress: Callable[[float], None],
     rank: int | None = RANK,
-) -> list[Samples]:
+) -> list[tuple[Samples, Convergence]]:
     """Samples for each take. No `rank` means no factoring."""
     costs, held = constraint_costs(problem, tape, control), held_positions(problem, tape)
-    takes: list[Samples] = []
+    takes: list[tuple[Samples, Convergence]] = []
 
     def report(share: float) -> None:
         progress((len(takes) + share) / problem.settings.takes)
 
     for _ in range(problem.settings.takes):
-        earlier = [move for take in takes for move in runs_of(*take.played())]
+        earlier = [move for take, _ in takes for move in runs_of(*take.played())]
         priced = costs + repeat_costs(problem, tape, earlier) if takes else costs
         priced = Factors(priced.left * COST_SCALE, priced.right)
-        mixed = _mixtures(tape, control, priced, held, problem.settings, random, report, rank)
-        takes.append(overlaid(_at_frames(mixed, problem), problem))
+        mixed, ended = _mixtures(
+            tape, control, priced, held, problem.settings, random, report, rank
+        )
+        takes.append((overlaid(_at_frames(mixed, problem), problem), ended))
     return takes
 
 
@@ -111,47 +115,92 @@ def _mixtures(
     random: np.random.Generator,
     progress: Callable[[float], None],
     rank: int | None,
-) -> Samples:
+) -> tuple[Samples, Convergence]:
     """Samples for each row, by the paper's schedule."""
     scales = np.geomspace(1, COARSEST, settings.stages)[::-1]
     work = np.r_[0, np.cumsum(scales**2)] / (scales**2).sum()
-    motion: Tensor | None = None
-    pull = torch.zeros((), device=tape.device)
+    descent: _Descent | None = None
     for number, scale in enumerate(scales):
         stage = tape.remember(("stage", scale, rank), partial(Stage.of, tape, scale, rank))
         rows = max(round(len(control) * scale), min(len(control), 2 * tape.patch))
-        target = tape.share[np.rint(stage.centres).astype(int)]
-        transport = Transport(
+        constraints = _constraints(costs, held, stage, rows, control.loop)
+        coarser, descent = descent, _Descent(tape, stage, control, constraints, settings, rank)
+        descent.start(coarser, random)
+        for done in range(settings.rounds):
+            progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
+            if (number + 1, done + 1) == (settings.stages, settings.rounds):
+                before = descent.objective()
+            descent.advance()
+    assert descent
+    value = descent.objective()
+    ended = Convergence(value, abs(value - before) < TOLERANCE * abs(value))
+    return _samples(descent.plan[0], stage.centres, tape, control.loop), ended
+
+
+class _Descent:
+    """One stage's rounds. They change its tensors in place."""
+
+    _motion: Tensor
+
+    def __init__(
+        self,
+        tape: Tape,
+        stage: Stage,
+        control: ControlFeatures,
+        constraints: Tensor,
+        settings: Settings,
+        rank: int | None,
+    ) -> None:
+        rows, centres = len(constraints), np.rint(stage.centres).astype(int)
+        target, speed = tape.share[centres], tape.speed[centres]
+        self._transport = Transport(
             control.patches_at(rows).factors(rank),
             stage.distances,
             to_device(target / target.sum(), tape.device),
             settings.alpha,
             settings.evenness,
         )
-        constraints = _constraints(costs, held, stage, rows, control.loop)
-        overlap = _Overlap(rows, tape.patch, control.loop, tape.device)
-        sources = stage.features.flatten(1) @ stage.axes
-        back = (stage.axes / stage.axes.square().sum(0).clamp(min=1e-20)).T
-        speed = tape.speed[np.rint(stage.centres).astype(int)]
-        speed = to_device(speed / max(np.average(speed, weights=target), 0.1), tape.device)
-        if motion is None:
-            noise = START_NOISE * random.standard_normal((1, rows, len(target)))
-            logits = to_device(noise, tape.device)
-            plan = transport.descend(logits, constraints, STEPS, settings.epsilon / STRIDE)
-            motion = overlap.average(plan[0] @ sources @ back)
+        self._constraints, self._axes, self._step = (
+            constraints,
+            stage.axes,
+            settings.epsilon / STRIDE,
+        )
+        self._overlap = _Overlap(rows, tape.patch, control.loop, tape.device)
+        self._sources = stage.features.flatten(1) @ stage.axes
+        self._back = (stage.axes / stage.axes.square().sum(0).clamp(min=1e-20)).T
+        self._speed = to_device(speed / max(np.average(speed, weights=target), 0.1), tape.device)
+        self._logits = constraints.new_zeros(1, *constraints.shape)
+        self._pull = constraints.new_zeros(())
+        self.plan = self._logits.softmax(-1)
+
+    def start(self, coarser: "_Descent | None", random: np.random.Generator) -> None:
+        """Set off from the motion of the stage before, or else from noise."""
+        if coarser:
+            self._pull, self._motion = coarser._pull, self._overlap.stretch(coarser._motion)
         else:
-            logits = constraints.new_zeros(1, *constraints.shape)
-            motion = overlap.stretch(motion)
-        for done in range(settings.rounds):
-            progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
-            wasserstein = torch.cdist(overlap.cut(motion) @ stage.axes, sources)
-            cost = torch.add(constraints, wasserstein, alpha=1 - settings.alpha).add_(pull * speed)
-            plan = transport.descend(logits, cost, STEPS, settings.epsilon / STRIDE)
-            motion = overlap.average(plan[0] @ sources @ back)
-            # GW alone would as soon play nothing but the liveliest moves, or the stillest.
-            ratio = (plan[0].mean(0) @ speed).clamp(min=0.1).log()
-            pull = 0.9 * pull + ENERGY * (ratio - ratio.clamp(*FREE_ENERGY))
-    return _samples(plan[0], stage.centres, tape, control.loop)
+            noise = START_NOISE * random.standard_normal(self._logits.shape)
+            self._logits = to_device(noise, self._logits.device)
+            self._motion = self._descend(self._constraints)
+
+    def advance(self) -> None:
+        """One round: match the motion's patches to the source's, and blend those."""
+        self._motion.copy_(self._descend(self._cost()))
+        # GW alone would as soon play nothing but the liveliest moves, or the stillest.
+        ratio = (self.plan[0].mean(0) @ self._speed).clamp(min=0.1).log()
+        self._pull.mul_(0.9).add_(ratio - ratio.clamp(*FREE_ENERGY), alpha=ENERGY)
+
+    def objective(self) -> float:
+        """FSUGW's, as things stand. This waits for the device."""
+        return float(self._transport.loss(self.plan, self._cost()))
+
+    def _cost(self) -> Tensor:
+        wasserstein = torch.cdist(self._overlap.cut(self._motion) @ self._axes, self._sources)
+        cost = torch.add(self._constraints, wasserstein, alpha=1 - self._transport.alpha)
+        return cost.add_(self._pull * self._speed)
+
+    def _descend(self, cost: Tensor) -> Tensor:
+        self._transport.descend(self._logits, cost, STEPS, self._step, self.plan)
+        return self._overlap.average(self.plan[0] @ self._sources @ self._back)
 
 
 class _Overlap:

@@ -32,14 +32,21 @@ class Transport:
     evenness: float
     entropy: float = 0.0
 
-    def descend(self, logits: Tensor, cost: Tensor | None, steps: int, epsilon: float) -> Tensor:
+    def descend(
+        self,
+        logits: Tensor,
+        cost: Tensor | None,
+        steps: int,
+        epsilon: float,
+        out: Tensor | None = None,
+    ) -> Tensor:
         """Take steps T <- T exp(-gradient / epsilon) on `logits` in place, and give the plan.
 
         So `epsilon` is the inverse step of a KL-proximal update, as in POT's semi-relaxed solver.
         As an entropy weight, the paper's value of 1 would freeze the result at the mean pose.
         """
         rows = self._rows.expand(len(logits), -1, -1)
-        plan = logits.softmax(-1)
+        plan = torch.softmax(logits, -1, out=out)
         for _ in range(steps):
             columns = self._gradient_columns(plan)
             logits.baddbmm_(rows, columns, beta=1 - self.entropy / epsilon, alpha=-1 / epsilon)

@@ -71,7 +71,7 @@ def test_nor_do_the_folders_of_a_layer(layer):
 def test_blender_aligns_without_loading_torch_and_starts_no_worker_before():
     script = f"""
 import os, sys, bpy, mamm
-from mamm.job.service import service
+from mamm.job.background import service
 mamm.register()
 idle = service.state.worker is None
 bpy.ops.mamm.load_example()

@@ -22,7 +22,7 @@ from mamm.blender.files import writing
 from mamm.blender.read import capture
 from mamm.core.model import memory
 from mamm.core.model.result import Solution
-from mamm.job.service import service
+from mamm.job.background import service
 from mamm.job.tools.example import add_dancer, add_stroke
 from mamm.worker.client import Ticket
 from playing import empty_scene, leave

@@ -3,7 +3,7 @@
 from bpy.types import UILayout
 
 from ..blender.properties.preferences import ADDON
-from ..job.service import installer, service
+from ..job.background import installer, service
 from ..worker import packages
 from .base import paragraph
 

@@ -13,8 +13,8 @@ from ..blender.properties.setup import Setup
 from ..blender.properties.source import SourceClip
 from ..blender.stubs import Context, Icon, fps_of
 from ..job import live, run
+from ..job.background import service
 from ..job.inputs.obstacles import obstacle
-from ..job.service import service
 from ..job.tools import library
 from ..worker import wire
 from . import install

@@ -3,7 +3,7 @@
 from bpy.types import UILayout
 
 from ..blender.properties.preferences import Preferences
-from ..job.service import installer, service
+from ..job.background import installer, service
 from . import install
 from .base import paragraph
 

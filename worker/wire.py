@@ -13,7 +13,7 @@ from ..core.model.control import Binding, Dancing, Labels, Signal, Sound
 from ..core.model.edit import Edit, Move, Transition
 from ..core.model.motion import Motion
 from ..core.model.problem import Keyframe, Pin, Problem, Settings
-from ..core.model.result import Samples, Solution
+from ..core.model.result import Convergence, Samples, Solution
 from ..core.model.rhythm import Correction, Grid, Section
 from ..core.model.route import Place, Route, Way
 
@@ -25,7 +25,7 @@ COMPILING, ALIGNING = "Compiling the search (3 of 3)", "Aligning"
 
 _ASKED = (Problem, Settings, Motion, Signal, Labels, Binding, Pin, Keyframe, Way, Route, Place)
 _HEARD = (Sound, Dancing, Correction, Grid, Section)
-_ANSWERED = (Solution, Edit, Move, Transition, Samples)
+_ANSWERED = (Solution, Convergence, Edit, Move, Transition, Samples)
 TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ASKED, *_HEARD, *_ANSWERED)}
 
 

@@ -67,6 +67,16 @@ Result = Edit | Samples
 
 
 @dataclass(frozen=True)
+class Convergence:
+    """Where the descent for one take ended."""
+
+    objective: float
+    """What the method minimises, for each second of the result. Lower is better."""
+    converged: bool
+    """Whether its last step changed that by less than the method's tolerance."""
+
+
+@dataclass(frozen=True)
 class Solution:
     """The takes of one solve, and how it ran."""
 
@@ -78,3 +88,5 @@ class Solution:
     grid: Grid = field(default_factory=Grid)
     """The beats of the problem's sound, as corrected."""
     sections: tuple[Section, ...] = ()
+    convergence: tuple[Convergence, ...] = ()
+    """For each take."""

@@ -20,7 +20,7 @@ from ...core.maths.series import Array
 from ...core.model.result import Solution
 from ...core.model.rhythm import Grid
 from ...worker.client import Ticket
-from ..service import service
+from ..background import service
 
 LOOK_SECONDS = 0.05
 

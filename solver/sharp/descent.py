@@ -4,11 +4,13 @@ Every step works on a batch of paths, in which each take has as many, side by si
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from torch import Tensor
 
 from ...core.maths.series import Array
+from ...core.model.result import Convergence
 from .objective import Objective
 from .path import Block, Path
 
@@ -21,8 +23,17 @@ BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
 GROUPS = 4
 """The blocks of a sweep are kept or dropped in this many groups."""
+TOLERANCE = 0.002
+"""Of the objective, a second: a path has converged if its last sweep gained less. None shows."""
 
 Progress = Callable[[float], None]
+
+
+class Descent(NamedTuple):
+    """Some paths, and where the descent to each ended."""
+
+    paths: Path
+    convergence: list[Convergence]
 
 
 def best_paths(objective: Objective, gradients: Tensor, report: Progress) -> Path:
@@ -48,22 +59,24 @@ def best_of_heats(objective: Objective, gradients: Tensor, report: Progress) -> 
     report(0.2)
     paths = search.whole(objective.slope(paths))
     for count, sweeps in HEATS:
-        paths = refined(*_best(objective, paths, count), sweeps, lambda _: report(0.4))
+        paths = refined(*_best(objective, paths, count), sweeps, lambda _: report(0.4)).paths
     return _best(objective, paths, 1)[1]
 
 
-def refined(objective: Objective, paths: Path, sweeps: range, report: Progress) -> Path:
+def refined(objective: Objective, paths: Path, sweeps: range, report: Progress) -> Descent:
     """Descend from some paths, a few moves at a time. Only a gain is kept."""
     search, lowest = objective.search, objective.value(paths)
     for sweep in sweeps:
         report(0.6 + 0.4 * sweep / SWEEPS)
+        before = lowest
         if blocks := search.blocks(paths, BLOCK, STRIDE, sweep):
             group = _groups(blocks, paths)
             loose = group[:, search.steps.origin] >= 0
             crowding = objective.crowding(paths, blocks, loose)
             mended = search.mended(paths, blocks, objective.slope(paths, loose), crowding)
             paths, lowest = _gains(objective, paths, lowest, mended, group)
-    return paths
+    values, gains = np.array([lowest, before - lowest]) / objective.seconds
+    return Descent(paths, list(map(Convergence, values.tolist(), (gains < TOLERANCE).tolist())))
 
 
 def _best(objective: Objective, paths: Path, count: int) -> tuple[Objective, Path]:

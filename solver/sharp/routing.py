@@ -15,6 +15,7 @@ from ...core.maths.series import Array, ease, linear, runs
 from ...core.model.edit import Edit, Move
 from ...core.model.motion import RATE
 from ...core.model.problem import Problem
+from ...core.model.result import Convergence
 from ...core.travel import gait, guidance
 from ...core.travel.guidance import Wanted
 from ...core.travel.steering import SWAY_SECONDS
@@ -22,6 +23,7 @@ from ..costs import Term, as_factors
 from ..features.factors import Factors
 from ..features.tape import Tape
 from . import weights
+from .descent import Descent
 from .objective import Objective
 from .path import Path
 from .search import keeps_time
@@ -123,8 +125,8 @@ def routed(
     wanted: Wanted,
     decided: list[Move],
     first_path: Callable[[Objective], Path],
-    refined: Callable[[Objective, Path], Path],
-) -> Edit:
+    refined: Callable[[Objective, Path], Descent],
+) -> tuple[Edit, Convergence]:
     """The best of a few edits, by the objective and the steering that each really leaves."""
     search, cells = objective.search, objective.search.joins.cells
     problem, steps, tape = search.problem, search.steps, cells.tape
@@ -137,14 +139,17 @@ def routed(
         guided = replace(objective, search=replace(search, steps=steps), costs=costs)
         if problem.control is None and is_walked:  # With nothing else to follow, one path is exact.
             path = guided.search.whole(Factors(costs.left * steps.seconds, costs.right))
+            converged = True
         else:
-            path = refined(guided, path or first_path(guided))
+            path, (ended,) = refined(guided, path or first_path(guided))
+            converged = ended.converged
         edit = edit_of(path[0], guided.search, decided)
         left = guidance.leftover(problem, edit)
         strain = left.strain.sum() / RATE
-        tried.append((objective.value(path)[0] + weights.STRAIN * strain, edit))
+        value = float(objective.value(path)[0] + weights.STRAIN * strain) / objective.seconds
+        tried.append((edit, Convergence(value, converged)))
         if not is_walked or len(tried) == ROUNDS:
-            return min(tried, key=lambda pair: pair[0])[1]
+            return min(tried, key=lambda pair: pair[1].objective)
         wanted = guidance.wanted(problem, left)
         if not keeps_time(problem):
             speeds = np.abs(Footwork.of(tape).velocity[cells.position[path.probed[0]]])

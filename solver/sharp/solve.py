@@ -11,6 +11,7 @@ from ...core.maths.series import Array
 from ...core.model.control import Labels
 from ...core.model.edit import Edit, Move
 from ...core.model.problem import Problem
+from ...core.model.result import Convergence
 from ...core.travel.guidance import Wanted
 from ..costs import as_factors, constraint_costs, repeat_costs
 from ..decided import decided_moves
@@ -44,7 +45,7 @@ def sharp(
     control: ControlFeatures,
     random: np.random.Generator,
     progress: Progress,
-) -> list[Edit]:
+) -> list[tuple[Edit, Convergence]]:
     """An edit for each take."""
     decided = decided_moves(problem, tape)
     if rests := rest_moves(problem, tape, control.sound, decided):
@@ -53,11 +54,12 @@ def sharp(
     solve = _Solve(
         problem, tape, control, decided, timekeeping(problem, tape, control.sound, decided)
     )
-    edits: list[Edit] = []
+    found: list[tuple[Edit, Convergence]] = []
     takes = problem.settings.takes
-    while count := min(takes - len(edits), solve.batch):
-        edits += solve.takes(count, edits, random, _part_of(progress, len(edits), count, takes))
-    return edits
+    while count := min(takes - len(found), solve.batch):
+        earlier = [edit for edit, _ in found]
+        found += solve.takes(count, earlier, random, _part_of(progress, len(found), count, takes))
+    return found
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class _Solve:
 
     def takes(
         self, count: int, earlier: list[Edit], random: np.random.Generator, report: Progress
-    ) -> list[Edit]:
+    ) -> list[tuple[Edit, Convergence]]:
         """Some edits that differ from each other, and from some earlier ones."""
         problem, tape, time = self.problem, self.tape, self.time
         costs, broad, guesses = self._drawn(count, earlier, random)
@@ -100,8 +102,8 @@ class _Solve:
         if self._wanted:
             return [routed(objective, self._wanted, self.decided, find, refine)]
         paths = find(objective)
-        paths = refine(objective.apart_from(joins.cells.position[paths.probed]), paths)
-        return [edit_of(paths[take], objective.search, self.decided) for take in range(count)]
+        paths, ended = refine(objective.apart_from(joins.cells.position[paths.probed]), paths)
+        return [(edit_of(paths[n], objective.search, self.decided), ended[n]) for n in range(count)]
 
     def _drawn(
         self, count: int, earlier: list[Edit], random: np.random.Generator

@@ -11,7 +11,7 @@ import material
 import quality
 import stage
 from mamm.core import limits
-from mamm.job.service import service
+from mamm.job.background import service
 from mamm.job.tools.example import key_performance
 from playing import joints
 

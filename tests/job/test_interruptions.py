@@ -12,8 +12,8 @@ import mamm
 import stage
 from mamm.core.errors import MammError
 from mamm.job import run, takes
+from mamm.job.background import service
 from mamm.job.request import prepare
-from mamm.job.service import service
 from playing import empty_scene
 
 

@@ -73,7 +73,7 @@ def test_a_reopened_take_bakes_again_without_the_solver(dancer, tmp_path, monkey
     rig = bpy.data.objects["Dancer"]
     rig.mamm.mirror, bpy.data.actions["Dance"].name = False, "Renamed"
     monkeypatch.setattr(
-        "mamm.job.service.service.worker", lambda: pytest.fail("It asked the solver.")
+        "mamm.job.background.service.worker", lambda: pytest.fail("It asked the solver.")
     )
     bpy.ops.mamm.bake_again()
     assert len(rig.mamm.takes) == 2

@@ -19,7 +19,7 @@ import pytest
 
 import windows_paths
 from build import extension_command, files_in
-from mamm.job.service import service
+from mamm.job.background import service
 from mamm.operators.solver import MAMM_OT_self_test
 
 ROOT = Path(__file__).parents[2]
@@ -33,7 +33,7 @@ bpy.ops.extensions.package_install_files(
     filepath=sys.argv[1], repo="user_default", enable_on_install=True
 )
 NAME = "bl_ext.user_default.mamm"
-from bl_ext.user_default.mamm.job.service import installer, service
+from bl_ext.user_default.mamm.job.background import installer, service
 preferences = bpy.context.preferences.addons[NAME].preferences
 home = Path(sys.modules[NAME].__file__).parent
 """

@@ -89,13 +89,35 @@ def test_refinement_lowers_the_objective(monkeypatch):
 
     def watched(objective, paths, **others):
         after = refined(objective, paths, **others)
-        gains.extend(objective.value(paths) - objective.value(after))
+        gains.extend(objective.value(paths) - objective.value(after.paths))
         return after
 
     monkeypatch.setattr(sharp, "refined", watched)
     align(problem(takes=4))
     assert min(gains) >= 0
     assert max(gains) > 0.01
+
+
+@both
+def test_each_take_reports_its_objective(method):
+    ended = align(problem(method=method, takes=2)).convergence
+    assert len({end.objective for end in ended}) == 2
+    assert np.isfinite([end.objective for end in ended]).all()
+
+
+def test_blend_converges_with_more_rounds_to_a_lower_objective():
+    (early,), (late,) = (align(problem(method="blend", rounds=n)).convergence for n in (1, 60))
+    assert (early.converged, late.converged) == (False, True)
+    assert late.objective < early.objective
+
+
+def test_sharp_has_converged_only_if_its_last_sweep_gained_nothing(monkeypatch):
+    def ended(sweeps):
+        monkeypatch.setattr(sharp, "SWEEPS", sweeps)
+        return align(problem(takes=4)).convergence
+
+    assert not all(end.converged for end in ended(1))
+    assert all(end.converged for end in ended(15))
 
 
 @both

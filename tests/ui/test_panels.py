@@ -12,7 +12,7 @@ from mamm import operators
 from mamm.blender.controls.sound import sound_strips
 from mamm.blender.properties import CLASSES
 from mamm.blender.properties.scene import rig_of
-from mamm.job.service import service
+from mamm.job.background import service
 from mamm.ui import overlays
 from mamm.ui.main import next_step
 
