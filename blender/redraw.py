@@ -12,7 +12,6 @@ def redraw() -> None:
             area.tag_redraw()
 
 
-@bpy.app.handlers.persistent
 def redraw_panels(*_: object) -> None:
     """Draw the panels alone. A heavy viewport would take the processor from the solver."""
     if threading.get_ident() != threading.main_thread().ident:

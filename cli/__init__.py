@@ -7,13 +7,11 @@ import gc
 import os
 import sys
 import traceback
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import NoReturn
 
 from ..core.errors import MammError
 from ..worker.launch import PYTHON_VARIABLE, Launch, start
-
-_commands: list[object] = []
 
 
 def main(arguments: list[str]) -> int:
@@ -32,13 +30,13 @@ def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # Imports make many objects and no garbage.
     from .. import register, unregister
-    from ..job.background import service
+    from ..job.session import session
     from ..worker.client import Worker
     from . import console
 
     code = 1
     try:
-        service.state.worker = Worker(launch, started) if started else None
+        session.worker = Worker(launch, started) if started else None
         register()
         gc.freeze()
         gc.enable()
@@ -49,15 +47,8 @@ def run() -> NoReturn:
     console.leave(code)
 
 
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Offer the command to `blender --command`."""
     import bpy
 
-    _commands.append(bpy.utils.register_cli_command("mamm", main))
-
-
-def unregister() -> None:
-    """Withdraw it."""
-    import bpy
-
-    bpy.utils.unregister_cli_command(_commands.pop())
+    undo.callback(bpy.utils.unregister_cli_command, bpy.utils.register_cli_command("mamm", main))

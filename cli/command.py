@@ -19,10 +19,10 @@ from ..blender.properties.take import Moment, Take
 from ..blender.stubs import armature_of, current_context, fps_of
 from ..core.errors import MammError
 from ..core.formats.beats import read_beats
+from ..job import asking
 from ..job.background import service
 from ..job.inputs.obstacles import rig_obstacle
 from ..job.inputs.pins import add_pin
-from ..job.request import prepare
 from ..job.run import Job
 from ..job.tools.library import Import, clip_files
 from ..job.tools.places import add_place, first_frame
@@ -53,7 +53,10 @@ def align(options: Namespace, show: Say) -> tuple[str, str]:
     # Only now are the file's take count, and the files that it reads, known.
     outs = outputs.take_paths(options.output, setup_of(rig).take_count)
     outputs.check(outs + reports, options.source, inputs + reading.files_in_use(rig))
-    solution, takes = Job(prepare(scene, rig)).finish()
+    request = asking.align(scene, rig)
+    if lost := request.lost_keys():
+        notices.append(lost.warning)
+    solution, takes = Job(request).finish()
     frames = takes[0].frames
     scene.frame_start, scene.frame_end = frames[0], frames[-1]
     ended = [vars(end) for end in solution.convergence] or [{}]  # A bake alone has none.

@@ -58,7 +58,11 @@ def pass_over_pose(
 def _is_motion(action: Action, rig: Object, shortest: float) -> bool:
     slots = (slot for slot in action.slots if slot.target_id_type in {"OBJECT", "UNSPECIFIED"})
     played = [curve for slot in slots for curve in curves.curves_in(action, slot)]
-    played = [curve for curve in played if curves.value_of(rig, curve) is not None]
+    played = [
+        curve
+        for curve in played
+        if curves.value_of(rig, curve.data_path, curve.array_index) is not None
+    ]
     first, last = curves.frame_range(action, played)
     is_own = action == setup_of(rig).own_action()
     keys = (c for c in played if is_own or c.data_path.startswith("pose."))

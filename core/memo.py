@@ -1,7 +1,8 @@
-"""Keeps the worker's last few analyses, under the contents of the arrays that they came from."""
+"""Digests of plain data, and values that are kept under the digest of their inputs."""
 
 import hashlib
 from collections.abc import Callable
+from dataclasses import fields, is_dataclass
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -9,23 +10,34 @@ import numpy as np
 T = TypeVar("T")
 
 
+def digest(*parts: object) -> str:
+    """A short text that changes with any of some values, arrays, sequences and dataclasses."""
+    total, waiting = hashlib.sha256(), list(parts)
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, np.ndarray):
+            total.update(np.ascontiguousarray(part).data)
+            part = part.shape, part.dtype.str
+        elif is_dataclass(part):
+            waiting += [getattr(part, field.name) for field in fields(part)]
+            part = type(part).__name__
+        elif isinstance(part, list | tuple):
+            waiting += part
+            part = len(part)
+        total.update(f"{part!r},".encode())
+    return total.hexdigest()[:16]
+
+
 class Memo(Generic[T]):
     """The values last made, for at most `size` inputs."""
 
-    def __init__(self, size: int) -> None:
+    def __init__(self, size: int = 1) -> None:
         self._size = size
-        self._values: dict[bytes, T] = {}
+        self._values: dict[str, T] = {}
 
-    def get(self, inputs: tuple[object, ...], make: Callable[[], T]) -> T:
+    def get(self, inputs: object, make: Callable[[], T]) -> T:
         """What `make` gave for equal inputs, or else what it gives now."""
-        digest = hashlib.sha256()
-        for part in inputs:
-            if isinstance(part, np.ndarray):
-                digest.update(np.ascontiguousarray(part).data)
-                digest.update(repr((part.shape, part.dtype)).encode())
-            else:
-                digest.update(repr(part).encode())
-        key = digest.digest()
+        key = digest(inputs)
         value = self._values.pop(key, None)
         while len(self._values) >= self._size:
             del self._values[next(iter(self._values))]

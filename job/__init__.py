@@ -1,35 +1,29 @@
-"""Capture, solve, bake: the one path that buttons, live mode, scripts and the command share."""
+"""Read, solve, bake: the one path that buttons, live mode, scripts and the command share."""
 
-import bpy
+from contextlib import ExitStack
 
-from ..blender.read import capture
+from ..blender.controls.kind import Memos
+from ..blender.registering import add_handler
 from . import live, run
 from .background import installer, service
 from .inputs import hearing
+from .session import session
 from .tools import audition, suggest
 
 
-@bpy.app.handlers.persistent
 def _leave_file(*_: object) -> None:
+    audition.end()
     run.cancel()
     live.stop()
     suggest.forget()
     hearing.forget()
-    capture.forget()
+    session.memos = Memos()
 
 
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Watch for edits and for other files. The worker starts only when it is first wanted."""
-    bpy.app.handlers.load_pre.append(_leave_file)
-    live.register()
-    audition.register()
-
-
-def unregister() -> None:
-    """Leave nothing running."""
-    audition.unregister()
-    live.unregister()
-    bpy.app.handlers.load_pre.remove(_leave_file)
-    _leave_file()
-    installer.cancel_install()
-    service.shut_down()
+    for end in (service.shut_down, installer.cancel_install, _leave_file):
+        undo.callback(end)
+    add_handler(undo, _leave_file, "load_pre")
+    add_handler(undo, audition.end, "save_pre", "undo_pre", "redo_pre")
+    live.register(undo)

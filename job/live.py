@@ -1,9 +1,9 @@
-"""Live mode: aligns again after each edit, into one preview take."""
+"""Live mode: updates one preview take after each change, on the rig that it was turned on for."""
 
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -12,60 +12,39 @@ from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from ..blender.properties.access import pin_of, setup_of, window_state
 from ..blender.properties.constraints import pins_of, places_of
 from ..blender.properties.scene import WindowState, rig_of
-from ..blender.properties.settings import BAKE_SETTINGS, plain, snapshot
+from ..blender.properties.settings import plain, snapshot
 from ..blender.redraw import redraw
+from ..blender.registering import add_handler, start_timer, stop_timer
 from ..blender.stubs import Context, current_context
+from ..core.edit.diff import Remake
 from ..core.errors import MammError, explained
-from ..core.maths.series import Array
-from ..core.model.edit import Edit
-from ..core.model.result import Result
-from . import run
+from . import reading, run
+from .earlier import Earlier
 from .inputs.obstacles import NO_RIG
-from .locality import kept_moves, touched_frames
-from .request import Request, prepare
-from .tools import audition
+from .session import Live, session
+from .update import changes, updating
 
 TICK_SECONDS = 0.01
+GONE = "The rig that Live was turned on for is not in this scene. Turn Live off and on."
 UNFORESEEN = "This update failed, and the console says why. The next edit tries again."
-
-
-@dataclass
-class State:
-    """What live mode last did, and what it is waiting for."""
-
-    is_stale: bool = True
-    watched: object = None
-    job: run.Job | None = None
-    asked: Request | None = None
-    """What the job was started for, before any moves were kept."""
-    shown: Request | None = None
-    result: Result | None = None
-    is_local: bool = False
-    """Whether the job keeps some of that result."""
-    action: int = 0
-    """The session id of the preview's action."""
-    message: str = ""
-
-
-state = State()
 
 
 def tick() -> float | None:
     """Show a solve that has ended, and start one if anything has changed. Gives the next wait."""
     if not window_state().live:
         return None
-    said = state.message
+    said = session.live.message
     try:
-        if not audition.state.audition:
+        if not session.audition:
             with explained():
                 _catch_up(current_context())
     except MammError as error:
-        state.message = str(error)
+        session.live.message = str(error)
     except Exception:  # Blender drops a timer that raises, and the panel would still say Live.
-        state.message = UNFORESEEN
+        session.live.message = UNFORESEEN
         if said != UNFORESEEN:
             traceback.print_exc()
-    if state.message != said:
+    if session.live.message != said:
         redraw()
     return TICK_SECONDS
 
@@ -77,14 +56,17 @@ def stop() -> None:
 
 
 def _catch_up(context: Context) -> None:
-    rig = rig_of(context)
+    live = session.live
+    if not live.rig and (chosen := rig_of(context)):
+        live.rig = chosen.session_uid
+    rig = next((o for o in context.scene.objects if o.session_uid == live.rig), None)
     watched = _watched(context.scene, rig)
-    if watched != state.watched:
-        state.watched, state.is_stale = watched, True
-    if state.job and state.job.has_ended:
+    if watched != live.watched:
+        live.watched, live.is_stale = watched, True
+    if live.job and live.job.has_ended:
         _show()
-    if state.is_stale and not run.state.job and not _is_finishing():
-        state.message = ""
+    if live.is_stale and not session.job and not _is_finishing():
+        live.message = ""
         with _unnoticed(context.view_layer):
             _start(context.scene, rig)
 
@@ -106,97 +88,69 @@ def _unnoticed(layer: ViewLayer) -> Iterator[None]:
         yield
     finally:
         layer.update()
-        state.is_stale = False
+        session.live.is_stale = False
 
 
 def _is_finishing() -> bool:
     """A solve that is quick or well along may finish, or a steady drag would show nothing."""
-    if not (job := state.job):
+    if not (job := session.live.job):
         return False
-    is_walk = job.request.problem.way and job.request.problem.settings.method == "sharp"
-    return bool(state.is_local or is_walk or job.ticket.progress > 0.3)
+    problem = job.request.problem
+    is_walk = problem.way and problem.settings.method == "sharp"
+    return bool(problem.is_partial or is_walk or job.ticket.progress > 0.3)
 
 
 def _start(scene: Scene, rig: Object | None) -> None:
+    live = session.live
     if not rig:
-        raise MammError(NO_RIG)
-    request = prepare(scene, rig)
-    problem = replace(request.problem, settings=replace(request.problem.settings, takes=1))
-    request = request.changed(problem)
-    if state.job:
-        if state.asked and not _touched(state.asked, request).any():
+        raise MammError(GONE if live.rig else NO_RIG)
+    request, setup = replace(reading.from_panel(scene, rig), into="preview"), setup_of(rig)
+    problem = request.problem
+    request = request.changed(replace(problem, settings=replace(problem.settings, takes=1)))
+    if live.job:
+        if live.job.request.inputs.digest == request.inputs.digest:
             return
-        state.job.cancel()
-        state.job = None
-    # After an undo has removed the preview, there is nothing to keep moves from.
-    has_preview = any(
-        t.action and t.action.session_uid == state.action for t in setup_of(rig).takes
-    )
-    state.is_local = False
-    if state.shown and has_preview:
-        touched = _touched(state.shown, request)
-        if not touched.any():
+        live.job.cancel()
+        live.job = None
+    previews = (t for t in setup.takes if t.action and t.action.session_uid == live.action)
+    if take := next(previews, setup.active_take):
+        earlier = Earlier(take, request.plan.source)
+        remake = changes(request, earlier)
+        if not remake.any():
             return
-        if not touched.all() and isinstance(state.result, Edit):
-            problem = replace(problem, decided=kept_moves(state.result, touched, problem))
-            state.is_local = True
-    state.asked, state.job = request, run.Job(request.changed(problem))
-
-
-def _touched(old: Request, new: Request) -> Array:
-    alike = all(old.settings[name] == new.settings[name] for name in BAKE_SETTINGS)
-    if old.plan.ground and new.plan.ground:
-        alike &= np.array_equal(old.plan.ground.triangles, new.plan.ground.triangles)
-    if not alike or (old.owners, old.start, old.directions) != (
-        new.owners,
-        new.start,
-        new.directions,
-    ):
-        return np.ones(new.problem.frames, bool)
-    return touched_frames(old.problem, new.problem, new.stroke is not None)
+        request = updating(
+            request, earlier, remake if take.moves else np.full_like(remake, Remake.MOVES)
+        )
+    live.job = run.Job(request)
 
 
 def _show() -> None:
-    job, state.job = state.job, None
+    job, session.live.job = session.live.job, None
     assert job
-    solution, made = job.finish(preview=True)
-    state.shown, state.result = state.asked, solution.takes[0]
-    state.action, state.message = made[0].action.session_uid, solution.notice
+    solution, (made,) = job.finish()
+    lost = job.request.lost_keys()
+    session.live.action = made.action.session_uid
+    session.live.message = f"{lost.warning} The take before has them." if lost else solution.notice
     redraw()
 
 
 def _switch() -> None:
-    if state.job:
-        state.job.cancel()
-    vars(state).update(vars(State()))
-    if bpy.app.timers.is_registered(tick):
-        bpy.app.timers.unregister(tick)
-    if window_state().live:
-        bpy.app.timers.register(tick)
+    if session.live.job:
+        session.live.job.cancel()
+    rig = rig_of(current_context())
+    session.live = Live(rig.session_uid if rig else 0)
+    (start_timer if window_state().live else stop_timer)(tick)
     rigs = [o for o in bpy.data.objects if o.type == "ARMATURE" and o.is_editable]
     for take in (take for rig in rigs for take in setup_of(rig).takes if take.is_preview):
         take.is_preview = False
 
 
-@bpy.app.handlers.persistent
 def _notice_edit(_: object, graph: Depsgraph | None = None) -> None:
     # Reading a curve causes an update in which nothing has changed.
-    state.is_stale |= not graph or bool(graph.updates)
+    session.live.is_stale |= not graph or bool(graph.updates)
 
 
-def _handlers() -> tuple[list[Callable[..., None]], ...]:
-    handlers = bpy.app.handlers
-    return handlers.depsgraph_update_post, handlers.undo_post, handlers.redo_post
-
-
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Begin watching."""
-    for handlers in _handlers():
-        handlers.append(_notice_edit)
+    add_handler(undo, _notice_edit, "depsgraph_update_post", "undo_post", "redo_post")
     WindowState.on_live = _switch
-
-
-def unregister() -> None:
-    """Stop watching."""
-    for handlers in _handlers():
-        handlers.remove(_notice_edit)

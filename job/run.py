@@ -1,20 +1,26 @@
 """A request on its way through the worker."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ..blender.properties.take import Take
 from ..core.model.result import Solution
+from ..worker.client import Ticket
 from . import takes
 from .background import service
 from .request import Request
+from .session import session
 
 
 class Job:
-    """A solve that has been sent off."""
+    """A request that has been sent off. One that has its moves needs no worker."""
 
     def __init__(self, request: Request) -> None:
-        self.request, self._worker = request, service.worker()
-        self.ticket = self._worker.solve(request.problem)
+        self.request, self._worker = request, None if request.edit else service.worker()
+        if self._worker:
+            self.ticket = self._worker.solve(request.search)
+        elif request.edit:
+            self.ticket = Ticket(0, solution=Solution((request.edit,), "cpu", 0.0))
+            self.ticket.finished.set()
 
     @property
     def has_ended(self) -> bool:
@@ -23,9 +29,10 @@ class Job:
 
     def cancel(self) -> None:
         """Call it off."""
-        self._worker.cancel(self.ticket)
+        if self._worker:
+            self._worker.cancel(self.ticket)
 
-    def finish(self, preview: bool = False) -> tuple[Solution, list[Take]]:
+    def finish(self) -> tuple[Solution, list[Take]]:
         """Wait for the solution, and give the rig its takes. Its notice then has theirs too."""
         try:
             solution = self.ticket.wait()
@@ -34,24 +41,14 @@ class Job:
             raise
         if solution.device != "cpu":
             service.note_gpu_use()
-        made = takes.deliver(self.request, solution, preview)
+        made = takes.deliver(self.request, solution)
         short = [(number, take.notice) for number, take in enumerate(made, 1) if take.notice]
         lines = [f"Take {number}: " * (len(made) > 1) + notice for number, notice in short]
         return replace(solution, notice=" ".join(filter(None, [solution.notice, *lines]))), made
 
 
-@dataclass
-class State:
-    """The job that the panel's progress bar shows."""
-
-    job: Job | None = None
-
-
-state = State()
-
-
 def cancel() -> None:
     """Call off the job that a button started, if there is one."""
-    if state.job:
-        state.job.cancel()
-    state.job = None
+    if session.job:
+        session.job.cancel()
+    session.job = None

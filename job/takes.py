@@ -1,102 +1,181 @@
 """Turns a solution into takes on the rig, and looks after them."""
 
+from dataclasses import replace
+
 import bpy
+import numpy as np
 from bpy.types import Action, Armature, Key, Object
 
 from ..blender.animation import actions
 from ..blender.animation.curves import KeyCache
 from ..blender.properties import lists
 from ..blender.properties.access import setup_of, state_of
-from ..blender.properties.settings import by_uid, plain, recall, snapshot
+from ..blender.properties.settings import by_uid, plain, recall
 from ..blender.properties.setup import Setup
-from ..blender.properties.take import Take
+from ..blender.properties.take import Take, packed
 from ..blender.properties.version import stamp
-from ..blender.stubs import Owners
-from ..blender.write.carry import carry_over
-from ..blender.write.checksums import as_written
-from ..blender.write.thin import thin
-from ..core.bake.bake import Baked, bake
-from ..core.bake.footprints import feet_digest
+from ..blender.stubs import Owners, object_of
+from ..blender.write.ownership import Ownership
+from ..blender.write.splice import Splice, splice
+from ..core.bake.bake import Baked
+from ..core.bake.notices import Notice
+from ..core.bake.performance import Performance
+from ..core.bake.update import Update, update
+from ..core.edit.diff import Remake
 from ..core.errors import MammError
+from ..core.memo import digest
 from ..core.model.edit import Edit
 from ..core.model.result import Result, Solution
-from ..core.rig.layout import Track
-from .hand_keys import note_baked
+from . import record
 from .inputs.obstacles import rig_obstacle
-from .record import Played, note_added, store_moves, store_trail
 from .request import Request
 
 
-def deliver(request: Request, solution: Solution, preview: bool = False) -> list[Take]:
-    """Add each result as a take, and play the first. On any failure the file is as it was.
+def deliver(request: Request, solution: Solution, cache: KeyCache | None = None) -> list[Take]:
+    """Make each result a take, and play the first. On any failure the file is as it was.
 
-    A `preview` replaces the one before it.
+    With the `cache` that its base's keys were read into, nothing has happened since.
     """
     owners = _owners(request)
-    setup, made, bakes = setup_of(owners[0]), [], []
-    written: list[Track] = []
+    setup = setup_of(owners[0])
+    request, index = _with_base_found(request, owners, is_fresh=bool(cache))
+    if request.into == "base":
+        take = setup.takes[index]
+        baked = baked_for(request, solution.takes[0])
+        setup.unshare(take)
+        setup.put_back()
+        _store(take, request, solution.takes[0], *write(take.action, owners, request, baked, cache))
+        made = [take]
+    else:
+        made = _add(request, solution, owners, setup.takes[index].action if request.base else None)
+    for scene in (scene for scene in owners[0].users_scene if scene.is_editable):
+        if state_of(scene).rig != owners[0]:
+            state_of(scene).rig = owners[0]
+        # These set their own length, and playback would stop short of its end.
+        is_longer = request.base and request.frames.stop > request.base.ownership.frames.stop
+        is_led = request.settings["route"] or setup.labels_in_force()
+        if is_led if request.is_from_panel else is_longer:
+            scene.frame_end = max(scene.frame_end, request.frames[-1])
+    # A preview gives way to the next, unless that lacks some of the user's keys.
+    if request.into == "preview" and request.base:
+        old, new = setup.takes[index], made[0].action
+        is_spent = old.is_preview and old.action.is_editable and not request.lost_keys()
+        old.is_preview = False
+        if is_spent:
+            delete(setup, index)
+            new.name, made = request.name, [setup.takes[-1]]
+    stamp()
+    return made
+
+
+def write(
+    action: Action,
+    owners: Owners,
+    request: Request,
+    baked: tuple[range, Baked],
+    cache: KeyCache | None = None,
+) -> tuple[Baked, Ownership]:
+    """Put the frames that a request makes again into an action."""
+    (span, made), base, frames = baked, request.base, request.frames
+    loop, is_thinned = (
+        request.problem.settings.loop,
+        request.settings["thin"] and request.into != "preview",
+    )
+    new = Splice(
+        made.tracks,
+        frames.start + span.start,
+        made.landmarks,
+        range(frames.start, frames.stop + loop),
+        loop,
+        np.resize(_update(request).remake, len(frames) + loop),
+        request.problem.fps,
+        request.settings["tolerance"] if is_thinned else None,
+    )
+    old = base.ownership if base else Ownership(new.frames, {}, np.zeros(0), {})
+    owned = splice(action, owners, new, old, base.kept_keys if base else {}, cache or KeyCache())
+    setup_of(owners[0]).note_added(made.tracks)
+    return replace(made, tracks=[]), owned
+
+
+def baked_for(request: Request, result: Result) -> tuple[range, Baked]:
+    """The frames of a result that a request has to bake, and what they give."""
+    span, baked = update(request.plan, result, _update(request))
+    if not baked.tracks:
+        raise MammError("The source does not animate the bones chosen for baking. Choose others.")
+    return span, baked
+
+
+def _update(request: Request) -> Update:
+    if request.base:
+        return request.base.update
+    count, loop = len(request.frames), request.problem.settings.loop
+    return Update(Performance.blank(count + loop, 0), (), np.full(count, Remake.MOVES))
+
+
+def _add(request: Request, solution: Solution, owners: Owners, base: Action | None) -> list[Take]:
+    """New takes, whose actions start as copies of the base's, with all that is the user's there."""
+    setup, made, written = setup_of(owners[0]), list[Action](), []
     try:
         for result in solution.takes:
-            baked = bake(request.plan, result)
-            made.append(bpy.data.actions.new(request.name))
-            _write(made[-1], owners, baked, request, preview)
-            tracks, cache = baked.tracks, KeyCache()
-            if request.earlier:
-                made[-1], tracks = carry_over(request.earlier, made[-1], owners, tracks)
-            elif preview or not request.settings["thin"]:
-                cache = as_written(made[-1], owners, tracks, request.start)
-            bakes.append((baked.trail, baked.notice(request.start), cache))
-            written += tracks
+            baked = baked_for(request, result)
+            made.append(
+                actions.copied(base, owners) if base else bpy.data.actions.new(request.name)
+            )
+            written.append(write(made[-1], owners, request, baked))
     except BaseException:
         bpy.data.batch_remove(made)
         raise
-    for number in sorted({0} | {track.address[0] for track in baked.tracks}):
+    for number in sorted({0} | {address[0] for address in written[0][1].channels}):
         setup.remember(owners[number])
-    note_added(setup, written)
-    feet = _feet_digest(setup, request)
-    stale = [
-        index
-        for index, take in enumerate(setup.takes)
-        if preview and take.is_preview and not (take.action and take.action.library)
-    ]
-    for action, result, (trail, notice, cache) in zip(made, solution.takes, bakes, strict=True):
-        action.use_fake_user = True
+    for action, result, (baked_now, owned) in zip(made, solution.takes, written, strict=True):
+        action.name, action.use_fake_user = request.name, True
         take = setup.takes.add()
-        take.action, take.frame_start, take.is_preview = action, request.start, preview
-        take.name, take.device = action.name, solution.device
-        take.directions, take.notice = request.directions, notice
-        _remember(take, request, result, setup)
-        take.digest = request.digest
-        take.feet_digest = feet
-        take.keeps_track = bool(request.kept or request.plan.follows or request.plan.footprints)
-        note_baked(take, request.plan.source.anatomy.layout, request.by_hand, cache)
-        if request.directions or request.plan.ground:
-            store_trail(take, trail)
-    if not (preview or request.earlier):
+        take.action, take.name, take.device = action, action.name, solution.device
+        _store(take, request, result, baked_now, owned)
+        if request.is_from_panel:
+            recall(take.settings, {"originals": plain(setup.originals)})
+    if request.is_from_panel and request.into == "new":
         setup.seed, setup.seed_is_used = request.settings["seed"], True
     setup.play(setup.takes[-len(made)])
-    for index in reversed(stale):
-        delete(setup, index)
-        made[0].name = request.name
-    for scene in owners[0].users_scene:
-        if scene.is_editable and state_of(scene).rig != owners[0]:
-            state_of(scene).rig = owners[0]
-        # A route and labels set their own length, and playback would stop short of its end.
-        if scene.is_editable and (request.settings["route"] or setup.labels_in_force()):
-            scene.frame_end = max(scene.frame_end, request.start + request.problem.frames - 1)
-    stamp()
     return list(setup.takes)[-len(made) :]
 
 
-def is_repeat(setup: Setup, request: Request) -> bool:
-    """Whether a request asks again for a take that the rig has, with a seed that was left alone."""
-    asked = request.settings | {"originals": None}
-    return setup.seed_is_used and any(
-        take.settings.seed == setup.seed
-        and snapshot(take.settings) | {"originals": None} == asked
-        and (plain(take.pins), take.directions) == (request.pins, request.directions)
-        for take in setup.takes
+def _store(take: Take, request: Request, result: Result, baked: Baked, owned: Ownership) -> None:
+    """Store what a take plays, and how it came about."""
+    base, plan = request.base, request.plan
+    recall(take, {"settings": request.settings, "pins": request.pins})
+    take.frame_start, take.is_preview = request.frames.start, request.into == "preview"
+    take.directions, take.keeps_track = request.directions.stored(), bool(base and base.keeps_track)
+    take.performance = packed(baked.performance.table)
+    take.set_warnings([*map(Notice, request.remarks), *baked.notices])
+    played = record.played_by(result, plan, request.stroke)
+    if base:
+        played = played.where(base.update.remake == Remake.MOVES, base.played)
+    record.store_played(take, played)
+    record.store_inputs(take, request.inputs, played, plan.source.anchor)
+    record.store_ownership(take, owned)
+    if isinstance(result, Edit):
+        locked = base.locked if base else np.zeros(len(result), bool)
+        record.store_moves(take, result, plan, locked)
+    setup_of(object_of(take)).note_bones()
+
+
+def _with_base_found(request: Request, owners: Owners, is_fresh: bool) -> tuple[Request, int]:
+    """The request and its base's number, if that take is as it was. A whole one does without."""
+    base, takes = request.base, setup_of(owners[0]).takes
+    found = (
+        n for n, t in enumerate(takes) if base and t.action and t.action.session_uid == base.action
     )
+    index = next(found, -1)
+    if base and index >= 0:
+        if is_fresh:
+            return request, index
+        keys = base.ownership.hand_keys(actions.curves_for(takes[index].action, owners), KeyCache())
+        if digest([*keys.items()]) == digest([*base.hand_keys.items()]):
+            return request, index
+    if base and (request.into == "base" or (base.update.remake < Remake.MOVES).any()):
+        raise MammError("The take was changed or deleted during the solve. Try again.")
+    return replace(request, base=None), index
 
 
 def delete(setup: Setup, index: int) -> None:
@@ -146,33 +225,3 @@ def _owners(request: Request) -> Owners:
     if modes != dict(zip(skeleton.names[1:], skeleton.modes[1:], strict=True)):
         raise MammError("The rig's bones changed during the solve. Align again.")
     return rig, *companions
-
-
-def _feet_digest(setup: Setup, request: Request) -> str:
-    """The frames that a redo keeps are of the source as it was for their own take."""
-    if not (request.kept and request.earlier):
-        return feet_digest(request.plan.source)
-    action = by_uid(request.earlier.action)
-    return next((take.feet_digest for take in setup.takes if take.action == action), "")
-
-
-def _remember(take: Take, request: Request, result: Result, setup: Setup) -> None:
-    """Store what a take plays, and how it came about."""
-    recall(take, {"settings": request.settings, "pins": request.pins})
-    if not request.is_bake:
-        recall(take.settings, {"originals": plain(setup.originals)})
-    played = Played.of_result(result, request.plan)
-    if request.kept:
-        played = request.kept[1].where(request.kept[0], played)
-    played.store(take, request.stroke)
-    if isinstance(result, Edit):
-        store_moves(take, result, request.plan, request.locked)
-
-
-def _write(action: Action, owners: Owners, baked: Baked, request: Request, preview: bool) -> None:
-    if not baked.tracks:
-        raise MammError("The source does not animate the bones chosen for baking. Choose others.")
-    actions.write(action, owners, baked.tracks, request.start, request.problem.settings.loop)
-    if request.settings["thin"] and not preview:
-        tolerance = request.settings["tolerance"]
-        thin(action, owners, baked.tracks, request.start, baked.landmarks, tolerance)

@@ -1,7 +1,8 @@
 """Thin operators: each reads the context, and calls the job."""
 
-import bpy
+from contextlib import ExitStack
 
+from ..blender.registering import add_classes
 from . import align, controls, example, keyframes, moves, pins, route, solver, song, source, takes
 
 CLASSES = tuple(
@@ -23,13 +24,6 @@ CLASSES = tuple(
 )
 
 
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Register the operators."""
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
-
-
-def unregister() -> None:
-    """Unregister them."""
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)
+    add_classes(undo, CLASSES)

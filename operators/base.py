@@ -3,6 +3,7 @@
 import time
 
 import bpy
+from bpy.props import BoolProperty
 from bpy.types import Event, Object, PropertyGroup, Scene, Timer
 
 from ..blender.properties import lists
@@ -10,9 +11,10 @@ from ..blender.properties.access import setup_of
 from ..blender.properties.scene import rig_of
 from ..blender.properties.take import Moment, Take
 from ..blender.redraw import redraw, redraw_panels
-from ..blender.stubs import Context, OperatorMixin, Outcome
+from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
 from ..core.errors import MammError, explained
 from ..job.inputs.obstacles import NO_RIG, rig_obstacle
+from ..job.request import HandKeysError
 
 POLL_SECONDS = 0.02
 PROGRESS_SECONDS = 0.15
@@ -73,6 +75,23 @@ class RigOperator(Button):
 
     def work(self, context: Context) -> None:
         self.perform(context, required_rig(context))
+
+
+class Replacing(Button):
+    """A mix-in that asks before keys that were made by hand are replaced or left behind."""
+
+    replace_keys: BoolProperty(
+        name="Replace Keys",
+        description="Go ahead where keys were made by hand",
+        options={"SKIP_SAVE", "HIDDEN"},
+    )
+
+    def ask(self, context: Context, event: Event, question: HandKeysError) -> Outcome:
+        """Show the question. If the answer is yes, Blender runs the operator again."""
+        self.replace_keys = True
+        return untyped(context.window_manager).invoke_confirm(
+            self, event, message=question.warning, confirm_text="Go Ahead", icon="WARNING"
+        )
 
 
 def required_rig(context: Context) -> Object:

@@ -11,9 +11,10 @@ from ..blender.stubs import Context, Outcome, untyped
 from ..core.edit.editing import Moves
 from ..core.errors import MammError, explained
 from ..job.inputs.obstacles import edit_obstacle
-from ..job.tools.editing import Editor, HandKeysError, move_number
+from ..job.request import HandKeysError
+from ..job.tools.editing import Editor, move_number
 from ..job.tools.selection import selected_move, swaps_key
-from .base import TRANSIENT, RigOperator, required_rig, required_take
+from .base import TRANSIENT, Replacing, RigOperator, required_rig, required_take
 
 
 class _OnMove(RigOperator):
@@ -33,12 +34,7 @@ class _OnMove(RigOperator):
         return take.moves[selected_move(take)].frame_start
 
 
-class _Editing(_OnMove):
-    replace_keys: BoolProperty(
-        name="Replace Keys",
-        description="Go ahead where keys were made by hand",
-        options={"SKIP_SAVE", "HIDDEN"},
-    )
+class _Editing(Replacing, _OnMove):
     _asked: tuple[str, ...] = ()
 
     def unanswered(self, move: TakeMove) -> dict[str, object]:
@@ -51,7 +47,7 @@ class _Editing(_OnMove):
 
     def perform(self, context: Context, rig: Object) -> None:
         take = required_take(rig)
-        editor = Editor(context.scene, rig, take)
+        editor = Editor(context.scene, take)
         moves = self.edited(editor, self.meant(context.scene, take))
         if notice := editor.apply(moves, self.replace_keys):
             self.report({"WARNING"}, notice)
@@ -83,10 +79,7 @@ class _Editing(_OnMove):
             with explained():
                 self.perform(context, rig)
         except HandKeysError as error:
-            self.replace_keys = True
-            return untyped(context.window_manager).invoke_confirm(
-                self, event, message=error.warning, confirm_text="Replace Keys", icon="WARNING"
-            )
+            return self.ask(context, event, error)
         except MammError as error:
             return self.refuse(error)
         return {"FINISHED"}
@@ -250,7 +243,7 @@ class MAMM_OT_find_swaps(_OnMove, bpy.types.Operator):
     def perform(self, context: Context, rig: Object) -> None:
         take, state = required_take(rig), window_state()
         frame = self.meant(context.scene, take)
-        offers = Editor(context.scene, rig, take).offers(frame, self.count)
+        offers = Editor(context.scene, take).offers(frame, self.count)
         if not offers:
             raise MammError("The source has no other move that long. Split this one, or add clips.")
         state.swaps.clear()

@@ -10,6 +10,7 @@ from ..blender.redraw import redraw_panels
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
 from ..job.background import installer, service
+from ..job.session import session
 from ..worker.client import Ticket, Worker
 from .base import POLL_SECONDS, Button, Waiting
 
@@ -36,8 +37,8 @@ class MAMM_OT_self_test(Waiting, bpy.types.Operator):
     def step(self, context: Context) -> Outcome | None:
         if not self._ticket.finished.is_set():
             return None
-        if self._worker is service.state.worker:
-            service.state.rehearsal = self._ticket
+        if self._worker is session.worker:
+            session.rehearsal = self._ticket
         solution = self._ticket.wait()
         self.report(
             {"INFO"}, solution.notice or f"The solver works, on the {solution.device.upper()}"
@@ -86,7 +87,7 @@ class MAMM_OT_cancel_install(Button, bpy.types.Operator):
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
-        return "" if installer.state.installation else "No install is running."
+        return "" if session.installation else "No install is running."
 
     def work(self, context: Context) -> None:
         installer.cancel_install()
@@ -100,7 +101,7 @@ class MAMM_OT_remove_solver(Button, bpy.types.Operator):
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
-        if installer.state.installation:
+        if session.installation:
             return "An install is running."
         return "" if installer.has_download() else "No solver has been downloaded."
 

@@ -14,6 +14,7 @@ from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle
 from ..job.inputs.sources import capture_source
+from ..job.session import session
 from ..job.tools import library
 from .base import TRANSIENT, RigOperator, Waiting, remove_active, required_rig
 
@@ -45,7 +46,7 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
     def obstacle(cls, context: Context, rig: Object) -> str:
         if rig.mode == "EDIT":
             return "Leave Edit Mode."
-        return "Files are being read." if library.state.running else super().obstacle(context, rig)
+        return "Files are being read." if session.importing else super().obstacle(context, rig)
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         self._is_pressed = True
@@ -69,7 +70,7 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
         folder = Path(bpy.path.abspath(self.directory))
         paths = [folder / file.name for file in self.files] or [folder]
         self._import = library.Import(context.scene, required_rig(context), paths)
-        library.state.running = self._import
+        session.importing = self._import
 
     def step(self, context: Context) -> Outcome | None:
         assert self._import
@@ -85,8 +86,8 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
         return {"FINISHED"}
 
     def abandon(self) -> None:
-        if library.state.running is self._import:
-            library.state.running = None
+        if session.importing is self._import:
+            session.importing = None
 
 
 class MAMM_OT_remove_clip(RigOperator, bpy.types.Operator):

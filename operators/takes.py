@@ -11,11 +11,9 @@ from ..blender.properties.access import setup_of
 from ..blender.properties.settings import recall, snapshot
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
-from ..core.model.result import Solution
 from ..job import takes
-from ..job.inputs.obstacles import edit_obstacle, source_obstacle
+from ..job.inputs.obstacles import edit_obstacle
 from ..job.inputs.pins import restore_pins
-from ..job.request import prepare_bake
 from ..job.tools import nla
 from .base import RigOperator, required_rig, required_take
 
@@ -103,26 +101,6 @@ class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
         self.report({"INFO"}, f'Wrote "{path}"')
 
 
-class MAMM_OT_bake_again(_OnTake, bpy.types.Operator):
-    """Bake these moves as a new take, from the clips and the Motion settings as they are now"""
-
-    bl_idname, bl_label = "mamm.bake_again", "Bake Again"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        take = setup_of(rig).active_take
-        if take and not take.moves:
-            return "A Blend take has no moves. Align again instead."
-        return super().obstacle(context, rig) or source_obstacle(context.scene, rig)
-
-    def perform(self, context: Context, rig: Object) -> None:
-        take = required_take(rig)
-        request, edit = prepare_bake(context.scene, rig, take)
-        (made,) = takes.deliver(request, Solution((edit,), take.device, 0))
-        if made.notice:
-            self.report({"WARNING"}, made.notice)
-
-
 class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):
     """Put back the settings and the pins that made this take"""
 
@@ -147,7 +125,6 @@ CLASSES = (
     MAMM_OT_push_take,
     MAMM_OT_take_to_strips,
     MAMM_OT_export_take,
-    MAMM_OT_bake_again,
     MAMM_OT_recall_settings,
     MAMM_OT_show_source,
 )

@@ -67,6 +67,8 @@ def build():
     settings |= {"continuity": 0.3, "slowest": 0.8, "fastest": 1.2, "beat": 0.9, "radius": 3}
     settings |= {"evenness": 0.1, "patch_seconds": 0.3, "device": "CPU", "plant_feet": False}
     stage.align(rig, control="LABELS", method="SHARP", root="STAY", **settings)
+    stage.curve(rig, 'pose.bones["head"].rotation_quaternion', 1).keyframe_points[0].co.y += 0.1
+    bpy.ops.mamm.bake_again()
     scene.mamm.redo_start, scene.mamm.redo_end, scene.mamm.show_overlays = 10, 20, False
 
 

@@ -8,11 +8,15 @@ import pytest
 
 import material
 from mamm.blender import compat
-from mamm.blender.animation import curves
+from mamm.blender.animation import actions, curves
+from mamm.blender.write.ownership import Ownership
+from mamm.blender.write.splice import Splice, splice
+from mamm.core.edit.diff import Remake
 from mamm.core.example import music
 from mamm.core.maths import floor, rotations
-from mamm.job import live
+from mamm.job import live, reading
 from mamm.job.inputs.sources import capture_source
+from mamm.job.session import session
 from mamm.job.tools.example import add_dancer, add_stroke
 from playing import joints
 
@@ -62,8 +66,8 @@ def settle():
     """Let live mode catch up. Timers never fire in the wheel, so this ticks by hand."""
     bpy.context.view_layer.update()
     live.tick()
-    while live.state.job:
-        live.state.job.ticket.finished.wait()
+    while session.live.job:
+        session.live.job.ticket.finished.wait()
         live.tick()
 
 
@@ -96,6 +100,25 @@ def key(owner, path, values, frames=None):
     for frame, value in zip(frames or range(1, len(values) + 1), values, strict=True):
         setattr(owner.path_resolve(holder) if holder else owner, name, value)
         owner.keyframe_insert(path, frame=frame)
+
+
+def write(action, owners, tracks, loop=False, changed=slice(None)):
+    """Splice tracks, which start at frame 1, into an action that owns all its curves."""
+    frames = range(1, 1 + len(tracks[0].values))
+    remake, cache = np.zeros(len(frames), int), curves.KeyCache()
+    remake[changed] = Remake.MOVES
+    found = actions.curves_for(action, owners)
+    owned = Ownership.of(found, dict.fromkeys(found), frames, {}, cache)
+    new = Splice(tracks, 1, np.zeros(len(frames), bool), frames, loop, remake, 30, None)
+    splice(action, owners, new, owned, {}, cache)
+
+
+def hand_keyed(take):
+    """The frames of a take that count as keyed by hand."""
+    earlier = reading.opened(bpy.context.scene, take)
+    return sorted(
+        {f for keyed in earlier.hand_keys(earlier.ownership).values() for f in keyed.tolist()}
+    )
 
 
 def everything():

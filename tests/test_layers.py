@@ -71,9 +71,9 @@ def test_nor_do_the_folders_of_a_layer(layer):
 def test_blender_aligns_without_loading_torch_and_starts_no_worker_before():
     script = f"""
 import os, sys, bpy, mamm
-from mamm.job.background import service
+from mamm.job.session import session
 mamm.register()
-idle = service.state.worker is None
+idle = session.worker is None
 bpy.ops.mamm.load_example()
 bpy.ops.mamm.align()
 print("seen", idle, len(bpy.context.object.mamm.takes), {HEAVY} & set(sys.modules), flush=True)

@@ -14,12 +14,12 @@ import mamm
 import material
 from bench import CONTROL, SOURCE, median_seconds
 from mamm.blender.animation import actions, curves
-from mamm.blender.read import capture
 from mamm.core.example import music
 from mamm.core.maths import rotations
 from mamm.core.model.motion import RATE
 from mamm.core.rig.layout import Track
 from mamm.job import live
+from mamm.job.session import session
 from mamm.job.tools.example import add_dancer, add_stroke
 from playing import empty_scene, leave
 
@@ -58,7 +58,9 @@ def button(runs: int) -> tuple[float, float]:
         bpy.ops.mamm.add_sound(filepath=str(Path(folder, "song.wav")))
         bpy.ops.mamm.align()
         kept = median_seconds(bpy.ops.mamm.align, runs)
-        return kept, median_seconds(lambda: (capture.forget(), bpy.ops.mamm.align()), runs)
+        return kept, median_seconds(
+            lambda: (session.memos.source.clear(), bpy.ops.mamm.align()), runs
+        )
 
 
 def edits(runs: int) -> dict[str, float]:
@@ -98,7 +100,7 @@ def live_updates(runs: int) -> tuple[float, float]:
     def settle() -> None:
         bpy.context.view_layer.update()
         live.tick()
-        live.state.job.ticket.wait()
+        session.live.job.ticket.wait()
         live.tick()
         scene.frame_set(next(turns))
 

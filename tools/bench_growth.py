@@ -19,10 +19,10 @@ import psutil
 import mamm
 import material
 from mamm.blender.files import writing
-from mamm.blender.read import capture
 from mamm.core.model import memory
 from mamm.core.model.result import Solution
 from mamm.job.background import service
+from mamm.job.session import session
 from mamm.job.tools.example import add_dancer, add_stroke
 from mamm.worker.client import Ticket
 from playing import empty_scene, leave
@@ -41,7 +41,7 @@ def dancer(frames: int = 300) -> bpy.types.Object:
 
 def align() -> None:
     """Align, with the source read afresh."""
-    capture.forget()
+    session.memos.source.clear()
     ops.align()
 
 

@@ -22,7 +22,7 @@ from mamm.core.maths.series import Array, linear
 from mamm.core.model.control import Signal, Sound
 from mamm.core.model.motion import RATE, Motion
 from mamm.core.model.problem import Problem
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
 from mamm.job.run import Job
 from mamm.solver.rhythm.audio import hear
 from mamm.ui.overlays import tints
@@ -88,11 +88,11 @@ def main() -> None:
     parser.add_argument("--picture", type=Path)
     own, rest = parser.parse_known_args()
     scene, rig = set_up(parse(["align", *rest, "-o", "unused.blend"]))
-    request = prepare(scene, rig)
+    request = from_panel(scene, rig)
     source, rows = source_joints(rig, request.plan.source), {}
     for method in ("Blend", "Sharp"):
         rig.mamm.method = method.upper()
-        Job(prepare(scene, rig)).finish()
+        Job(from_panel(scene, rig)).finish()
         result = joints(rig)
         rows[method] = figures(source, result, request.problem)
     rows["Looped"] = figures(source, looped(source, len(result)), request.problem)

@@ -1,8 +1,9 @@
 """Panels, overlays and gestures."""
 
-import bpy
+from contextlib import ExitStack
 
 from ..blender.properties.preferences import Preferences
+from ..blender.registering import add_classes
 from . import (
     constraints,
     gestures,
@@ -24,19 +25,9 @@ CLASSES = tuple(
 )
 
 
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Add the sidebar's panels, the preferences' page and the overlays."""
-    for cls in CLASSES:
-        bpy.utils.register_class(cls)
+    add_classes(undo, CLASSES)
     Preferences.painter = preferences.draw
-    overlays.register()
-    gestures.register()
-
-
-def unregister() -> None:
-    """Remove them."""
-    gestures.unregister()
-    overlays.unregister()
-    Preferences.painter = None
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)
+    overlays.register(undo)
+    gestures.register(undo)

@@ -1,27 +1,17 @@
 """Clicks and drags on the timeline's strips. Anywhere else, Blender's own gestures get them."""
 
-from dataclasses import dataclass, field
+from contextlib import ExitStack
 
 import bpy
-from bpy.types import Event, KeyMap, KeyMapItem
+from bpy.types import Event
 
 from ..blender.properties.access import setup_of, window_state
 from ..blender.properties.scene import rig_of
 from ..blender.redraw import redraw
 from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
+from ..job.session import session
 from .bands import View, bands_of
-from .grips import Ghost, Grip, grip_at
-
-
-@dataclass
-class State:
-    """The drag that is under way, and the add-on's entries in the keymap."""
-
-    ghost: Ghost | None = None
-    keys: list[tuple[KeyMap, KeyMapItem]] = field(default_factory=list)
-
-
-state = State()
+from .grips import Grip, grip_at
 
 
 class _Gesture(OperatorMixin):
@@ -61,11 +51,14 @@ class MAMM_OT_drag_strip(_Gesture, bpy.types.Operator):
 
     def modal(self, context: Context, event: Event) -> Outcome:
         view, moved = self._view, event.mouse_x - self._x
-        if state.ghost or abs(moved) > context.preferences.inputs.drag_threshold_mouse * view.scale:
+        if (
+            session.ghost
+            or abs(moved) > context.preferences.inputs.drag_threshold_mouse * view.scale
+        ):
             by = view.frame_at(moved) - view.frame_at(0)
-            state.ghost = self._grip.ghost(by, not event.ctrl, event.shift)
+            session.ghost = self._grip.ghost(by, not event.ctrl, event.shift)
             context.area.tag_redraw()
-        is_dropped, ghost = (event.type, event.value) == ("LEFTMOUSE", "RELEASE"), state.ghost
+        is_dropped, ghost = (event.type, event.value) == ("LEFTMOUSE", "RELEASE"), session.ghost
         if not (is_dropped or event.type in {"ESC", "RIGHTMOUSE"}):
             return {"RUNNING_MODAL"}
         self.cancel(context)
@@ -79,7 +72,7 @@ class MAMM_OT_drag_strip(_Gesture, bpy.types.Operator):
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        state.ghost = None
+        session.ghost = None
         context.workspace.status_text_set(None)
         redraw()
 
@@ -100,19 +93,13 @@ class MAMM_OT_strip_menu(_Gesture, bpy.types.Operator):
 CLASSES = (MAMM_OT_drag_strip, MAMM_OT_strip_menu)
 
 
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Have the timeline and the Dope Sheet offer their presses to the strips first."""
     if config := bpy.context.window_manager.keyconfigs.addon:
         # The editor's own keymap is too late: in a short timeline the scroll bar would win.
         keymap = config.keymaps.new(name="View2D")
-        state.keys = [
-            (keymap, keymap.keymap_items.new("mamm.drag_strip", "LEFTMOUSE", "PRESS", any=True)),
-            (keymap, keymap.keymap_items.new("mamm.strip_menu", "RIGHTMOUSE", "PRESS")),
-        ]
-
-
-def unregister() -> None:
-    """Take the entries out again."""
-    while state.keys:
-        keymap, item = state.keys.pop()
-        keymap.keymap_items.remove(item)
+        for item in (
+            keymap.keymap_items.new("mamm.drag_strip", "LEFTMOUSE", "PRESS", any=True),
+            keymap.keymap_items.new("mamm.strip_menu", "RIGHTMOUSE", "PRESS"),
+        ):
+            undo.callback(keymap.keymap_items.remove, item)

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from ..blender.properties.take import Take
+from ..job.session import Ghost
 from .bands import Bands
 
 EDGE, SNAP_TO_BAR = 5, 8
@@ -14,19 +15,8 @@ EDGE, SNAP_TO_BAR = 5, 8
 
 
 @dataclass(frozen=True)
-class Ghost:
-    """What a drag would do if it ended now. It holds no Blender data."""
-
-    frames: range
-    text: str
-    is_label: bool
-    operator: str
-    arguments: dict[str, int]
-
-
-@dataclass(frozen=True)
 class Grip:
-    """A move, a cut, a label or one of its ends."""
+    """A move, a cut, an end of the take, a label or one of its ends."""
 
     ghost: Callable[[float, bool, bool], Ghost]
     """For a drag of so many frames, with snapping or not, and with Shift held or not."""
@@ -70,6 +60,9 @@ def _on_move(bands: Bands, take: Take, spans: list[range], number: int, side: in
         fade = move.fade_before + move.fade_after
         hint = "Drag: move the cut.  Shift: set its transition.  Ctrl: no snapping"
         return Grip(partial(_cut, bands, spans[landing - 1], spans[landing], fade), hint, frame)
+    if side:
+        hint = "Drag: make the take longer or shorter.  Ctrl: no snapping"
+        return Grip(partial(_end, bands, take.frames, side), hint, frame)
     hint = "Drag: slip the move along its clip.  Ctrl: need not keep in step"
     return Grip(partial(_slip, spans[number], take.moves[number].source_start), hint, frame)
 
@@ -85,6 +78,16 @@ def _cut(
     to = min(max(_snapped(bands, cut + by, snap), leaving.start + 1), landing[-1])
     frames = range(min(cut, to), max(cut, to))
     return Ghost(frames, str(to), False, "move_cut", {"frame": cut, "to": to})
+
+
+def _end(bands: Bands, frames: range, side: int, by: float, snap: bool, shift: bool) -> Ghost:
+    if side > 0:
+        stop = max(_snapped(bands, frames.stop + by, snap), frames.start + 2)
+        changed = range(*sorted((frames.stop, stop)))
+        return Ghost(changed, str(stop - 1), False, "resize_take", {"end": stop - 1})
+    start = min(_snapped(bands, frames.start + by, snap), frames.stop - 2)
+    changed = range(*sorted((frames.start, start)))
+    return Ghost(changed, str(start), False, "resize_take", {"start": start})
 
 
 def _slip(frames: range, source_start: int, by: float, snap: bool, shift: bool) -> Ghost:

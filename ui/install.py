@@ -4,26 +4,27 @@ from bpy.types import UILayout
 
 from ..blender.properties.preferences import ADDON
 from ..job.background import installer, service
+from ..job.session import session
 from ..worker import packages
 from .base import paragraph
 
 
 def in_place_of_align(layout: UILayout) -> None:
     """The top panel, while there is no solver."""
-    if installer.state.installation:
+    if session.installation:
         progress(layout)
         paragraph(layout, "Carry on working. Align appears here when it is done.", "INFO")
         return
     paragraph(layout, "MAMM needs its solver, which is not installed.", "INFO")
     offer(layout, cpu=True, gpu=True)
-    if service.chosen_python() and service.state.rehearsal:
-        paragraph(layout, service.state.rehearsal.error, "ERROR")
+    if service.chosen_python() and session.rehearsal:
+        paragraph(layout, session.rehearsal.error, "ERROR")
     layout.operator("preferences.addon_show", text="Open Preferences").module = ADDON
 
 
 def progress(layout: UILayout) -> None:
     """The install that is running, and its Cancel button."""
-    if installation := installer.state.installation:
+    if installation := session.installation:
         row, done = layout.row(align=True), installation.progress
         row.progress(factor=done, text=f"{installation.step} the solver {done:.0%}")
         row.operator("mamm.cancel_install", text="", icon="X")
@@ -38,8 +39,8 @@ def offer(layout: UILayout, cpu: bool, gpu: bool) -> None:
         _button(layout, "Use the NVIDIA GPU", cuda=True)
     if (cpu or gpu) and (reason := installer.install_obstacle()):
         paragraph(layout, reason, "INFO")
-    if installer.state.failure:
-        paragraph(layout, installer.state.failure, "ERROR")
+    if session.install_failure:
+        paragraph(layout, session.install_failure, "ERROR")
 
 
 def _button(layout: UILayout, title: str, cuda: bool) -> None:

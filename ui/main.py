@@ -12,10 +12,9 @@ from ..blender.properties.scene import rig_of
 from ..blender.properties.setup import Setup
 from ..blender.properties.source import SourceClip
 from ..blender.stubs import Context, Icon, fps_of
-from ..job import live, run
 from ..job.background import service
 from ..job.inputs.obstacles import obstacle
-from ..job.tools import library
+from ..job.session import session
 from ..worker import wire
 from . import install
 from .base import Sidebar, listing, paragraph, stacked
@@ -60,7 +59,7 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             layout.prop(state_of(context.scene), "rig")
         row = layout.row(align=True)
         row.scale_y, row.use_property_split = 1.5, False
-        if job := run.state.job:
+        if job := session.job:
             row.progress(factor=job.ticket.progress, text=job.ticket.status)
             row.operator("mamm.cancel", text="", icon="X")
         else:
@@ -68,16 +67,16 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             toggle = row.row(align=True)
             toggle.ui_units_x = 3
             toggle.prop(window_state(), "live", toggle=True)
-        warming = service.state.rehearsal
+        warming = session.rehearsal
         if warming and not (job or warming.finished.is_set()):
             note(layout, warming.status)
-        failure = service.state.rehearsal.error if service.state.rehearsal else ""
+        failure = session.rehearsal.error if session.rehearsal else ""
         icon: Icon
         if job:
             first = " It compiles only once." * (job.ticket.doing == wire.COMPILING)
             hint, icon = f"Press Esc to cancel.{first}", "INFO"
-        elif failure or live.state.message:
-            hint, icon = failure or live.state.message, "ERROR"
+        elif failure or session.live.message:
+            hint, icon = failure or session.live.message, "ERROR"
         elif (
             rig
             and (take := setup_of(rig).active_take)
@@ -145,7 +144,7 @@ class MAMM_PT_source(Sidebar, bpy.types.Panel):
                 stacked(layout, clip, "start", "end")
         if bound := setup.bound_actions():
             paragraph(layout, "From labels: " + ", ".join(action.name for action in bound), "NLA")
-        if reading := library.state.running:
+        if reading := session.importing:
             layout.progress(factor=reading.done / len(reading.files), text=reading.status)
         else:
             layout.operator("mamm.import_clips", icon="FILE_FOLDER")

@@ -1,5 +1,7 @@
 """Starts the overlays, and shows on a sketch where each moment came from."""
 
+from contextlib import ExitStack
+
 import bpy
 import gpu
 import numpy as np
@@ -8,6 +10,7 @@ from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 from ..blender.properties.access import setup_of, state_of
 from ..blender.properties.scene import rig_of
 from ..blender.redraw import redraw_panels
+from ..blender.registering import add_handler
 from ..blender.stubs import Context, current_context
 from ..core.maths import rotations
 from ..core.maths.series import Array, runs
@@ -17,8 +20,6 @@ from .trail import draw_trail
 
 DOT_RADIUS = 7
 HANDLE, AVOIDED = (1, 0.85, 0.5, 1), (1, 0.3, 0.3, 1)
-
-_handlers: list[tuple[type[SpaceView3D | SpaceDopeSheetEditor], object]] = []
 
 
 def stroke_on_show(context: Context) -> tuple[Array, Array, int] | None:
@@ -60,7 +61,7 @@ def _draw_stroke(context: Context, points: Array, colors: Array, row: int) -> No
         dots(context, pixels[[row]], colors[row], DOT_RADIUS)
 
 
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Start drawing, where there is a window to draw in."""
     if bpy.app.background:
         return
@@ -68,15 +69,7 @@ def register() -> None:
         (SpaceView3D, _draw_viewport),
         (SpaceDopeSheetEditor, draw_timeline),
     ):
-        _handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL")))
+        handler = space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL")
+        undo.callback(space.draw_handler_remove, handler, "WINDOW")
     # Playback redraws only the viewport, and the panel shows the source frame.
-    bpy.app.handlers.frame_change_post.append(redraw_panels)
-
-
-def unregister() -> None:
-    """Stop."""
-    if _handlers:
-        bpy.app.handlers.frame_change_post.remove(redraw_panels)
-    while _handlers:
-        space, handler = _handlers.pop()
-        space.draw_handler_remove(handler, "WINDOW")
+    add_handler(undo, redraw_panels, "frame_change_post")

@@ -4,6 +4,7 @@ from bpy.types import UILayout
 
 from ..blender.properties.preferences import Preferences
 from ..job.background import installer, service
+from ..job.session import session
 from . import install
 from .base import paragraph
 
@@ -11,7 +12,7 @@ from .base import paragraph
 def draw(layout: UILayout, preferences: Preferences) -> None:
     """The device in use, the self-test, the installer and the paths."""
     service.warm()
-    rehearsal = service.state.rehearsal
+    rehearsal = session.rehearsal
     assert rehearsal
     device = rehearsal.solution.device if rehearsal.solution else ""
     row = layout.row()
@@ -22,7 +23,7 @@ def draw(layout: UILayout, preferences: Preferences) -> None:
     row.operator("mamm.self_test")
     if rehearsal.error:
         paragraph(layout, rehearsal.error, "ERROR")
-    if installer.state.installation:
+    if session.installation:
         install.progress(layout)
     elif rehearsal.finished.is_set():
         install.offer(layout, cpu=not device, gpu=device != "cuda")

@@ -12,6 +12,7 @@ from ..blender.properties.setup import Setup
 from ..blender.stubs import Context
 from ..job.inputs import hearing
 from ..job.inputs.hearing import Song
+from ..job.session import session
 from .base import Sidebar, beside, folded, paragraph
 
 CHANGE = 1.08
@@ -39,8 +40,8 @@ class MAMM_PT_song(Sidebar, bpy.types.Panel):
 
     def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
         said, song = setup_of(rig).sound, hearing.song_on_show(context.scene, rig)
-        if hearing.state.error:
-            paragraph(layout, hearing.state.error, "ERROR")
+        if session.listening.error:
+            paragraph(layout, session.listening.error, "ERROR")
         else:
             paragraph(layout, summary(song) if song else "Listening\u2026", "SOUND")
         row = layout.row(align=True)

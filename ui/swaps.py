@@ -10,6 +10,7 @@ from ..blender.redraw import redraw
 from ..blender.stubs import Context, Outcome, fps_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import edit_obstacle
+from ..job.session import session
 from ..job.tools import audition
 from ..job.tools.editing import Editor
 from ..job.tools.selection import selected_move
@@ -41,7 +42,7 @@ class MAMM_OT_preview_swap(RigOperator, bpy.types.Operator):
         try:
             rig = required_rig(context)
             take = required_take(rig)
-            move, editor = take.moves[selected_move(take)], Editor(scene, rig, take)
+            move, editor = take.moves[selected_move(take)], Editor(scene, take)
             if not (action := bpy.data.actions.get(offer.name)):
                 raise MammError(f'There is no action "{offer.name}" now. Find swaps again.')
             moves = editor.swapped(move.frame_start, action, offer.source_frame, offer.mirrored)
@@ -63,7 +64,7 @@ class MAMM_OT_preview_swap(RigOperator, bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> Outcome:
-        if audition.state.audition and (event.value != "PRESS" or event.type.startswith(LOOKING)):
+        if session.audition and (event.value != "PRESS" or event.type.startswith(LOOKING)):
             return {"PASS_THROUGH"}
         self.cancel(context)
         return {"CANCELLED"} if event.type == "ESC" else {"CANCELLED", "PASS_THROUGH"}
@@ -81,7 +82,7 @@ class MAMM_OT_preview_swap(RigOperator, bpy.types.Operator):
 def list_swaps(layout: UILayout, move: TakeMove) -> None:
     """A row for each offer: a button that takes it, and one that previews it."""
     playing = move.action and move.action.name, move.source_start, move.mirrored
-    shown = window_state().swap_on_show if audition.state.audition else None
+    shown = window_state().swap_on_show if session.audition else None
     for index, offer in enumerate(window_state().swaps):
         row = layout.row(align=True)
         button = row.operator(

@@ -10,8 +10,8 @@ from ..blender.properties.take import Take, TakeMove
 from ..blender.stubs import current_context
 from ..core.maths.series import Array
 from ..job.inputs.hearing import Song
+from ..job.session import session
 from ..job.tools.selection import selected_move
-from . import gestures
 from .bands import RULER, Band, View, bands_of
 from .drawing import boxes, tints
 
@@ -46,7 +46,7 @@ def draw_timeline() -> None:
     for label in bands.labels:
         frames = range(label.start, label.end + 1)
         _draw_named(view, frames, bands.of_labels, label.name, (*label.color, 1))
-    if ghost := gestures.state.ghost:
+    if ghost := session.ghost:
         band = bands.of_labels if ghost.is_label else bands.of_take
         _draw_named(view, ghost.frames, band, ghost.text, GHOST)
     gpu.state.blend_set("NONE")

@@ -30,7 +30,12 @@ _directions = lru_cache(2)(Directions.of_stored)
 def draw_trail(context: Context, rig: Object) -> None:
     """Draw in the viewport that Blender is drawing."""
     take = setup_of(rig).active_take
-    if take and take.trail and state_of(context.scene).show_overlays:
+    if (
+        take
+        and (take.directions or take.settings.ground)
+        and take.performance
+        and state_of(context.scene).show_overlays
+    ):
         _draw_take(context, take)
     for place in map(pin_of, places_of(context.scene, rig)):
         if place.handle and place.handle.visible_get():
@@ -41,15 +46,16 @@ def draw_trail(context: Context, rig: Object) -> None:
 
 
 def _draw_take(context: Context, take: Take) -> None:
-    trail, row = take.trail_arrays(), take.row_at(context.scene.frame_current)
+    trail, row = take.performed(), take.row_at(context.scene.frame_current)
     directions = _directions(take.directions)
     if directions.route is not None:
         route = directions.route
         _line(context, np.r_[route, route[: int(directions.closed)]], ROUTE, 1.5)
-    _line(context, trail["path"], tints(take.arrays()["along"]), 3)
-    colors = FEET[trail["feet"].astype(int) % len(FEET)]
-    colors[trail["frames"] > row, 3] = AHEAD_ALPHA
-    pixels, in_front = on_screen(context, trail["footfalls"].reshape(-1, 3))
+    _line(context, trail.path[: len(take.frames)], tints(take.arrays()["along"]), 3)
+    falls = trail.footfalls
+    colors = FEET[falls[:, 1].astype(int) % len(FEET)]
+    colors[falls[:, 0] > row, 3] = AHEAD_ALPHA
+    pixels, in_front = on_screen(context, falls[:, 2:])
     dots(context, pixels[in_front], colors[in_front], 4)
 
 

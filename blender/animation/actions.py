@@ -3,59 +3,56 @@
 from typing import cast
 
 import bpy
-import numpy as np
 from bpy.types import Action, ActionChannelbag, ActionKeyframeStrip, ActionSlot, FCurve
 
-from ...core.rig.layout import Track
+from ...core.bake.keys import keys_of
+from ...core.rig.layout import Address, Track
 from ..stubs import Owner, Owners
 from . import curves
 
 
-def write(
-    action: Action, owners: Owners, tracks: list[Track], start: int, loop: bool = False
-) -> None:
-    """Key tracks from frame `start`, in a slot for each owner, replacing what the action holds.
+def write(action: Action, owners: Owners, tracks: list[Track], start: int) -> None:
+    """Key tracks from frame `start`, in a slot for each owner, replacing what that holds."""
+    bags = {owner: bag_of(action, owners[owner]) for owner in {t.address[0] for t in tracks}}
+    for bag in bags.values():
+        bag.fcurves.clear()
+    for track, keys in zip(tracks, keys_of(tracks, start), strict=True):
+        curves.add_keys(new_curve(bags[track.address[0]], track), keys)
 
-    A loop's tracks end with the first frame of the next cycle. That key lies just past the
-    action's range, where it carries the velocity and the travel over the seam.
-    """
-    layer = action.layers[0] if action.layers else action.layers.new("Layer")
-    if not layer.strips:
-        layer.strips.new(type="KEYFRAME")
-    strip = _strip_of(action)
-    for bag in list(strip.channelbags):
-        strip.channelbags.remove(bag)
-    bags, groups = {}, {}
-    for track in tracks:
-        owner, path, index = track.address
-        if owner not in bags:
-            block = owners[owner]
-            slot = slot_written_for(action, block) or action.slots.new(block.id_type, block.name)
-            bags[owner] = ensure_bag(action, slot)
-        bag = bags[owner]
-        curve = bag.fcurves.new(path, index=index)
-        if track.group:
-            if (owner, track.group) not in groups:
-                groups[owner, track.group] = bag.groups.new(track.group)
-            curve.group = groups[owner, track.group]
-        if loop:
-            cycles = cast("bpy.types.FModifierCycles", curve.modifiers.new("CYCLES"))
-            if not path.endswith(("rotation_quaternion", "rotation_axis_angle")):
-                cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
-        _key(curve, track, start)
-    action.use_frame_range = loop
-    if loop:
-        action.frame_range = start, start + len(tracks[0].values) - 2
+
+def new_curve(bag: ActionChannelbag, track: Track) -> FCurve:
+    """An empty curve for a track, in its group."""
+    curve = bag.fcurves.new(track.address[1], index=track.address[2])
+    if track.group:
+        curve.group = bag.groups.get(track.group) or bag.groups.new(track.group)
+    return curve
 
 
 def bag_of(action: Action, owner: Owner) -> ActionChannelbag:
-    """The curves that `write` made for an owner."""
-    return _strip_of(action).channelbag(slot_written_for(action, owner))
+    """The curves that an action has for a data-block. A slot is made for it if need be."""
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    slot = slot_written_for(action, owner) or action.slots.new(owner.id_type, owner.name)
+    return cast("ActionKeyframeStrip", strip).channelbag(slot, ensure=True)
 
 
-def ensure_bag(action: Action, slot: ActionSlot) -> ActionChannelbag:
-    """A slot's curves in an action that has a strip, made if there are none."""
-    return _strip_of(action).channelbag(slot, ensure=True)
+def curves_for(action: Action, owners: Owners) -> dict[Address, FCurve]:
+    """All the curves that an action has for some data-blocks, muted ones too."""
+    return {
+        (number, curve.data_path, curve.array_index): curve
+        for number, owner in enumerate(owners)
+        if slot_written_for(action, owner)
+        for curve in bag_of(action, owner).fcurves
+    }
+
+
+def copied(action: Action, owners: Owners) -> Action:
+    """A copy whose slots have the present names of the data-blocks that they are for."""
+    copy = action.copy()
+    for owner in owners:
+        if slot := slot_written_for(action, owner):
+            copy.slots[slot.identifier].name_display = owner.name
+    return copy
 
 
 def assign(owner: Owner, action: Action | None, slot: ActionSlot | None) -> None:
@@ -72,28 +69,8 @@ def slot_written_for(action: Action, owner: Owner) -> ActionSlot | None:
     After a renaming, the only slot of the right type will do, except for one of many shape keys.
     """
     suitable = [slot for slot in action.slots if slot.target_id_type == owner.id_type]
-    for slot in suitable:
-        if slot.name_display == owner.name:
-            return slot
+    playing = [slot for slot in suitable if owner in slot.users()]
+    if found := playing or [slot for slot in suitable if slot.name_display == owner.name]:
+        return found[0]
     taken = owner.id_type == "KEY" and any(s.name_display in bpy.data.shape_keys for s in suitable)
     return suitable[0] if len(suitable) == 1 and not taken else None
-
-
-def _strip_of(action: Action) -> ActionKeyframeStrip:
-    return cast("ActionKeyframeStrip", action.layers[0].strips[0])
-
-
-def _key(curve: FCurve, track: Track, start: int) -> None:
-    values = track.values
-    needed = np.ones(len(values), bool)
-    if track.stepped or np.ptp(values) < 1e-6 * track.unit:
-        needed[1:-1] = track.stepped & (values[1:-1] != values[:-2])
-    frames = np.flatnonzero(needed)
-    keys = curve.keyframe_points
-    keys.add(len(frames))
-    keys.foreach_set("co", np.stack([frames + start, values[frames]], 1, dtype=np.float32).ravel())
-    if track.stepped:
-        keys.foreach_set("interpolation", np.full(len(frames), curves.CONSTANT, np.int32))
-    if len(frames) > 2:  # With a key in each frame, smoothing only triples the time.
-        curve.auto_smoothing = "NONE"
-    keys.handles_recalc()

@@ -78,9 +78,7 @@ def present_tracks(layout: Layout, owners: Owners) -> list[Track]:
     nodes |= {extra.address: extra.node for extra in layout.extras + layout.switches}
     tracks = []
     for (owner, path, index), node in nodes.items():
-        value = owners[owner].path_resolve(path)
-        value = value[index] if hasattr(value, "__len__") and not isinstance(value, str) else value
-        if not isinstance(value, str):
+        if isinstance(value := curves.value_of(owners[owner], path, index), int | float):
             group = layout.skeleton.names[node]
             tracks.append(Track((owner, path, index), group, np.array([value], float), node))
     return tracks
@@ -94,17 +92,6 @@ def by_path(clips: list[Curves]) -> Keyed:
             if not owner:
                 keyed.setdefault(path, []).append(curve)
     return keyed
-
-
-def restore(rig: Object, resting: Resting) -> None:
-    """Put back what takes have moved and the source does not key."""
-    for path, values in resting.items():
-        try:
-            vector = rig.path_resolve(path)
-        except ValueError:
-            continue
-        for index, value in values.items():
-            vector[int(index)] = value
 
 
 def _raw(node: Object | PoseBone) -> list[float]:
@@ -133,8 +120,9 @@ def _others(
     extras: list[Extra] = []
     switches: list[Extra] = []
     for address, curve in found.items():
-        owner, path, _ = address
-        value = None if owner == 0 and path in transforms else curves.value_of(owners[owner], curve)
+        owner, path, index = address
+        is_transform = owner == 0 and path in transforms
+        value = None if is_transform else curves.value_of(owners[owner], path, index)
         if value is None:
             continue
         node = bones.get(bone_path(path), 0)

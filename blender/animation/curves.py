@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Action, ActionSlot, FCurve
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
+from ...core.bake.keys import Keys
 from ...core.errors import MammError
 from ...core.maths.series import Array
 from ..stubs import Owner
@@ -22,6 +23,8 @@ STYLE = {
     "handle_right_type": AUTO_CLAMPED,
 }
 """What shapes the curve beside a key, and how a new key has it."""
+LOOKS = {"easing": 0, "type": 0, "back": 1.70158, "amplitude": 0.8, "period": 4.1}
+"""The rest of what a key has beside its points, likewise."""
 KEYS_PER_CALL = 30
 """Copying this many keys in bulk takes as long as one call, for one frame or one key."""
 FEW_FRAMES = 50
@@ -32,7 +35,12 @@ def curves_in(action: Action, slot: ActionSlot | None) -> list[FCurve]:
     """The curves of a slot that Blender plays."""
     bag = action_get_channelbag_for_slot(action, slot) if slot else None
     listed: Iterable[FCurve] = bag.fcurves if bag else ()
-    return [c for c in listed if not (c.mute or c.is_empty or (c.group and c.group.mute))]
+    return [curve for curve in listed if not (curve.is_empty or is_muted(curve))]
+
+
+def is_muted(curve: FCurve) -> bool:
+    """Whether a curve, or its group, is muted."""
+    return bool(curve.mute or (curve.group and curve.group.mute))
 
 
 def playing(owner: Owner) -> list[FCurve]:
@@ -56,7 +64,8 @@ def slot_for(action: Action, owner: Owner, preferred: str = "") -> ActionSlot | 
         return None
     fits = [
         sum(
-            c.data_path.startswith("pose.") and value_of(owner, c) is not None
+            c.data_path.startswith("pose.")
+            and value_of(owner, c.data_path, c.array_index) is not None
             for c in curves_in(action, s)
         )
         for s in suitable
@@ -69,11 +78,11 @@ def slot_for(action: Action, owner: Owner, preferred: str = "") -> ActionSlot | 
     return suitable[fits.index(max(fits))] if suitable else None
 
 
-def value_of(owner: Owner, curve: FCurve) -> object:
-    """The present value of the property that a curve animates, or None if there is none."""
+def value_of(owner: Owner, path: str, index: int) -> object:
+    """The present value of a property that can be animated, or None if there is none."""
     try:
-        value = owner.path_resolve(curve.data_path)
-        return value if isinstance(value, str | int | float) else value[curve.array_index]
+        value = owner.path_resolve(path)
+        return value if isinstance(value, str | int | float) else value[index]
     except (ValueError, IndexError, TypeError):
         return None
 
@@ -88,6 +97,60 @@ def key_values(curve: FCurve, name: str = "co") -> Array:
     values = np.empty(len(keys) * (1 + is_point), kind)
     keys.foreach_get(name, values)
     return values.reshape(-1, 2) if is_point else values
+
+
+def add_keys(curve: FCurve, keys: Keys) -> None:
+    """Give an empty curve some keys."""
+    if len(keys.points) > 2:  # With a key in each frame, smoothing only triples the time.
+        curve.auto_smoothing = "NONE"
+    _set_columns(curve, _columns(keys))
+
+
+def replace_keys(curve: FCurve, first: float, last: float, keys: Keys | None = None) -> None:
+    """Put some keys, or none, in the place of those from one frame to another.
+
+    Keys that were at the two ends keep their outer handles, so the curve beyond stays as it is.
+    """
+    times, given = key_values(curve)[:, 0], _columns(keys) if keys else {}
+    start, stop = np.searchsorted(times, first), np.searchsorted(times, last, "right")
+    count, columns = len(given.get("co", ())), {}
+    for name in ("co", "handle_left", "handle_right", *STYLE, *LOOKS):
+        old = key_values(curve, name)
+        new = np.empty((count, *old.shape[1:]), old.dtype)
+        if count:
+            new[:] = given.get(name, (STYLE | LOOKS).get(name, given["co"]))
+        if count and start < stop:
+            if name.startswith("handle_left") and times[start] == first:
+                new[0] = old[start]
+            if name.startswith(("handle_right", "interpolation")) and stop < len(times):
+                new[-1] = old[stop - 1]
+        columns[name] = np.concatenate([old[:start], new, old[stop:]])
+    curve.keyframe_points.clear()
+    _set_columns(curve, columns)
+
+
+def split(curve: FCurve, frame: int) -> None:
+    """Have a key at a frame. Blender shortens the handles beside it, so the shape stays."""
+    if frame not in key_values(curve)[:, 0]:
+        curve.keyframe_points.insert(frame, curve.evaluate(frame))
+
+
+def _columns(keys: Keys) -> dict[str, Array]:
+    """`key_values` for some keys, where they are not a new key's."""
+    columns, count = {"co": keys.points}, len(keys.points)
+    if keys.is_stepped:
+        columns["interpolation"] = np.full(count, CONSTANT, np.uint8)
+    for side, places in zip(("handle_left", "handle_right"), keys.handles or (), strict=False):
+        columns[f"{side}_type"] = np.full(count, FREE, np.uint8)
+        columns[side] = places.astype(np.float32)
+    return columns
+
+
+def _set_columns(curve: FCurve, columns: dict[str, Array]) -> None:
+    curve.keyframe_points.add(len(columns["co"]))
+    for name, values in columns.items():
+        curve.keyframe_points.foreach_set(name, values.ravel())
+    curve.keyframe_points.handles_recalc()
 
 
 def move_keys(curve: FCurve, keys: Array, rows: slice) -> None:
@@ -169,11 +232,11 @@ def frame_range(action: Action, curves: Iterable[FCurve]) -> tuple[float, float]
     return min((r[0] for r in ranges), default=0), max((r[1] for r in ranges), default=0)
 
 
-def fingerprint(curves: Iterable[FCurve]) -> bytes:
-    """A digest that changes whenever what these curves play does."""
+def fingerprint(curves: Iterable[FCurve]) -> str:
+    """A digest of what some curves play, whichever properties they play it on."""
     digest = hashlib.sha256()
     for curve in curves:
-        digest.update(repr((curve.data_path, curve.array_index, curve.extrapolation)).encode())
+        digest.update(repr((curve.array_index, curve.extrapolation)).encode())
         keys, kinds = key_values(curve), key_values(curve, "interpolation")
         digest.update(keys.tobytes() + kinds.tobytes())
         used, times = set(kinds.tobytes()), keys[:, 0]
@@ -187,4 +250,4 @@ def fingerprint(curves: Iterable[FCurve]) -> bytes:
             first, last = curve.range()[:]
             frames = np.linspace(2 * first - last - 50, 2 * last - first + 50, 600)
             digest.update(repr(list(map(curve.evaluate, frames.tolist()))).encode())
-    return digest.digest()
+    return digest.hexdigest()[:16]

@@ -46,7 +46,7 @@ def mechanisms_of(rig: Object, keyed: Keyed) -> list[Mechanism]:
         path, driver = curve.data_path, curve.driver
         holder, _, name = path.rpartition(".")
         is_transform = name in TRANSFORMS and holder == bone_path(path) and curve.id_data == rig
-        if curves.value_of(untyped(curve.id_data), curve) is None:
+        if curves.value_of(untyped(curve.id_data), curve.data_path, curve.array_index) is None:
             continue
         bone = rig.path_resolve(holder).name if is_transform and holder else ""
         targets = [target.id for variable in driver.variables for target in variable.targets]

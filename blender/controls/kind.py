@@ -1,15 +1,27 @@
 """What every kind of control is given, and what it gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from bpy.types import Object, Scene, UILayout
 
 from ...core import limits
 from ...core.body.source import Source
+from ...core.maths.series import Array
+from ...core.memo import Memo
 from ...core.model.control import Control
 from ...core.model.edit import Move
 from ..stubs import GroupMixin
+
+
+@dataclass(frozen=True)
+class Memos:
+    """What is slow to read, kept from one Align to the next."""
+
+    source: Memo[Source] = field(default_factory=Memo)
+    guide: Memo[Source] = field(default_factory=Memo)
+    """The rig whose motion is followed."""
+    sound: Memo[tuple[Array, float]] = field(default_factory=Memo)
 
 
 @dataclass(frozen=True)
@@ -19,6 +31,7 @@ class ControlContext:
     scene: Scene
     rig: Object
     source: Source
+    memos: Memos
     asked: range | None
     """The result's frames, where the user has set them."""
     usual: range | None = None

@@ -44,7 +44,9 @@ class MotionControl(Kind, bpy.types.PropertyGroup):
         if not played:
             raise MammError(f'"{action.name}" plays nothing on "{self.rig.name}". Choose its slot.')
         entry = Entry(action, played, curves.frame_range(action, played.values()))
-        guide = capture((self.rig,), [entry], Options(context.fps, shortest=4, feet=()), "control")
+        guide = capture(
+            (self.rig,), [entry], Options(context.fps, shortest=4, feet=()), context.memos.guide
+        )
         keyed = range(int(entry.whole_frames[0]), int(entry.whole_frames[-1]) + 1)
         frames = context.frames(keyed)
         return Reading(_as_played(guide, keyed, frames), frames, self.rig.name)

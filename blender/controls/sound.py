@@ -16,7 +16,7 @@ from ...core.model.control import Sound
 from ...core.model.rhythm import EARLY_SECONDS, Correction
 from .. import compat
 from ..stubs import untyped
-from .kind import ControlContext, Kind, Reading
+from .kind import ControlContext, Kind, Memos, Reading
 from .song import Corrections
 
 SILENCE = 1e-4
@@ -24,8 +24,6 @@ CANCELLED = 0.1
 """The share of the channels' power below which they cancel. Eight unrelated ones keep an eighth."""
 AROUND_SECONDS = 120
 """How much is heard on each side of the result, since a longer stretch gives a steadier beat."""
-
-_decoded: dict[object, tuple[Array, float]] = {}
 
 
 @dataclass(frozen=True)
@@ -102,9 +100,9 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
         placed = self.placement(context.scene, context.fps)
         frames = context.frames(placed.frames)
         name = placed.strip.name.rsplit(".", 1)[0]
-        return Reading(self.sound_in(frames, placed, context.fps), frames, name)
+        return Reading(self.sound_in(frames, placed, context.fps, context.memos), frames, name)
 
-    def sound_in(self, frames: range, placed: Placement, fps: float) -> Sound:
+    def sound_in(self, frames: range, placed: Placement, fps: float, memos: Memos) -> Sound:
         """What plays in some frames of the timeline, and around them."""
         strip = placed.strip
         if len(strip.retiming_keys):
@@ -121,7 +119,7 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
             if self.use_downbeat:  # Bars are counted from it, so it has to be heard.
                 stop = min(right, max(stop, self.downbeat + 1))
                 earliest = min(earliest, self.downbeat) if start - first < 1e-6 else earliest
-        heard, rate = _decode(strip, earliest, max(stop, start + 1 / fps))
+        heard, rate = _decode(strip, earliest, max(stop, start + 1 / fps), memos)
         lead_in, heard = np.split(heard, [round((start - earliest) * rate)])
         silent = round((start - first) * rate)
         needed = round(len(frames) / fps * rate) - silent
@@ -158,7 +156,7 @@ def _within(said: Correction, start: float, stop: float) -> Correction:
     return replace(said, told=said.told[part], numbers=said.numbers[part])
 
 
-def _decode(strip: SoundStrip, start: float, stop: float) -> tuple[Array, float]:
+def _decode(strip: SoundStrip, start: float, stop: float, memos: Memos) -> tuple[Array, float]:
     """Mono samples between two times in a strip's sound, and their rate."""
     sound = strip.sound
     if not sound:
@@ -169,17 +167,17 @@ def _decode(strip: SoundStrip, start: float, stop: float) -> tuple[Array, float]
     else:
         _check_present(path)
         stamp = path.stat().st_mtime_ns, path.stat().st_size
-    key = path, stamp, start, stop
-    if key not in _decoded:
+
+    def decode() -> tuple[Array, float]:
         layer = strip.id_data.view_layers[0]
         sound.update_tag()  # Packing does not, and the evaluated copy would still want the file.
         layer.update()
         factory = sound.evaluated_get(layer.depsgraph).factory
         rate = _sample_rate(factory, path)
         channels = factory.limit(start, stop).data()
-        _decoded.clear()
-        _decoded[key] = _mono(np.nan_to_num(channels, copy=False)), rate
-    return _decoded[key]
+        return _mono(np.nan_to_num(channels, copy=False)), rate
+
+    return memos.sound.get((path, stamp, start, stop), decode)
 
 
 def _mono(channels: Array) -> Array:

@@ -1,10 +1,13 @@
 """What a .blend and the preferences store."""
 
+from contextlib import ExitStack
+
 import bpy
 from bpy.props import PointerProperty
 from bpy.types import Object, PropertyGroup, Scene
 
 from ..controls import table
+from ..registering import add_classes, add_handler
 from ..stubs import untyped
 from . import constraints, migration, preferences, scene, settings, setup, source, take, version
 
@@ -27,28 +30,18 @@ LIST_OVERRIDE = ("USE_INSERTION", "NO_PROPERTY_NAME")
 """By name, Blender would confuse the items that share one, and lose them from the file."""
 
 
-def register() -> None:
-    """Register the property groups, each under `mamm` on its owner."""
+def register(undo: ExitStack) -> None:
+    """Register the property groups, each under `mamm` on its owner. Files outlast that."""
     for cls in CLASSES:
         _mark_as_settings(cls)
-        bpy.utils.register_class(cls)
+    add_classes(undo, CLASSES)
     for owner, cls in OWNERS.items():
         untyped(owner).mamm = PointerProperty(type=cls, override={"LIBRARY_OVERRIDABLE"})
-    bpy.app.handlers.save_pre.append(_before_saving)
-    migration.register()
+        undo.callback(delattr, owner, "mamm")
+    add_handler(undo, _before_saving, "save_pre")
+    migration.register(undo)
 
 
-def unregister() -> None:
-    """Unregister them. Files keep their values."""
-    migration.unregister()
-    bpy.app.handlers.save_pre.remove(_before_saving)
-    for owner in OWNERS:
-        del untyped(owner).mamm
-    for cls in reversed(CLASSES):
-        bpy.utils.unregister_class(cls)
-
-
-@bpy.app.handlers.persistent
 def _before_saving(*_: object) -> None:
     version.stamp()
     # Blender 5 drops an override's settings unless the linked rig has each group to compare them

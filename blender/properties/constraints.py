@@ -1,7 +1,5 @@
 """Pins and places, which live on timeline markers, and soft keyframes."""
 
-import json
-
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Action, Object, Scene, TimelineMarker
@@ -108,9 +106,7 @@ class SoftKeyframe(bpy.types.PropertyGroup):
             return
         try:
             clip = addressed(0, action, curves.slot_for(action, rig))
-            lines = stick_figures(
-                rig, clip, [self.source_frame], json.loads(setup_of(rig).resting)
-            )[0]
+            lines = stick_figures(rig, clip, [self.source_frame], setup_of(rig).rest_values())[0]
         except MammError:
             return  # Align reports it; an update callback cannot show a message.
         points = [(x, y, 0) for x, y in lines.reshape(-1, 2)]

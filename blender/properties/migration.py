@@ -1,34 +1,106 @@
-"""Brings takes of format 1 up to date. What they stored is added to, and never changed."""
+"""Brings older takes up to date. What they stored is added to, and never changed.
 
-from collections.abc import Callable
+Format 1 had only the record of source frames. Format 2 added moves, checksums, a trail and a line
+of notice. What format 3 adds needs the source, so a take gets that with its first update.
+"""
+
+import base64
+import json
+import re
+from contextlib import ExitStack
 from itertools import pairwise
 
 import bpy
 import numpy as np
 from bpy.types import Action
 
+from ...core.bake.notices import Notice
+from ...core.bake.performance import Performance
+from ...core.edit.diff import Remake
 from ...core.maths.series import Array, smooth
 from ...core.model.edit import UNBROKEN, Transition
+from ...core.rig.layout import Layout, Resting
+from ..animation.channels import Curves
+from ..animation.curves import is_muted
+from ..registering import add_handler, start_timer, stop_timer
+from ..write.ownership import Channel, Ownership, salt_of
 from .access import setup_of
-from .take import Take
+from .take import Take, packed
 
 FADE = Transition(4, 4)
 """Format 1 kept no transitions. This is about what its usual cross-fade was."""
 SMOOTHING_FRAMES = 2.0
 """Format 1 kept whole frames, and their rounding would play as a shudder."""
+FRAMED = re.compile(r"(The [^.]+?) in frames ([-\d, to]+(?: and later)?)\. (.+?\.)(?= The |$)")
+"""A notice of format 2: what is wrong, where, and what to do."""
 
 
-@bpy.app.handlers.persistent
 def upgrade_takes(*_: object) -> None:
     """Upgrade every take in the open file that needs it."""
     for rig in bpy.data.objects:
         if rig.type == "ARMATURE" and (rig.is_property_set("mamm") or rig.override_library):
             for take in setup_of(rig).takes:
                 if not take.sides and take.arrays():
-                    _upgrade(take)
+                    _find_moves(take)
+                if take.notice and not take.notices:
+                    take.notices = json.dumps([vars(n) for n in _notices(take)])
+                if take.trail and not take.performance:
+                    take.performance = packed(_performance(take).table)
+            if setup_of(rig).takes and setup_of(rig).bones == "{}":
+                setup_of(rig).note_bones()
 
 
-def _upgrade(take: Take) -> None:
+def ownership(take: Take, found: Curves, layout: Layout | None, resting: Resting) -> Ownership:
+    """What an older take owns: its source's channels, and any that a bake has added.
+
+    With no `layout` of that source, it owns all its curves.
+    """
+    bones, loop = take.settings.baked.names(), take.settings.loop
+    others = {e.address: e.node for e in layout.extras + layout.switches} if layout else {}
+    channels = {}
+    for address, curve in found.items():
+        _, path, index = address
+        rest, salt = resting.get(path, {}).get(str(index)), 0
+        if layout:
+            node, column = layout.cells.get(address, (others.get(address, 0), None))
+            name = layout.skeleton.names[node]
+            is_keyed = address in others if column is None else layout.keyed[node, column]
+            if not (is_keyed or rest is not None) or (node and bones and name not in bones):
+                continue
+            if is_keyed and not is_muted(curve):
+                rest, salt = (
+                    None,
+                    salt_of(f"{path}{index}" if column is None else f"{name}{column}"),
+                )
+        channels[address] = Channel(salt, 0, rest)
+    sums = np.frombuffer(base64.b64decode(take.checksums if layout else ""), np.uint32)
+    sums = sums.reshape(-1, len(take.frames)).sum(0, np.uint32)[: len(sums)]
+    return Ownership(range(take.frames.start, take.frames.stop + loop), channels, sums, {})
+
+
+def _notices(take: Take) -> list[Notice]:
+    """The parts of a line of notice that name frames. The next update finds the others afresh."""
+    found = []
+    for what, where, advice in FRAMED.findall(take.notice):
+        edges = np.array(re.findall(r"-?\d+", where), int).reshape(-1, 2) - take.frame_start
+        edges[-1, 1] = len(take.frames) - 1 if where.endswith("later") else edges[-1, 1]
+        spans = tuple((first, last + 1) for first, last in edges.tolist())
+        found.append(Notice(what, advice, spans, Remake.KEYS if "ground" in what else Remake.ROOT))
+    return found
+
+
+def _performance(take: Take) -> Performance:
+    """As much as a trail says: enough for the overlay."""
+    trail = {name: np.array(values) for name, values in json.loads(take.trail).items()}
+    feet, path = trail["feet"].astype(int), trail["path"]
+    known = Performance.blank(len(path) + take.settings.loop, feet.max(initial=-1) + 1)
+    path = np.resize(path, (len(known), 3))
+    known.root[:, :2], known.level[:] = path[:, :2], path[:, 2]
+    known.soles[trail["frames"].astype(int), feet] = trail["footfalls"].reshape(-1, 3)
+    return known
+
+
+def _find_moves(take: Take) -> None:
     record = take.arrays()
     clips, frames, along = (
         record["clips"].copy(),
@@ -104,23 +176,11 @@ def _length(take: Take, action: Action) -> float:
     return float(last - first + 1)
 
 
-def _handlers() -> tuple[list[Callable[..., None]], ...]:
-    return bpy.app.handlers.load_post, bpy.app.handlers.blend_import_post
-
-
-def register() -> None:
+def register(undo: ExitStack) -> None:
     """Upgrade what is open now, and whatever is opened, appended or linked later."""
-    for handlers in _handlers():
-        handlers.append(upgrade_takes)
+    add_handler(undo, upgrade_takes, "load_post", "blend_import_post")
     if hasattr(bpy.data, "objects"):
         upgrade_takes()
     else:  # Blender hides the file's data while it enables an add-on.
-        bpy.app.timers.register(upgrade_takes)
-
-
-def unregister() -> None:
-    """Stop."""
-    for handlers in _handlers():
-        handlers.remove(upgrade_takes)
-    if bpy.app.timers.is_registered(upgrade_takes):
-        bpy.app.timers.unregister(upgrade_takes)
+        start_timer(upgrade_takes)
+        undo.callback(stop_timer, upgrade_takes)

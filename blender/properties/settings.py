@@ -293,9 +293,9 @@ Settings.__annotations__.update(
 Snapshot = dict[str, Any]
 
 
-def snapshot(settings: Settings) -> Snapshot:
+def snapshot(settings: Settings, names: Iterable[str] = Settings.__annotations__) -> Snapshot:
     """Settings as plain values, which outlive an undo. Data-blocks become their session ids."""
-    return {name: plain(getattr(settings, name)) for name in Settings.__annotations__}
+    return {name: plain(getattr(settings, name)) for name in names}
 
 
 def recall(settings: PropertyGroup, values: Snapshot) -> None:

@@ -7,8 +7,9 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import Action
 
-from ..animation import actions, curves
-from ..animation.channels import restore
+from ...core.rig.layout import Resting, Track, bone_path, renamed
+from ..animation import actions, curves, posing, renames
+from ..animation.owners import owners_of
 from ..stubs import Owner, object_of
 from . import lists
 from .settings import Settings
@@ -27,6 +28,10 @@ def _activate_index(setup: "Setup", index: int) -> None:
         setup.play(setup.takes[index] if index >= 0 else None)
 
 
+def _path_of(bone: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(bone)}"]'
+
+
 class Setup(Settings, bpy.types.PropertyGroup):
     """`Object.mamm`."""
 
@@ -42,6 +47,7 @@ class Setup(Settings, bpy.types.PropertyGroup):
     side_index: IntProperty(name="Active Pair", description="The one that the minus button removes")
     keyframe_index: IntProperty(name="Active Keyframe", description="The one that is shown")
     resting: StringProperty(default="{}")
+    bones: StringProperty(default="{}", description="JSON: each name that a bone has had")
     seed_is_used: BoolProperty(description="Whether a take has been made since the seed was set")
 
     @property
@@ -84,12 +90,70 @@ class Setup(Settings, bpy.types.PropertyGroup):
         entry = next((e for e in self.originals if e.owner == owner), None) or self.originals.add()
         entry.owner, entry.action, entry.slot = owner, action, slot
 
+    def new_names(self) -> dict[str, str]:
+        """The present name of each bone that has had another."""
+        return renames.new_names(object_of(self), json.loads(self.bones))
+
+    def new_paths(self) -> dict[str, str]:
+        """The same, as data paths."""
+        return {_path_of(old): _path_of(new) for old, new in self.new_names().items()}
+
+    def note_bones(self) -> None:
+        """Remember the bones' names, so that a renaming can be followed."""
+        self.bones = json.dumps(renames.known_bones(object_of(self), json.loads(self.bones)))
+
+    def follow_renames(self, take: Take) -> None:
+        """Give a take's curves their bones' present names. Blender does so only while it plays."""
+        rig, paths = object_of(self), self.new_paths()
+        found = actions.curves_for(take.action, (rig,)) if paths and take.action.is_editable else {}
+        if any(bone_path(path) in paths for _, path, _ in found):
+            self.unshare(take)
+            for curve in actions.curves_for(take.action, (rig,)).values():
+                curve.data_path = renamed(curve.data_path, paths)
+
+    def unshare(self, take: Take) -> None:
+        """Give a take an action of its own, if another rig uses it too, as a duplicate does."""
+        rig, users = object_of(self), bpy.data.user_map(subset=[take.action])[take.action]
+        if any(user != rig and getattr(user, "type", "") == "ARMATURE" for user in users):
+            self.exchange(take, actions.copied(take.action, owners_of(rig)))
+            take.action.use_fake_user = True
+
+    def exchange(self, take: Take, action: Action) -> None:
+        """Put an action in the place of a take's, of which it is a copy or the original."""
+        for owner in owners_of(object_of(self)):
+            if owner.animation_data and owner.animation_data.action == take.action:
+                actions.assign(owner, action, actions.slot_written_for(action, owner))
+        take.action = action
+
+    def rest_values(self) -> Resting:
+        """What the channels that takes add hold without them, with the user's later changes."""
+        rig, paths, resting = object_of(self), self.new_paths(), Resting()
+        for path, values in json.loads(self.resting).items():
+            resting[renamed(path, paths)] = values
+        takes = [(take.action, take.frames) for take in self.takes] if resting else []
+        return posing.with_changes(rig, resting, takes)
+
+    def note_added(self, tracks: list[Track]) -> None:
+        """Remember what the channels held that some tracks key and the source does not."""
+        resting = json.loads(self.resting)
+        for track in (track for track in tracks if track.added is not None):
+            resting.setdefault(track.address[1], {}).setdefault(str(track.address[2]), track.added)
+        self.resting = json.dumps(resting)
+
+    def put_back(self) -> None:
+        """Give those channels their `rest_values`."""
+        resting = self.rest_values()
+        self.resting = json.dumps(resting)
+        posing.restore(object_of(self), resting)
+
     def play(self, take: Take | None) -> None:
         """Have a take play on the rig and its companions or, with None, the source."""
         owners = [entry.owner for entry in self.originals if entry.owner]
         for owner in owners:
             self.remember(owner)
-        restore(object_of(self), json.loads(self.resting))
+        self.put_back()
+        if take and take.action:
+            self.follow_renames(take)
         for owner in owners:
             slot = actions.slot_written_for(take.action, owner) if take and take.action else None
             if slot:

@@ -16,6 +16,7 @@ from ...core.errors import MammError
 from ..controls.song import tempo_property
 from ..stubs import Context, armature_of, object_of
 from . import lists
+from .access import setup_of
 
 
 class SourceClip(bpy.types.PropertyGroup):
@@ -100,12 +101,12 @@ class BoneChoice(bpy.types.PropertyGroup):
             if not collection:
                 raise MammError(f'There is no bone collection "{self.collection}". Choose another.')
             return tuple(sorted(bone.name for bone in collection.bones_recursive))
-        for bone in self.bones:
-            if bone.name not in armature.bones:
-                raise MammError(
-                    f'The rig has no bone "{bone.name}". Take it off the list in Bones.'
-                )
-        return tuple(bone.name for bone in self.bones)
+        renamed = setup_of(object_of(self)).new_names()
+        names = tuple(renamed.get(bone.name, bone.name) for bone in self.bones)
+        for name in names:
+            if name not in armature.bones:
+                raise MammError(f'The rig has no bone "{name}". Take it off the list in Bones.')
+        return names
 
 
 CLASSES = (SourceClip, Original, BoneName, BonePair, BoneChoice)

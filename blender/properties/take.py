@@ -1,5 +1,7 @@
 """What a take stores: its action, its edit, and how it came about."""
 
+import base64
+import io
 import json
 from functools import lru_cache
 from typing import NamedTuple
@@ -9,6 +11,8 @@ import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import Action
 
+from ...core.bake.notices import Notice
+from ...core.bake.performance import Performance
 from ...core.maths.series import Array
 from ...core.model.edit import Transition
 from .settings import Settings
@@ -75,6 +79,22 @@ def _arrays(record: str) -> dict[str, Array]:
     return {name: np.array(values) for name, values in json.loads(record).items()}
 
 
+def packed(values: Array) -> str:
+    """An array as text, in single precision."""
+    np.save(file := io.BytesIO(), values.astype(np.float32))
+    return base64.b64encode(file.getbuffer()).decode()
+
+
+def unpacked(text: str) -> Array:
+    """The inverse of `packed`."""
+    return np.asarray(np.load(io.BytesIO(base64.b64decode(text))), float)
+
+
+@lru_cache(2)
+def _performance(text: str) -> Performance:
+    return Performance(unpacked(text))
+
+
 class Take(bpy.types.PropertyGroup):
     """A result, and how it came about."""
 
@@ -89,12 +109,14 @@ class Take(bpy.types.PropertyGroup):
     record: StringProperty(default="{}")
     sides: StringProperty(description="For each frame, 1 where it is mirrored and 0 elsewhere")
     directions: StringProperty(description="JSON: its route, places and target, in the world")
-    trail: StringProperty(description="JSON: where it went, and its footfalls")
     notice: StringProperty(name="Notice", description="What could not be done, if anything")
-    checksums: StringProperty(description="Base64: a number for the baked keys of each frame")
-    digest: StringProperty(description="Of all that its solve was given, but for pins and locks")
-    feet_digest: StringProperty(description="Of what its source's feet did when it was baked")
+    notices: StringProperty(description="JSON: each part of that, and its frames")
+    performance: StringProperty(description="Its root motion and its foot plants")
+    inputs: StringProperty(description="JSON: a digest of each thing that it was made from")
+    channels: StringProperty(description="JSON: those that it owns, and the hand keys on them")
+    checksums: StringProperty(description="Base64: a number for their keys in each frame")
     keeps_track: BoolProperty(description="Whether a redo or an edit steered it onto an old track")
+    trail: StringProperty(description="JSON: where a take of format 2 went, and its footfalls")
 
     def source_frames(self) -> list[int]:
         """The heaviest source frame in each of the result's frames."""
@@ -132,11 +154,23 @@ class Take(bpy.types.PropertyGroup):
     @property
     def frames(self) -> range:
         """The frames of the timeline that it covers."""
-        return range(self.frame_start, self.frame_start + len(self.arrays()["frames"]))
+        return range(self.frame_start, self.frame_start + len(self.arrays().get("frames", ())))
 
-    def trail_arrays(self) -> dict[str, Array]:
-        """The trail, if it has one."""
-        return _arrays(self.trail or "{}")
+    def performed(self) -> Performance:
+        """Its performance, which must not be changed. An older take's is mostly unknown."""
+        if not self.performance:
+            return Performance.blank(len(self.frames) + self.settings.loop, 0)
+        return _performance(self.performance)
+
+    def warnings(self) -> tuple[Notice, ...]:
+        """Its notices, with frames counted from 0."""
+        stored = json.loads(self.notices or "[]")
+        return tuple(Notice(**n | {"spans": tuple(map(tuple, n["spans"]))}) for n in stored)
+
+    def set_warnings(self, notices: list[Notice]) -> None:
+        """The inverse of `warnings`."""
+        self.notices = json.dumps([vars(notice) for notice in notices])
+        self.notice = " ".join(notice.shifted(self.frame_start).line() for notice in notices)
 
     def arrays(self) -> dict[str, Array]:
         """The record. docs/architecture.md lists its entries."""

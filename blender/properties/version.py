@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .scene import SceneState
     from .setup import Setup
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def stamp() -> None:

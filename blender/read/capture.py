@@ -16,8 +16,9 @@ from ...core.body.limbs import Survey
 from ...core.body.soles import with_soles
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths import floor, heading
+from ...core.maths import heading, rotations
 from ...core.maths.series import Array, evenly
+from ...core.memo import Memo, digest
 from ...core.model import memory
 from ...core.model.motion import RATE
 from ...core.rig import continuity
@@ -26,7 +27,6 @@ from ...core.rig.mirror import Mirror
 from ...core.rig.recording import Recording
 from ...core.rig.skeleton import Pose
 from ...core.rig.table import Table
-from ..animation import curves
 from ..animation.channels import by_path, layout_of
 from ..animation.mechanisms import mechanisms_of
 from ..stubs import Owners
@@ -43,10 +43,7 @@ OPENING_SECONDS = 3.0
 """Enough of an action's start to see past a T-pose, and which way it sets off."""
 
 
-_kept: dict[str, tuple[bytes, Source]] = {}
-
-
-def capture(owners: Owners, entries: list[Entry], options: Options, role: str = "source") -> Source:
+def capture(owners: Owners, entries: list[Entry], options: Options, memo: Memo[Source]) -> Source:
     """Capture a rig (the first owner), or recall it if nothing that it came from has changed."""
     frames = sum(entry.frames[1] - entry.frames[0] + 1 for entry in entries) * (1 + options.mirror)
     advice = "Shorten the source's range."
@@ -55,17 +52,12 @@ def capture(owners: Owners, entries: list[Entry], options: Options, role: str = 
     limits.check(size, limits.BONE_FRAMES, "bones times frames", advice)
     memory.check(memory.CAPTURED * size, advice)
     layout = layout_of(owners, [entry.curves for entry in entries], options.resting)
-    key = fingerprint(owners[0], layout, entries, options)
-    if role not in _kept or _kept[role][0] != key:
-        _kept.pop(role, None)
+
+    def make() -> Source:
         with Evaluator(owners[0], layout, options.resting) as evaluator:
-            _kept[role] = key, _capture(evaluator, layout, entries, options)
-    return _kept[role][1]
+            return _capture(evaluator, layout, entries, options)
 
-
-def forget() -> None:
-    """Let go of every capture."""
-    _kept.clear()
+    return memo.get(fingerprint(owners[0], layout, entries, options), make)
 
 
 def _capture(
@@ -144,6 +136,7 @@ def _capture(
         start=start,
         first_world=opening.world[0, carriers.nodes],
         travels=travels,
+        digest=digest([(w.world, w.pose.extras, w.clip.weight) for w in wholes], matched),
         carried=carried,
         tied=influences.check_placing(evaluator, found, carriers, bones, (pose, world), travels),
     )
@@ -151,7 +144,7 @@ def _capture(
 
 def _opening(evaluator: Evaluator, anatomy: Anatomy, entry: Entry) -> Recording | None:
     """The first moments of an action whose start is trimmed off: takes still set off from there."""
-    first = curves.frame_range(entry.action, (c for at, c in entry.curves.items() if not at[0]))[0]
+    first = entry.version.first
     if first >= entry.frames[0] and not entry.left_out:
         return None
     last = min(first + OPENING_SECONDS * anatomy.fps, entry.frames[1])
@@ -171,7 +164,7 @@ def _too_short(entry: Entry, options: Options) -> MammError:
 
 
 def capture_extra(
-    rig: Object, source: Source, entry: Entry, mirrored: bool, resting: Resting, in_place: bool
+    rig: Object, source: Source, entry: Entry, mirrored: bool, resting: Resting
 ) -> Source:
     """Frames of any action, measured as the source's are, for a pin or a stored move to play."""
     anatomy = source.anatomy
@@ -180,30 +173,18 @@ def capture_extra(
         if mirrored:
             recording = recorder.mirrored(evaluator, source.mirror, recording)
     root = anatomy.root(recording) if source.travels else None
-    if root is not None and source.was_on_the_spot:
-        root = _on_root_bone(anatomy, recording, root)
-    if root is not None and in_place:
-        # Frames of a take that is in place already are measured from where that take stands.
-        away = np.abs(floor.as_complex(root - source.start)).max()
-        root = np.tile(source.start, (len(root), 1)) if away < anatomy.height / 4 else root
     frames, motion = anatomy.measure(recording, root)
-    return replace(
-        source,
-        clips=(recording.clip,),
-        motions=(motion,),
-        table=Table([frames], anatomy.fps),
-        start=anatomy.spot if root is None else root[0],
-    )
+    table = Table([frames], anatomy.fps)
+    return replace(source, clips=(recording.clip,), motions=(motion,), table=table)
 
 
-def _on_root_bone(anatomy: Anatomy, recording: Recording, body: Array) -> Array:
-    """The track that a bake keyed on the root bone, if the `body` keeps to that."""
-    if not (bone := anatomy.carriers.root):
-        return body
-    carried = recording.world[:, bone.node] @ np.linalg.inv(bone.world)
-    yaw = np.unwrap(np.angle(floor.as_complex(carried[:, :3, 0])))
-    root = floor.moved(floor.placement(floor.as_complex(carried[:, :3, 3]), yaw), anatomy.spot)
-    return root if np.abs(floor.as_complex(root - body)).max() < anatomy.height / 2 else body
+def hips_of(rig: Object, source: Source, entry: Entry, resting: Resting) -> Array:
+    """`Performance.hips`, as an action plays them."""
+    anatomy = source.anatomy
+    with Evaluator(rig, anatomy.layout, resting) as evaluator:
+        world = record(evaluator, anatomy.layout, entry, entry.whole_frames).world
+    hips = world[:, anatomy.carriers.nodes[anatomy.hips]]
+    return np.c_[hips[:, :3, 3], rotations.from_matrix(hips)]
 
 
 def _survey(recordings: list[Recording]) -> tuple[Pose, Array]:

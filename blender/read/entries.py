@@ -2,14 +2,17 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Action
 
+from ...core.edit.diff import Version
 from ...core.maths.series import Array
 from ...core.rig.layout import Resting
 from ...core.rig.mirror import Pairs
 from ..animation.channels import Curves
+from ..animation.curves import fingerprint, frame_range
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,12 @@ class Entry:
     weight: float = 1.0
     may_be_short: bool = False
     """Whether, if it is too short for the solver, it is kept at no weight for a label to play."""
+
+    @cached_property
+    def version(self) -> Version:
+        """Its action's keys as they are now."""
+        own = (curve for at, curve in self.curves.items() if not at[0])
+        return Version(fingerprint(self.curves.values()), *frame_range(self.action, own))
 
     @property
     def whole_frames(self) -> Array:

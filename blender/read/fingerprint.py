@@ -26,7 +26,7 @@ def fingerprint(rig: Object, layout: Layout, entries: list[Entry], options: Opti
     parts += [layout.unkeyed.tobytes(), layout.keyed.tobytes()]
     for entry in entries:
         parts += [entry.action.name, entry.action.session_uid, entry.frames, entry.left_out]
-        parts += [entry.weight, entry.may_be_short, curves.fingerprint(entry.curves.values())]
+        parts += [entry.weight, entry.may_be_short, entry.version, list(entry.curves)]
     if skeleton.needs_blender or rig.constraints or rig.parent or mechanisms.drivers_of(rig):
         parts += _mechanism(rig, layout)
     return repr(parts).encode()
@@ -43,6 +43,7 @@ def _mechanism(rig: Object, layout: Layout) -> Iterator[object]:
     for block in mechanisms.sources_of(read, rig):
         played = curves.playing(untyped(block)) if hasattr(block, "animation_data") else []
         yield block.name, curves.fingerprint(played), mechanisms.keyed_spans(block)
+        yield [curve.data_path for curve in played]
         yield from _settings(block, {curve.data_path for curve in played})
         if isinstance(block, Object) and not mechanisms.is_animated(block):
             posed: list[Object | PoseBone] = [block, *(block.pose.bones if block.pose else ())]

@@ -79,9 +79,7 @@ def check_placing(
     away = rotations.transform(
         size * np.array([2, 1, 0.0]), rotations.about(rotations.UP, np.ones(()))
     )
-    for node, anchor, space in zip(carriers.nodes, carriers.anchor, carriers.space, strict=True):
-        if anchor < 0:
-            skeleton.put(pose, node, np.linalg.inv(space) @ away @ world[:, node])
+    carriers.put(skeleton, pose, away @ world[:, carriers.nodes])
     differs = _differs(evaluator.world(pose), away @ world, size, TIED)
     differs &= np.isin(np.arange(len(skeleton)), bones)
     if not differs.any():

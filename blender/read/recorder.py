@@ -22,7 +22,9 @@ SEAM_SECONDS = 1.6
 def record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array) -> Recording:
     """The rig at some frames of an action."""
     pose, action = read_pose(layout, entry.curves, frames), entry.action
-    clip = Clip(action.name, action.session_uid, int(frames[0]), len(frames), 0, entry.weight)
+    clip = Clip(
+        action.name, action.session_uid, entry.version, int(frames[0]), len(frames), 0, entry.weight
+    )
     return Recording(clip, *evaluator.settled(pose))
 
 

@@ -12,8 +12,8 @@ from ...core.maths.series import Array
 from ...core.rig.layout import Address, Layout, Resting
 from ...core.rig.skeleton import Pose
 from ..animation import actions, curves, mechanisms
-from ..animation.channels import restore
 from ..animation.owners import owners_of
+from ..animation.posing import restore
 from ..stubs import armature_of, untyped
 
 SHAPE_KEYS = re.compile(r"(?:(.*shape_keys)\.)?(key_blocks\[.*)")

@@ -1,21 +1,12 @@
-"""Turns what the user placed in the world into a way and a ground, as plain data.
-
-To send a body somewhere:
-
-    source = source.travelling if there is a route or a place else source
-    way = way_of(source, route=points, places=[(frame, matrix, name)], start=standing(rig, source))
-    frames = timetable.natural_frames(way, source.motions, fps)  # If nothing else sets the length.
-    problem = Problem(source.motions, ..., way=way)
-    timetable.check_way(problem, first_frame)  # Refuses what cannot be done.
-    baked = bake(BakePlan(source, problem, ground=ground_of(mesh, depsgraph)), result)
-    baked.trail, baked.notice(first_frame)  # For an overlay, and a line for the user.
-"""
+"""Turns what the user placed in the world into a way and a ground, as plain data."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Depsgraph, Object
 
+from ...core.body.anatomy import Anatomy
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.maths import floor, heading, rotations
@@ -55,13 +46,12 @@ def way_of(
             raise MammError("The route has no length, as seen from above. Draw it on the floor.")
         if length > LONGEST_WAY:
             raise MammError(f"The route is {length:,.0f} body heights long. Check its scale.")
-    way = Way(
+    way = replace(
+        source.way,
         route=None if line is None else Route(line, closed),
         places=tuple(_place(frame, matrix, name, height) for frame, matrix, name in places),
         start=None if start is None else _place(0, start, "Start", height),
         target=None if target is None else _on_floor(target, height, "The target"),
-        front=source.front,
-        origin=tuple((source.start / (height, height, 1)).tolist()),
     )
     spots = [mark.position for mark in way.marks] + ([] if line is None else [line[0]])
     if spots and np.ptp(spots, axis=0).max() > LONGEST_WAY:
@@ -71,13 +61,19 @@ def way_of(
     return way
 
 
-def standing(rig: Object, source: Source) -> Array:
-    """The matrix of where a rig's body stands as it is posed now, with -Y to its front."""
-    anatomy, names = source.anatomy, source.anatomy.layout.skeleton.names
+def standing_now(rig: Object, anatomy: Anatomy) -> tuple[Array, float]:
+    """The placement of a rig's body as it is posed now, and the height of its lowest joint."""
+    names = anatomy.layout.skeleton.names
     joints = np.array([[rig.matrix_world @ rig.pose.bones[names[n]].tail for n in anatomy.body]])
-    x, y, yaw = heading.root_track(joints, anatomy.body_importance, anatomy.reference, 1)[0]
+    root = heading.root_track(joints, anatomy.body_importance, anatomy.reference, 1)[0]
+    return root, float(joints[..., 2].min())
+
+
+def standing(rig: Object, source: Source) -> Array:
+    """That as a matrix, with -Y to the body's front."""
+    (x, y, yaw), level = standing_now(rig, source.anatomy)
     turn = rotations.about(rotations.UP, np.array(yaw + source.front + np.pi / 2))
-    return rotations.transform(np.array([x, y, joints[..., 2].min()]), turn)
+    return rotations.transform(np.array([x, y, level]), turn)
 
 
 def ground_of(surface: Object, depsgraph: Depsgraph, level: float | None = None) -> Ground:

@@ -1,186 +1,245 @@
 """Puts newly baked frames into a take's action, and leaves the rest of it playing as it did."""
 
 from bisect import bisect_left
-from dataclasses import replace
-from itertools import groupby
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from typing import cast
 
-import bpy
 import numpy as np
-from bpy.types import Action, ActionChannelbag, FCurve, Object
+from bpy.types import Action, FCurve, FModifierCycles
 
-from ...core.maths.series import Array
-from ...core.rig.layout import UNCHANGED, Track
+from ...core.bake.keys import Keys, Thinning, keys_of
+from ...core.bake.pinning import EASE_SECONDS
+from ...core.edit.diff import Remake
+from ...core.maths.series import CONTEXT_ROWS, Array, reframed, rejoined, runs
+from ...core.rig.layout import UNCHANGED, Address, Track
 from ..animation import actions, curves
+from ..animation.channels import Curves
 from ..animation.curves import KeyCache
 from ..stubs import Owners
-from .carry import KEY_PROPERTIES, EarlierTake, is_muted, is_users
-from .thin import thin
+from . import turns
+from .ownership import HandKeys, Ownership
 
-TURN = 2 * np.pi
-ROTATIONS = "rotation_quaternion", "rotation_axis_angle", "rotation_euler"
-SAME_FORM = 0.1
-"""Values of a rotation that are this near each other cannot be two forms of it."""
+Pairs = list[tuple[Track, FCurve]]
+
+
+@dataclass(frozen=True)
+class Splice:
+    """Some baked frames, and their place in a take. Frames here are the timeline's."""
+
+    tracks: list[Track]
+    start: int
+    landmarks: Array
+    """A flag for each of the tracks' frames whose pose is pinned."""
+    frames: range
+    """The take's, and for a loop the next, whose key carries the velocity and the travel on."""
+    loop: bool
+    remake: Array
+    """A `Remake` for each of those."""
+    fps: float
+    tolerance: float | None
+    """To thin the keys, in radians."""
+
+    @property
+    def baked(self) -> range:
+        """The tracks' frames."""
+        return range(self.start, self.start + len(self.landmarks))
+
+    def thinning(self, rows: slice = slice(None)) -> Thinning | None:
+        """How the keys in some of those are thinned."""
+        return Thinning(self.tolerance, self.landmarks[rows]) if self.tolerance else None
 
 
 def splice(
-    action: Action,
-    owners: Owners,
-    tracks: list[Track],
-    frames: range,
-    joined: tuple[bool, bool],
-    earlier: EarlierTake,
-    thinning: tuple[Array, float] | None,
-    cache: KeyCache,
-) -> list[Track]:
-    """Replace the keys in some frames, and give the tracks that were written.
-
-    `joined` says, of the first frame and the last, whether the tracks have the take's own pose
-    there. `thinning` is the frames that must keep their keys, and the tolerance.
-    """
-    bags = {
-        owner: actions.bag_of(action, owners[owner]) for owner in {t.address[0] for t in tracks}
-    }
-    found = {
-        (owner, curve.data_path, curve.array_index): curve
-        for owner, bag in bags.items()
-        for curve in (bag.fcurves if bag else ())
-    }
-    pairs = []
-    for track in [*tracks, *_at_rest(tracks, earlier, len(frames))]:
-        bag, curve = bags.get(track.address[0]), found.get(track.address)
-        if bag and not curve and track.added is not None and np.ptp(track.values - track.added):
-            curve = _new_curve(bag, track, earlier)
-        elif not curve or curve.is_empty or is_muted(curve) or is_users(track, earlier):
-            continue
-        pairs.append((track, curve))
-    written, sparse = [], []
-    for _, group in groupby(pairs, lambda pair: pair[0].address[:2]):
-        for track, curve in _continued(list(group), frames, joined, cache):
-            written.append(track)
-            if not _set_values(curve, track, frames, not thinning, cache):
-                sparse.append((track, curve))
-    if sparse:
-        fresh, lacking = bpy.data.actions.new("Splice"), [track for track, _ in sparse]
-        try:
-            actions.write(fresh, owners, lacking, frames.start)
-            if thinning:
-                thin(fresh, owners, lacking, frames.start, *thinning)
-            for track, curve in sparse:
-                owner, path, index = track.address
-                new = actions.bag_of(fresh, owners[owner]).fcurves.find(path, index=index)
-                _merge(curve, new, frames)
-                cache.forget(curve)
-        finally:
-            bpy.data.actions.remove(fresh)
+    action: Action, owners: Owners, new: Splice, old: Ownership, kept: HandKeys, cache: KeyCache
+) -> Ownership:
+    """Write new keys into the channels that an action owns, around the `kept` hand keys."""
+    found, is_whole = actions.curves_for(action, owners), bool(new.remake.all())
+    rests = {at: channel.rest for at, channel in old.channels.items() if at in found}
+    bags = {n: actions.bag_of(action, owners[n]) for n in {at[0] for at in (*rests, *_of(new))}}
+    for address in list(rests):
+        if is_whole and address not in kept and _is_as_baked(found[address]):
+            cache.forget(found[address])
+            bags[address[0]].fcurves.remove(found.pop(address))
+            del rests[address]
+        elif old.frames != new.frames:
+            _trim(found[address], old.frames, new.frames)
+            cache.forget(found[address])
+    pairs = [(t, found[t.address]) for t in _with_rests(new, rests) if t.address in rests]
+    # Any other curve that is there is the user's. In a part of a take, so is one that is missing.
+    fresh = [t for t in new.tracks if t.address not in found and (is_whole or _is_added(t))]
+    whole = fresh if is_whole else [_still(t, len(new.frames)) for t in fresh]
+    for track, keys in zip(
+        fresh, keys_of(whole, new.frames.start, new.thinning() if is_whole else None), strict=True
+    ):
+        curve = found[track.address] = actions.new_curve(bags[track.address[0]], track)
+        curves.add_keys(curve, keys)
+        rests[track.address] = track.added
+        if not is_whole:
+            pairs.append((track, curve))
+        elif not (keys.handles or keys.is_stepped):
+            cache.note_plain(curve, keys.points)
+    pairs = [
+        (track, curve)
+        for track, curve in pairs
+        if (is_whole or not curves.is_muted(curve))
+        and not (track.address in kept and track.is_still)
+    ]
+    with _unmodified([curve for _, curve in pairs]):
+        for rows, group in _by_rows(pairs, new, kept, cache):
+            for start, stop in runs(rows):
+                _put(group, new, start, stop, cache)
+    for track, curve in pairs:
+        if _is_at_rest(track, curve, cache) and track.address not in kept:
+            cache.forget(curve)
+            bags[track.address[0]].fcurves.remove(found.pop(track.address))
+            del rests[track.address]
+    for number, bag in bags.items():
+        if number and not bag.fcurves:  # Or the take would keep a companion from its own action.
+            action.slots.remove(bag.slot)
+    if new.loop or is_whole or old.frames != new.frames:
+        _set_loop(action, {at: found[at] for at in rests}, new, cache)
     action.update_tag()
-    return written
+    return Ownership.of(found, rests, new.frames, kept, cache)
 
 
-def close_turns(action: Action, rig: Object, frames: range, cache: KeyCache) -> None:
-    """End a loop's Euler curves whole turns from their start, or each cycle would twist on."""
-    for curve in curves.curves_in(action, actions.slot_written_for(action, rig)):
-        if curve.data_path.endswith("rotation_euler") and curve.modifiers:
-            (start, first), (stop, last) = cache.of(curve)[[0, -1]].tolist()
-            miss = (first - last + np.pi) % TURN - np.pi
-            if (start, stop) == (frames.start, frames.stop) and abs(miss) > SAME_FORM:
-                key = curve.keyframe_points[-1]
-                key.co_ui.y += miss
-                cache.forget(curve)
+def _of(new: Splice) -> list[Address]:
+    return [track.address for track in new.tracks]
 
 
-def _at_rest(tracks: list[Track], earlier: EarlierTake, count: int) -> list[Track]:
-    """Tracks for what the take's bake added, and these frames have no need of."""
-    baked = {track.address for track in tracks}
+def _is_added(track: Track) -> bool:
+    return track.added is not None
+
+
+def _still(track: Track, count: int) -> Track:
+    return replace(track, values=np.full(count, track.added))
+
+
+def _is_as_baked(curve: FCurve) -> bool:
+    return not curves.is_muted(curve) and all(m.type == "CYCLES" for m in curve.modifiers)
+
+
+def _is_at_rest(track: Track, curve: FCurve, cache: KeyCache) -> bool:
+    """Whether a channel that a bake added has no more need of a curve."""
+    return (
+        track.added is not None
+        and np.abs(cache.of(curve)[:, 1] - track.added).max() <= UNCHANGED * track.unit
+        and _is_as_baked(curve)
+    )
+
+
+def _with_rests(new: Splice, rests: dict[Address, float | None]) -> list[Track]:
+    """The tracks, and one for each channel that an earlier bake added and these frames leave."""
+    baked = set(_of(new))
+    return new.tracks + [
+        Track(address, "", np.full(len(new.baked), rest), added=rest)
+        for address, rest in rests.items()
+        if rest is not None and address not in baked
+    ]
+
+
+def _trim(curve: FCurve, old: range, new: range) -> None:
+    """Take out the keys in the frames that a take no longer has."""
+    for edge, first, last in (
+        (new[0], old[0], min(old[-1], new[0] - 0.01)),
+        (new[-1], max(old[0], new[-1] + 0.01), old[-1]),
+    ):
+        if first <= last:
+            with _unmodified([curve]):
+                curves.split(curve, edge)
+            curves.replace_keys(curve, first, last)
+
+
+@contextmanager
+def _unmodified(some: list[FCurve]) -> Iterator[None]:
+    """Have curves evaluate as their keys say. A Noise modifier goes on over the new ones."""
+    modifiers = [m for curve in some for m in curve.modifiers if not m.mute and m.type != "CYCLES"]
+    for modifier in modifiers:
+        modifier.mute = True
+    try:
+        yield
+    finally:
+        for modifier in modifiers:
+            modifier.mute = False
+
+
+def _by_rows(
+    pairs: Pairs, new: Splice, kept: HandKeys, cache: KeyCache
+) -> list[tuple[Array, Pairs]]:
+    """The tracks' rows that are written, and for which. A hand key shields its whole property."""
+    remake = reframed(new.remake, new.frames, new.baked, Remake.NOTHING)
+    frames, shields = np.array(new.baked), dict[tuple[int, str], Array]()
+    for track, curve in (pair for pair in pairs if pair[0].address in kept):
+        # A key shapes its curve as far as the keys beside it.
+        times, keyed = np.r_[-np.inf, cache.of(curve)[:, 0], np.inf], kept[track.address]
+        firsts = times[np.searchsorted(times, keyed - 0.5) - 1].clip(min=keyed[0] - len(frames))
+        lasts = times[np.searchsorted(times, keyed + 0.5)]
+        near = np.searchsorted(firsts, frames, "right") > np.searchsorted(lasts, frames)
+        if new.loop:
+            near[[0, -1]] = near[[0, -1]].any()
+        name = track.address[:2]
+        shields[name] = shields.get(name, near) | near
+    groups: dict[tuple[int, str] | None, Pairs] = defaultdict(list)
+    for pair in pairs:
+        groups[pair[0].address[:2] if pair[0].address[:2] in shields else None].append(pair)
     return [
-        Track((0, path, int(index)), "", np.full(count, value), added=value)
-        for path, values in earlier.added.items()
-        for index, value in values.items()
-        if (0, path, int(index)) not in baked
+        (remake > (shields[name] * Remake.ROOT if name else Remake.NOTHING), group)
+        for name, group in groups.items()
     ]
 
 
-def _new_curve(bag: ActionChannelbag, track: Track, earlier: EarlierTake) -> FCurve:
-    curve = bag.fcurves.new(track.address[1], index=track.address[2])
-    curve.group = bag.groups.get(track.group) or bag.groups.new(track.group)
-    for frame in (earlier.frames[0], earlier.frames[-1] + earlier.loop):
-        curve.keyframe_points.insert(frame, track.added or 0)
-    if earlier.loop:
-        curve.modifiers.new("CYCLES")
-    return curve
+def _put(pairs: Pairs, new: Splice, start: int, stop: int, cache: KeyCache) -> None:
+    """Key some of the tracks' rows. Whatever gap is left to the keys beside them is eased away."""
+    first, last = max(start - CONTEXT_ROWS, 0), min(stop + CONTEXT_ROWS, len(new.baked))
+    around, joined = new.baked[first:last], np.array([start > first, stop < last])
+    values = np.array([track.values[first:last] for track, _ in pairs], float)
+    is_kept = (np.arange(first, last) < start) | (np.arange(first, last) >= stop)
+    # The frame on each side is keyed too, as it is, so that a sparse curve keeps its shape beyond.
+    rows = slice(start - joined[0], stop + joined[1])
+    inner, frames = slice(rows.start - first, rows.stop - first), new.baked[rows]
+
+    def wanted_now() -> Array:
+        beside, wanted = np.array(around)[is_kept].tolist(), values.copy()
+        wanted[:, is_kept] = [list(map(curve.evaluate, beside)) for _, curve in pairs]
+        return wanted
+
+    wanted = wanted_now()
+    is_apart = (np.abs(values - wanted) > turns.SAME_FORM).any(1)
+    apart = {pairs[number][0].address[:2] for number in np.flatnonzero(is_apart)}
+    for name in (name for name in apart if name[1].endswith(turns.ROTATIONS)):
+        numbers = [n for n, (track, _) in enumerate(pairs) if track.address[:2] == name]
+        parts = [pairs[number][1] for number in numbers]
+        values[numbers] = turns.continued(parts, values[numbers], around, frames, joined)
+        for curve in parts:
+            cache.forget(curve)
+    wanted, known = wanted_now() if apart else wanted, is_kept | new.landmarks[first:last]
+    eased = rejoined(values.T, wanted.T, known, EASE_SECONDS * new.fps).T
+    sparse = []
+    for (track, curve), stepped, smooth in zip(pairs, wanted, eased, strict=True):
+        row = (stepped if track.stepped else smooth)[inner]
+        if not _set_values(curve, row, UNCHANGED * track.unit, frames, not new.tolerance, cache):
+            sparse.append((replace(track, values=row), curve))
+    made = keys_of([track for track, _ in sparse], frames.start, new.thinning(rows))
+    for (_, curve), keys in zip(sparse, made, strict=True):
+        _merge(curve, keys, frames)
+        cache.forget(curve)
 
 
-def _continued(
-    group: list[tuple[Track, FCurve]], frames: range, joined: tuple[bool, bool], cache: KeyCache
-) -> list[tuple[Track, FCurve]]:
-    """One property's tracks, in the form that its curves have where the two meet.
-
-    A rotation has many forms. If the new frames spin once more than the old ones did, the keys
-    after them take another form too, which leaves their poses as they were.
-    """
-    path, axes = group[0][0].address[1], [track.address[2] for track, _ in group]
-    if not (path.endswith(ROTATIONS) and any(joined)):
-        return group
-    values = np.array([track.values for track, _ in group], float)
-    old = np.array([[curve.evaluate(f) for f in (frames[0], frames[-1])] for _, curve in group])
-    if np.abs(values[:, [0, -1]] - old)[:, joined].max() < SAME_FORM:
-        return group
-    forms, edge = _forms(path, axes), 0 if joined[0] else -1
-    scale, shift = _nearest(forms, values[:, edge], old[:, edge])
-    values = values * scale[:, None] + shift[:, None]
-    if all(joined):
-        scale, shift = _nearest(forms, old[:, -1], values[:, -1])
-        for (_, curve), times, plus in zip(group, scale, shift, strict=True):
-            if times != 1 or plus:
-                _reform(curve, frames[-1], times, plus)
-                cache.forget(curve)
-    return [(replace(t, values=row), c) for (t, c), row in zip(group, values, strict=True)]
-
-
-def _forms(path: str, axes: list[int]) -> list[tuple[Array, Array, Array]]:
-    """The scales and shifts that leave a rotation as it is, and which of its parts are angles."""
-    ones = np.ones(len(axes))
-    if path.endswith("rotation_quaternion"):
-        return [(sign * ones, 0 * ones, 0 * ones) for sign in (1, -1)]
-    if path.endswith("rotation_axis_angle"):
-        return [(sign * ones, 0 * ones, np.equal(axes, 0)) for sign in (1, -1)]
-    # Whichever axis is the middle one of the order, only its own flipped form will come near.
-    flipped = [(1 - 2 * np.equal(axes, middle), np.pi * ones, ones) for middle in axes]
-    return [(ones, 0 * ones, ones), *flipped * (len(axes) == 3)]
-
-
-def _nearest(
-    forms: list[tuple[Array, Array, Array]], values: Array, wanted: Array
-) -> tuple[Array, Array]:
-    choices = [
-        (scale, shift + angles * TURN * np.rint((wanted - values * scale - shift) / TURN))
-        for scale, shift, angles in forms
-    ]
-    return min(choices, key=lambda form: np.abs(values * form[0] + form[1] - wanted).max())
-
-
-def _reform(curve: FCurve, frame: int, scale: float, shift: float) -> None:
-    """Scale and shift a curve from one frame on."""
-    _split(curve, frame)
-    later = curves.key_values(curve)[:, 0] >= frame
-    for name in ("co", "handle_left", "handle_right"):
-        points = curves.key_values(curve, name)
-        points[later, 1] = points[later, 1] * scale + shift
-        curve.keyframe_points.foreach_set(name, points.ravel())
-
-
-def _split(curve: FCurve, frame: int) -> None:
-    """Have a key at a frame. Blender shortens the handles beside it, so the shape stays."""
-    if frame not in curves.key_values(curve)[:, 0]:
-        curve.keyframe_points.insert(frame, curve.evaluate(frame))
+def _merge(curve: FCurve, keys: Keys, frames: range) -> None:
+    for frame in (frames[0], frames[-1]):
+        curves.split(curve, frame)
+    curves.replace_keys(curve, frames[0], frames[-1], keys)
 
 
 def _set_values(
-    curve: FCurve, track: Track, frames: range, is_dense: bool, cache: KeyCache
+    curve: FCurve, values: Array, least: float, frames: range, is_dense: bool, cache: KeyCache
 ) -> bool:
     """The quick way, for a curve with a plain key in each frame, or still. Says if it served."""
-    keys, least = cache.of(curve), UNCHANGED * track.unit
-    if len(keys) <= 2:
-        both = np.concatenate([keys[:, 1], track.values])
+    keys = cache.of(curve)
+    if len(keys) == 2 and keys[0, 0] <= frames[0] and keys[1, 0] >= frames[-1]:
+        both = np.concatenate([keys[:, 1], values])
         if both.max() - both.min() <= least:
             return True
     first = bisect_left(keys[:, 0], frames.start)
@@ -188,29 +247,27 @@ def _set_values(
     is_dense = is_dense and np.array_equal(keys[rows, 0], np.arange(frames.start, frames.stop))
     if not (is_dense and cache.is_plain(curve, rows)):
         return False
-    changed = np.flatnonzero(np.abs(keys[rows, 1] - track.values) > least)
+    changed = np.flatnonzero(np.abs(keys[rows, 1] - values) > least)
     if len(changed):
         rows = slice(first + changed[0], first + changed[-1] + 1)
-        keys[rows, 1] = track.values[changed[0] : changed[-1] + 1]
+        keys[rows, 1] = values[changed[0] : changed[-1] + 1]
         curves.move_keys(curve, keys, rows)
     return True
 
 
-def _merge(curve: FCurve, new: FCurve, frames: range) -> None:
-    """Put one curve's keys among another's. The keys at the two ends keep their outer handles."""
-    for frame in (frames[0], frames[-1]):
-        _split(curve, frame)
-    first, last = np.searchsorted(curves.key_values(curve)[:, 0], (frames[0], frames[-1]))
-    merged = {}
-    for name in KEY_PROPERTIES:
-        old, inner = curves.key_values(curve, name), curves.key_values(new, name)
-        if name.startswith("handle_left"):
-            inner[0] = old[first]
-        if name.startswith("handle_right") or name == "interpolation":
-            inner[-1] = old[last]
-        merged[name] = np.concatenate([old[:first], inner, old[last + 1 :]])
-    curve.keyframe_points.clear()
-    curve.keyframe_points.add(len(merged["co"]))
-    for name, values in merged.items():
-        curve.keyframe_points.foreach_set(name, values.ravel())
-    curve.keyframe_points.handles_recalc()
+def _set_loop(action: Action, owned: Curves, new: Splice, cache: KeyCache) -> None:
+    """Have the curves repeat, or not. A loop's last key lies just past the action's range."""
+    for (_, path, _), curve in owned.items():
+        cycles = next((m for m in curve.modifiers if m.type == "CYCLES"), None)
+        if new.loop and not cycles:
+            added = cast("FModifierCycles", curve.modifiers.new("CYCLES"))
+            if not path.endswith(("rotation_quaternion", "rotation_axis_angle")):
+                added.mode_before = added.mode_after = "REPEAT_OFFSET"
+            curve.keyframe_points.handles_recalc()
+        elif cycles and action.use_frame_range and not new.loop:
+            curve.modifiers.remove(cycles)
+        if new.loop and path.endswith("rotation_euler") and turns.close_turns(curve, new.frames):
+            cache.forget(curve)
+    action.use_frame_range = new.loop
+    if new.loop:
+        action.frame_range = new.frames[0], new.frames[-2]

@@ -9,8 +9,8 @@ import numpy as np
 
 from ..body.source import Source
 from ..edit.playback import samples_of
-from ..maths import floor, heading
-from ..maths.series import Array, runs, smooth
+from ..maths import floor, heading, rotations
+from ..maths.series import Array, rejoined, smooth
 from ..model.problem import Pin, Problem
 from ..model.result import Result, Samples
 from ..rig.layout import Track
@@ -20,15 +20,13 @@ from ..rig.table import Frames
 from ..travel.gait import Gait
 from ..travel.ground import Ground
 from ..travel.travel import Travel, gait_of, is_steered, travel_of
-from . import pinning, placing, shortfalls
-from .following import travel_like
-from .footprints import footwork_like, sway_like
+from . import notices, pinning, placing
 from .legs import Legs
-from .planting import Footing
-from .shortfalls import Shortfall
+from .notices import Notice
+from .performance import Performance
+from .planting import FootLocking
 from .standing import stand
 from .terrain import survey
-from .trail import Trail, trail_of
 
 BEARING_FINENESS = 4
 """How much more finely the bones that place a foot are thinned, since their errors show as slip."""
@@ -36,6 +34,8 @@ LOOP_MARGIN_SECONDS = 3.0
 """Repeats baked on each side of a loop, long enough for easing and foot offsets to settle."""
 SWAY_SECONDS = 0.5
 """In place, what the root does more slowly than this is travel, and the rest is sway."""
+ROLL_SECONDS = 0.04
+"""The blur of a foot's contact, so that its roll from heel to toe is one footfall."""
 
 
 @dataclass(frozen=True)
@@ -49,14 +49,8 @@ class BakePlan:
     plant_feet: bool = True
     bones: tuple[str, ...] | None = None
     """The bones to key, or None for everything."""
-    start: Array | None = None
-    """Where the body sets off, if not where the source does. A way overrules it."""
     ground: Ground | None = None
     """What it stands on, if not the source's own level floor."""
-    follows: Source | None = None
-    """An earlier bake of the same moves, whose track is kept in place of any steering."""
-    footprints: Source | None = None
-    """Such a bake, whose feet are kept where they are in place of any planting."""
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -78,66 +72,85 @@ class BakePlan:
         asked = self.problem.settings.travel == "in-place"
         return self.source.travels and (asked or not self.whole_body)
 
+    def rejoining(self, root: Array) -> Problem:
+        """The problem, with a way through the rows of a root track that are not NaN."""
+        problem, source = self.problem, self.source
+        if np.isnan(root).all() or self.in_place or not (source.travels or problem.way):
+            return problem
+        way, track = problem.way or source.way, root / source.anatomy.units
+        return replace(problem, way=way.rejoining(track, problem.settings.loop))
+
 
 @dataclass(frozen=True)
 class Baked:
-    """A take's tracks, and what else its bake found."""
+    """A take's tracks, and what else its bake found. A loop's have the next cycle's first frame."""
 
     tracks: list[Track]
     landmarks: Array
     """The frames that thinning must keep."""
-    trail: Trail
-    shortfalls: tuple[Shortfall, ...]
-
-    def notice(self, first_frame: int) -> str:
-        """One line on what could not be done, or none. The take begins at `first_frame`."""
-        return " ".join(shortfall.line(first_frame) for shortfall in self.shortfalls)
+    performance: Performance
+    notices: list[Notice]
 
 
-def bake(plan: BakePlan, result: Result) -> Baked:
-    """The tracks of one take. A loop's have one frame more: the next cycle's first."""
+def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Baked:
+    """The tracks of one take, which keep to what is known of an earlier performance."""
     source, problem = plan.source, plan.problem
     anatomy, count, loop = source.anatomy, problem.frames, problem.settings.loop
+    kept = kept or Performance.blank(count + loop, len(anatomy.limbs))
     # A loop is baked in the middle of its own repeats, so that every step sees across the seam.
     margin = count * int(np.ceil(LOOP_MARGIN_SECONDS * problem.fps / count)) if loop else 0
     rows = np.arange(-margin, count + margin) % count
+    lap, keyed = slice(margin, margin + count), slice(margin, margin + count + loop)
     samples = samples_of(result, problem)
+    frames, held = _mixed(plan, samples[rows])
+    hips = frames.at[keyed, anatomy.hips].copy(), frames.turn[keyed, anatomy.hips].copy()
+    track = kept.root_under(*hips)
+    problem, is_kept = plan.rejoining(track), ~np.isnan(track[rows, 0])
     own, samples = gait_of(samples, problem), samples[rows]
-    frames, held = _mixed(plan, samples)
-    legs, lap = Legs(anatomy, frames), slice(margin, margin + count)
-    footing = footwork = terrain = None
+    legs, feet, terrain = Legs(anatomy, frames), None, None
     if plan.plant_feet and plan.whole_body and anatomy.limbs:
         speed = np.where(held, 1, (samples.speed * samples.weight).sum(1))
         # Played faster, a foot would creep faster; it keeps the source's pace.
         pace = np.minimum(speed, 1 if source.travels else np.inf)
-        footing = Footing(anatomy, frames, legs.points, pace, held)
-    followed = travel_like(plan.follows, frames, lap, own) if plan.follows else None
-    root, travel = _root(plan, own, followed, footing if source.travels else None, rows, margin)
-    steered = is_steered(problem) or bool(followed)
-    if footing:
-        footwork = footing.footwork(root, (samples.weight[:, 0] < 1) & ~held, steered)
+        feet = FootLocking(anatomy, frames, legs.points, pace, held)
+    root, travel = _root(source, problem, own, feet if source.travels else None, rows, margin)
+    steered = np.nan_to_num(kept.steered[rows], nan=is_steered(problem)) > 0
+    plants = np.zeros_like(kept.plants[rows])
+    if feet:
+        fading = (samples.weight[:, 0] < 1) & ~held
+        plants = feet.plants(root, fading, is_steered(problem), kept.plants[rows])
     if plan.in_place:
-        root = floor.moved(source.start, _sway(root, _solved(plan)[rows], problem.fps))
-    if plan.footprints and footing and footwork:
-        root = sway_like(plan.footprints, frames, lap, own) if plan.in_place else root
-        footwork = footwork_like(plan.footprints, footing, footwork, root, lap, bool(plan.ground))
+        sway = floor.between(smooth(root, SWAY_SECONDS * problem.fps), root)
+        root, wanted = floor.moved(source.start, sway), track[rows]
+        wanted[:, 2] = root[:, 2] + floor.wrapped(wanted[:, 2] - root[:, 2])
+        root = rejoined(root, wanted, is_kept, 2 * SWAY_SECONDS * problem.fps)
     if plan.ground and plan.whole_body:
-        terrain = survey(source, plan.ground, frames, legs.points, footwork, root, held)
-    points = stand(source, frames, legs, footwork, terrain, held, steered)
+        terrain = survey(source, plan.ground, frames, legs.points, plants, root, kept.level[rows])
+    points = stand(source, frames, legs, plants, terrain, held, steered)
     rise = terrain.rise if terrain else np.zeros(len(rows))
-
-    keyed = slice(margin, margin + count + loop)
     pose = placing.placed(source, frames, root, rise, plan.in_place)[keyed]
     if loop:
         stays = problem.settings.travel == "stay" or plan.in_place or not source.travels
         placing.close_loop(source, pose, travels_on=not stays)
-    faults = shortfalls.of_mirror(plan.clips, samples.clip[lap, 0], problem.fps)
-    faults += [Shortfall(line) for line in (source.carried, source.tied * source.travels) if line]
-    faults += shortfalls.of_ground(terrain, lap, problem.fps) if terrain else []
-    if not plan.in_place:
-        faults += _slides(plan, own, travel, footing, samples.clip[:, 0], root, points, rows, lap)
-    trail = trail_of(source, root[lap], rise[lap], points[lap], frames.contact[lap])
-    return Baked(_tracks(plan, pose), held[keyed], trail, tuple(faults))
+
+    made = Performance.blank(count + loop, len(anatomy.limbs))
+    made.root[:], made.level[:] = root[keyed], source.floor + rise[keyed]
+    made.steered[:], made.plants[:] = steered[keyed], plants[keyed]
+    made.hips[:, :3] = floor.to_world(made.root, hips[0][:, None].astype(float))[:, 0]
+    made.hips[:, 3:] = rotations.product(rotations.about(rotations.UP, made.root[:, 2]), hips[1])
+    made.soles[:] = _soles(source, root, rise, points, frames.contact)[keyed]
+
+    played, steering, slide = samples.clip[:, 0], travel.steering, None
+    found = [Notice(line) for line in (source.carried, source.tied * source.travels) if line]
+    found += notices.of_mirror(plan.clips, played[lap])
+    found += notices.of_ground(terrain, lap) if terrain else []
+    if feet and not plan.in_place:
+        calm = steering.strain[rows] <= 1 if steering else np.ones(len(rows), bool)
+        of_feet, slide = notices.of_feet(plan.clips, played, calm, feet, root, points, lap)
+        found += of_feet
+    if steering and not plan.in_place:
+        found += notices.of_steering(problem, own, travel, slide)
+    return Baked(_tracks(plan, pose), held[keyed], made, found)
 
 
 def still(source: Source, clip: int, time: float, root: Array) -> list[Track]:
@@ -161,30 +174,15 @@ def _mixed(plan: BakePlan, samples: Samples) -> tuple[Frames, Array]:
     return frames, pinning.hold(frames, pins, problem.fps)
 
 
-def _slides(
-    plan: BakePlan,
-    own: Gait,
-    travel: Travel,
-    footing: Footing | None,
-    played: Array,
-    root: Array,
-    points: Array,
-    rows: Array,
-    lap: slice,
-) -> list[Shortfall]:
-    """Where the feet slide or the steering shows, each laid to its own cause."""
-    problem, clips = plan.problem, plan.clips
-    if not footing:
-        return shortfalls.of_steering(problem, own, travel, None) if travel.steering else []
-    # A clip that skates even where it is hardly steered is to blame itself.
-    calm = np.where(travel.steering.strain[rows] <= 1, played, -1) if travel.steering else played
-    skidding = shortfalls.skidding(clips, calm, footing, root, points)
-    skids = np.isin(played[lap], skidding)
-    found = shortfalls.of_skids([clips[number].action for number in skidding], skids, problem.fps)
-    if travel.steering:
-        slip = footing.slide(root, points)[lap] * ~skids
-        found += shortfalls.of_steering(problem, own, travel, slip)
-    return found + shortfalls.of_stuck_legs(footing, root, points, lap)
+def _soles(source: Source, root: Array, rise: Array, points: Array, contact: Array) -> Array:
+    """`Performance.soles`, from the contact points as they are seen from the root."""
+    world, anatomy = floor.to_world(root, points.astype(float)), source.anatomy
+    soles = np.full((len(root), len(anatomy.limbs), 3), np.nan)
+    for foot, columns in enumerate(anatomy.limb_points):
+        down = smooth(contact[:, columns].max(1), ROLL_SECONDS * anatomy.fps) > 0.5
+        stood = world[down][:, columns]
+        soles[down, foot] = np.c_[stood[..., :2].mean(1), stood[..., 2].min(1) + rise[down]]
+    return soles
 
 
 def _tracks(plan: BakePlan, pose: Pose) -> list[Track]:
@@ -200,54 +198,27 @@ def _tracks(plan: BakePlan, pose: Pose) -> list[Track]:
 
 
 def _root(
-    plan: BakePlan,
-    own: Gait,
-    followed: Travel | None,
-    footing: Footing | None,
-    rows: Array,
-    margin: int,
+    source: Source, problem: Problem, own: Gait, feet: FootLocking | None, rows: Array, margin: int
 ) -> tuple[Array, Travel]:
     """The body's placement in the world in each row, and the travel that gives it."""
-    problem, size = plan.problem, np.array([plan.source.anatomy.height] * 2 + [1])
+    units = source.anatomy.units
 
     def in_world(travel: Travel) -> Array:
-        track = floor.track(travel.steps[rows] * size)
-        start, origin = plan.source.start, heading.setting_off(track[margin:], problem.fps)
+        track = floor.track(travel.steps[rows] * units)
+        start, origin = source.start, heading.setting_off(track[margin:], problem.fps)
         if travel.first is not None:
-            start, origin = travel.first * size, track[margin]
-        elif plan.start is not None:
-            start, origin = plan.start, track[margin]
+            start, origin = travel.first * units, track[margin]
         return floor.moved(start, floor.between(origin, track))
 
-    if followed:
-        return in_world(followed), followed
     if not is_steered(problem):
         travel = travel_of(own, problem)
-        return footing.steadied(in_world(travel)) if footing else in_world(travel), travel
-    if footing:  # Before steering, or the root would take it for slip and undo it.
-        root = footing.steadied(in_world(Travel(own.steps))) / size
+        return feet.steadied(in_world(travel)) if feet else in_world(travel), travel
+    if feet:  # Before steering, or the root would take it for slip and undo it.
+        root = feet.steadied(in_world(Travel(own.steps))) / units
         steps = np.concatenate([own.steps[:1], floor.between(root[:-1], root[1:])])
         own = replace(own, steps=steps[margin : margin + problem.frames])
     travel = travel_of(own, problem)
     return in_world(travel), travel
-
-
-def _solved(plan: BakePlan) -> Array:
-    """A flag for each frame that is not in a range kept from another action."""
-    solved = np.ones(plan.problem.frames, bool)
-    for pin in plan.problem.pins:
-        if pin.clip >= len(plan.source.clips) and pin.length > 1:
-            solved[pin.frame : pin.frame + pin.length] = False
-    return solved
-
-
-def _sway(root: Array, solved: Array, fps: float) -> Array:
-    """What is left of a track without its travel. Kept frames have their own sway already."""
-    sway = np.zeros_like(root)
-    for start, stop in runs(solved):
-        stretch = slice(max(start - 1, 0), stop)
-        sway[stretch] = floor.between(smooth(root[stretch], SWAY_SECONDS * fps), root[stretch])
-    return sway
 
 
 def _pinned_frames(plan: BakePlan, pin: Pin) -> Frames:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..maths import rotations
-from ..maths.series import Array, ease, runs
+from ..maths.series import Array, ease
 from ..rig.table import AIRBORNE_WEIGHT, CONTACT_FIELDS, ROTATIONS, Frames
 
 EASE_SECONDS = 0.4
@@ -22,10 +22,6 @@ def hold(frames: Frames, pins: list[tuple[int, Frames]], fps: float) -> Array:
             (edge, pin_row, *_easing(held, edge, direction, reach))
             for edge, pin_row, direction in ((start, 0, -1), (stop - 1, -1, 1))
         ]
-        for edge, pin_row, rows, share in sides:
-            # Or feet that are eased up to a hill's height would be taken to hover.
-            higher = exact.points[pin_row, :, 2] - frames.points[edge, :, 2]
-            frames.rise[rows] += np.outer(share, higher) * (frames.contact[rows] + AIRBORNE_WEIGHT)
         stride = frames.slide[start] / (frames.contact[start, :, None] + AIRBORNE_WEIGHT)
         for name, wanted in vars(exact).items():
             values = getattr(frames, name)
@@ -43,17 +39,6 @@ def hold(frames: Frames, pins: list[tuple[int, Frames]], fps: float) -> Array:
         # The step into a pin is that of the frames before it, which are eased to meet it.
         frames.slide[start] = stride * (frames.contact[start, :, None] + AIRBORNE_WEIGHT)
     return held
-
-
-def eased_out(values: Array, held: Array, fps: float) -> Array:
-    """A change that some held frames have in them already: what `hold` left of it to be made."""
-    left = values.copy()
-    for start, stop in runs(held):
-        for edge, direction in ((start, -1), (stop - 1, 1)):
-            rows, share = _easing(held, edge, direction, round(EASE_SECONDS * fps))
-            left[rows] -= np.multiply.outer(share, values[edge])
-        left[start:stop] = 0
-    return left
 
 
 def _easing(held: Array, edge: int, direction: int, reach: int) -> tuple[Array, Array]:

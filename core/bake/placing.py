@@ -18,19 +18,16 @@ def placed(source: Source, frames: Frames, root: Array, rise: Array, in_place: b
     world = rotations.transform(at, turn, frames.size)
     pose = Pose(frames.location, frames.rotation, frames.scale, frames.extras, frames.switches)
 
-    spaces = list(carriers.space)
+    carried = None
     if (bone := carriers.root) and source.was_on_the_spot:
         moved = floor.moved(root, floor.between(source.anatomy.spot, np.zeros(3)))
         turn = rotations.about(rotations.UP, moved[:, 2])
         carried = rotations.transform(np.c_[moved[:, :2], rise], turn)
         skeleton.put(pose, bone.node, np.linalg.inv(bone.space) @ carried @ bone.world)
-        for column in np.flatnonzero(bone.riders & (carriers.anchor < 0)):
-            spaces[column] = carried @ spaces[column]
-    for column, (node, anchor) in enumerate(zip(carriers.nodes, carriers.anchor, strict=True)):
-        if in_place and carriers.stage[node]:
-            world[:, column] = source.first_world[column]
-        space = spaces[column] if anchor < 0 else world[:, anchor] @ spaces[column]
-        skeleton.put(pose, node, np.linalg.inv(space) @ world[:, column])
+    if in_place:
+        is_stage = carriers.stage[carriers.nodes]
+        world[:, np.flatnonzero(is_stage)] = source.first_world[is_stage]
+    carriers.put(skeleton, pose, world, carried)
     return pose
 
 

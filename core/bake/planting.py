@@ -12,7 +12,7 @@ import numpy as np
 from ..body.anatomy import Anatomy
 from ..maths import floor
 from ..maths.banded import solve_series
-from ..maths.series import Array, smooth
+from ..maths.series import Array, rejoined, smooth
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
 
@@ -37,17 +37,7 @@ MOST_TWIST = 0.6
 
 
 @dataclass(frozen=True)
-class Footwork:
-    """How each foot is moved from where the mixed frames have it, as seen from the root."""
-
-    shift: Array
-    """(frames, limbs, 3), at the ankle."""
-    twist: Array
-    """(frames, limbs): a turn about the vertical."""
-
-
-@dataclass(frozen=True)
-class Footing:
+class FootLocking:
     """The feet of some mixed frames, to be held on the floor wherever the root goes."""
 
     anatomy: Anatomy
@@ -94,17 +84,20 @@ class Footing:
     def steadied(self, root: Array) -> Array:
         """The root, with its share of the offsets."""
         held, fps = self.held, self.anatomy.fps
-        in_range = 1e9 * (held & (np.roll(held, 1) | np.roll(held, -1)))
+        in_range = held & (np.roll(held, 1) | np.roll(held, -1))
         slip, grip = _mean(self.slip(root, self.points), self.grip)
-        shift = _offsets(slip, grip, in_range, ROOT_SECONDS * fps, ROOT_FIRMNESS)
-        shift = smooth(shift, fps / 20) * (in_range == 0)
+        shift = _offsets(slip, grip, in_range, 0.0, ROOT_SECONDS * fps, ROOT_FIRMNESS)
+        shift = smooth(shift, fps / 20) * ~in_range
         return floor.placement(floor.as_complex(root) + shift, root[:, 2])
 
-    def footwork(self, root: Array, fading: Array, is_steered: bool) -> Footwork:
-        """The legs' share. A foot may take a step in `fading` frames, or to follow steering."""
-        anatomy, held, points = self.anatomy, self.held, self.points
-        slip, grip = self.slip(root, points), self.grip
-        facing, anchored = np.exp(1j * root[:, 2:]), held * 1e9
+    def plants(self, root: Array, fading: Array, is_steered: bool, kept: Array) -> Array:
+        """The legs' share, as `Performance.plants`, around the `kept` ones that are not NaN.
+
+        A foot may take a step in `fading` frames, or to follow steering.
+        """
+        anatomy, points, known = self.anatomy, self.points, ~np.isnan(kept[:, 0, 0])
+        slip, grip, held = self.slip(root, points), self.grip, self.held | known
+        facing, kept = np.exp(1j * root[:, 2]), np.nan_to_num(kept)
         memory, height = LEG_SECONDS * anatomy.fps, anatomy.height
         by_foot = zip(*(_mean(slip[:, c], grip[:, c]) for c in anatomy.limb_points), strict=True)
         foot_slip, foot_grip = (np.stack(values, 1) for values in by_foot)
@@ -112,23 +105,23 @@ class Footing:
         steps.add_in_transitions(fading[1:])
         if is_steered:
             steps.add_while_standing()
-        shifts, twists = [], []
+        plants = np.empty_like(kept)
         for foot, columns in enumerate(anatomy.limb_points):
             own_slip, own_grip = slip[:, columns], grip[:, columns] * steps.kept[:, foot, None]
-            arms = floor.as_complex(points[:, columns] - points[:, columns[:1]]) * facing
+            arms = floor.as_complex(points[:, columns] - points[:, columns[:1]]) * facing[:, None]
             turning = _twist_slip(own_slip, own_grip, arms[1:], height)
-            twist = _offsets(*turning, anchored, memory, FIRMNESS)
+            twist = _offsets(*turning, held, kept[:, foot, 3], memory, FIRMNESS)
             twist = MOST_TWIST * np.tanh(twist / MOST_TWIST)
             swung = np.diff(arms * (np.exp(1j * twist[:, None]) - 1), axis=0)
-            shift = _offsets(*_mean(own_slip - swung, own_grip), anchored, memory, FIRMNESS)
+            moving, fixed = _mean(own_slip - swung, own_grip), floor.as_complex(kept[:, foot])
+            shift = _offsets(*moving, held, fixed * facing, memory, FIRMNESS)
             most = max(MOST_REACH * height, LEG_REACH * sum(anatomy.limbs[foot].segments))
             reach = np.maximum(np.abs(shift) / most, 1e-9)
-            shift = shift / facing[:, 0] / (1 + reach**4) ** 0.25
-            lift = _lift(anatomy, self.frames, columns, points[:, columns, 2]) * ~held
+            shift = shift / facing / (1 + reach**4) ** 0.25
+            lift = _lift(anatomy, self.frames, columns, points[:, columns, 2]) * ~self.held
             lift[1:] += steps.lift[:, foot]
-            shifts.append(np.c_[shift.real, shift.imag, lift])
-            twists.append(twist)
-        return Footwork(np.stack(shifts, 1), np.stack(twists, 1))
+            plants[:, foot] = np.c_[shift.real, shift.imag, lift, twist]
+        return rejoined(plants, kept, known, 2 * memory)
 
 
 def _lift(anatomy: Anatomy, frames: Frames, columns: Array, heights: Array) -> Array:
@@ -161,7 +154,14 @@ def _twist_slip(slip: Array, grip: Array, arms: Array, height: float) -> tuple[A
     return turn, leverage / (leverage + least * 4)
 
 
-def _offsets(slip: Array, grip: Array, anchored: Array, memory: float, firmness: float) -> Array:
-    """Offsets e that minimise firmness grip |de - slip|^2 + |de|^2 + |e / memory|^2."""
-    pull = np.r_[0, firmness * grip * slip, 0]
-    return solve_series(1 + firmness * grip, memory**-2 + anchored, pull[:-1] - pull[1:])
+def _offsets(
+    slip: Array, grip: Array, held: Array, fixed: Array | float, memory: float, firmness: float
+) -> Array:
+    """Offsets e that minimise firmness grip |de - slip|^2 + |de|^2 + |e / memory|^2.
+
+    Where they are `held`, they are `fixed`.
+    """
+    pull, anchored = np.r_[0, firmness * grip * slip, 0], 1e9 * held
+    return solve_series(
+        1 + firmness * grip, memory**-2 + anchored, anchored * fixed - np.diff(pull)
+    )

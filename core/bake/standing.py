@@ -8,7 +8,6 @@ from ..maths import floor, rotations
 from ..maths.series import Array, ease, smooth
 from ..rig.table import Frames
 from .legs import STRAIGHTEST, Legs
-from .planting import Footwork
 from .terrain import Terrain
 
 SPARE_SHARE = 0.7
@@ -27,18 +26,16 @@ def stand(
     source: Source,
     frames: Frames,
     legs: Legs,
-    footwork: Footwork | None,
+    plants: Array,
     terrain: Terrain | None,
     held: Array,
-    is_steered: bool,
+    steered: Array,
 ) -> Array:
     """Correct `frames` in place, and give where their contact points then are."""
     anatomy = source.anatomy
-    if not (footwork or terrain):
+    if not (plants.any() or terrain):
         return legs.points
-    shape = len(frames), len(anatomy.limbs)
-    goal = legs.ankles + (footwork.shift if footwork else 0.0)
-    turn = rotations.about(rotations.UP, footwork.twist if footwork else np.zeros(shape))
+    goal, turn = legs.ankles + plants[..., :3], rotations.about(rotations.UP, plants[..., 3])
     arms = [
         legs.points[:, columns] - legs.points[:, columns[:1]] for columns in anatomy.limb_points
     ]
@@ -49,10 +46,10 @@ def stand(
         leaning = rotations.rotate(terrain.tilt, raised) - raised
         goal[..., 2] += terrain.lift - leaning[..., 2]
         turn, lean = rotations.product(terrain.tilt, turn), terrain.lean[:, None]
-        _move_body(anatomy, frames, terrain.lean, terrain.settle, source.floor)
+        _move_body(anatomy, frames, terrain.lean, np.zeros(len(frames)), source.floor)
         legs = Legs(anatomy, frames)
-    if anatomy.limbs and (terrain or is_steered):
-        free = _free(held, anatomy.fps)
+    if anatomy.limbs and (terrain or steered.any()):
+        free = _free(held if terrain else held | ~steered, anatomy.fps)
         for foot, columns in enumerate(anatomy.limb_points):
             last = -1 - anatomy.limbs[foot].on_skin
             toe = rotations.rotate(turn[:, foot], arms[foot][:, last])

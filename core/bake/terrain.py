@@ -9,11 +9,9 @@ from ..body.source import Source
 from ..errors import MammError
 from ..maths import floor, rotations
 from ..maths.banded import solve_series
-from ..maths.series import Array, runs, smooth
+from ..maths.series import Array, minmod, smooth
 from ..rig.table import Frames
 from ..travel.ground import Ground, highest_within
-from .pinning import eased_out
-from .planting import Footwork
 
 HIGHEST_STEP = 0.35
 """In body heights. A surface higher above the last is overhead, or a wall that is not climbed."""
@@ -37,8 +35,6 @@ class Terrain:
 
     rise: Array
     """(frames,): how far the whole rig is raised."""
-    settle: Array
-    """(frames,): how far the body then moves up, or down, from that."""
     lean: Array
     """(frames, 4): the body's turn about its spot on the floor. Only a long body has much."""
     lift: Array
@@ -56,31 +52,29 @@ def survey(
     ground: Ground,
     frames: Frames,
     points: Array,
-    footwork: Footwork | None,
+    plants: Array,
     root: Array,
-    held: Array,
+    before: Array,
 ) -> Terrain:
-    """The terrain under a root track, for contact `points` that `footwork` is about to move."""
+    """The terrain under a root track, for contact `points` that `plants` are about to move.
+
+    `before` is the level that an earlier bake found in each frame, or NaN.
+    """
     anatomy, fps = source.anatomy, source.anatomy.fps
     step = HIGHEST_STEP * anatomy.height
     under = _under_body(ground, root, source.floor if ground.level is None else ground.level, step)
     is_off = np.isnan(under)
-    if is_off.all():
+    under = np.where(is_off, before, under)
+    if not (known := ~np.isnan(under)).any():
         raise MammError("The body is never over the ground. Move the mesh under it, or the route.")
-    under = np.interp(np.arange(len(root)), np.flatnonzero(~is_off), under[~is_off])
+    under = np.interp(np.arange(len(root)), np.flatnonzero(known), under[known])
     is_sheer = np.abs(np.diff(under, prepend=under[0])) > step
     lift, slope = np.zeros((len(root), 0)), np.zeros((len(root), 0), complex)
     rise, lean = smooth(under, BODY_SECONDS * fps) - source.floor, np.zeros(len(root), complex)
     if anatomy.limbs:
-        lift, slope = _under_feet(source, ground, frames, points, footwork, root, under)
+        lift, slope = _under_feet(source, ground, frames, points, plants, root, under)
         rise, lean = _carried(anatomy, frames, lift)
-    # Frames that are kept from a take stand on the ground already.
-    lowest = (points if anatomy.limbs else frames.at)[..., 2].min(1) - source.floor
-    kept = _stand_already(held, lowest, rise)
-    body, lean, lift, slope = (eased_out(part, kept, fps) for part in (rise, lean, lift, slope))
-    return Terrain(
-        rise, body - rise, _onto(lean), lift - rise[:, None], _onto(slope), is_off, is_sheer
-    )
+    return Terrain(rise, _onto(lean), lift - rise[:, None], _onto(slope), is_off, is_sheer)
 
 
 def _under_body(ground: Ground, root: Array, level: float, step: float) -> Array:
@@ -98,7 +92,7 @@ def _under_feet(
     ground: Ground,
     frames: Frames,
     points: Array,
-    footwork: Footwork | None,
+    plants: Array,
     root: Array,
     under: Array,
 ) -> tuple[Array, Array]:
@@ -108,9 +102,8 @@ def _under_feet(
     for foot, columns in enumerate(anatomy.limb_points):
         ankle = floor.as_complex(points[:, columns[:1]])
         arms = floor.as_complex(points[:, columns]) - ankle
-        if footwork:
-            ankle = ankle + floor.as_complex(footwork.shift[:, foot, None])
-            arms = arms * np.exp(1j * footwork.twist[:, foot, None])
+        ankle = ankle + floor.as_complex(plants[:, foot, None])
+        arms = arms * np.exp(1j * plants[:, foot, 3:])
         around = arms.mean(1, keepdims=True) + probe * np.array([0, 1, -1, 1j, -1j])
         feet.append(
             (arms, floor.as_complex(root)[:, None] + facing * (ankle + np.c_[around, arms]))
@@ -127,25 +120,18 @@ def _under_feet(
         arms, found = feet[foot][0], by_foot[foot]
         contact = frames.contact[:, columns].max(1).clip(0, 1).astype(float) ** 2
         middle, east, west, north, south = found[:, :5].T
-        slope = _gentler(east - middle, middle - west) + 1j * _gentler(
-            north - middle, middle - south
-        )
+        slope = minmod(east - middle, middle - west) + 1j * minmod(north - middle, middle - south)
         slope /= np.maximum(probe, np.abs(slope) / STEEPEST_SOLE)
         slope = _followed(slope, 1 + PLANTED_WEIGHT * contact, anatomy.fps)
         # Each point asks for the ground under it, less what the foot's tilt gives it anyway.
         asked = found[:, 5:] - (arms * slope[:, None].conj()).real
-        own = points[:, columns, 2] + (footwork.shift[:, foot, 2:] if footwork else 0)
+        own = points[:, columns, 2] + plants[:, foot, 2:3]
         clear = own - np.quantile(own, 0.1, axis=0)
         spare = clear - clear.min(1, keepdims=True)
         standing, least = (asked - spare).max(1), (asked - clear.clip(0)).max(1)
         lifts.append(_stepped(standing, least, contact, anatomy.fps))
         slopes.append(slope)
     return np.stack(lifts, 1), np.stack(slopes, 1)
-
-
-def _gentler(ahead: Array, behind: Array) -> Array:
-    """The lesser of two rises, or none if they disagree: the edge of a step is no slope."""
-    return np.where(ahead * behind > 0, np.where(abs(ahead) < abs(behind), ahead, behind), 0)
 
 
 def _followed(values: Array, weight: Array, fps: float) -> Array:
@@ -179,15 +165,6 @@ def _carried(anatomy: Anatomy, frames: Frames, lift: Array) -> tuple[Array, Arra
     slope = floor.as_complex(np.linalg.solve(scatter @ scatter + close, pull)[..., 0])
     slope /= np.maximum(1, np.abs(slope) / STEEPEST_SOLE)
     return lift.mean(1) - (hips.mean(1) * slope.conj()).real, slope
-
-
-def _stand_already(held: Array, lowest: Array, rise: Array) -> Array:
-    """A flag for each frame of a pinned range whose feet are nearer the ground than the floor."""
-    kept = np.zeros(len(held), bool)
-    for start, stop in runs(held):
-        off_ground, off_floor = np.abs([lowest - rise, lowest])[:, start:stop].mean(1)
-        kept[start:stop] = stop - start > 1 and off_ground < off_floor
-    return kept
 
 
 def _onto(slope: Array) -> Array:

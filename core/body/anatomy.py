@@ -32,6 +32,16 @@ class Anatomy:
     limbs: tuple[Limb, ...]
     fps: float
 
+    @property
+    def units(self) -> Array:
+        """What turns a placement in body heights into one in Blender's units."""
+        return np.array([self.height, self.height, 1])
+
+    @property
+    def hips(self) -> int:
+        """Which of the carriers is the first that stands on the stage."""
+        return int(np.argmin(self.carriers.stage[self.carriers.nodes]))
+
     @cached_property
     def placed(self) -> Array:
         """The carriers, then the constrained bones from which FK limbs hang."""
@@ -108,7 +118,7 @@ class Anatomy:
         states = np.rint(recording.pose.switches[np.rint(rows).astype(int)][:, structural])
         motion = Motion(
             joints=cubic(joints, rows),
-            root=cubic(floor.between(root[0], root) / (self.height, self.height, 1), rows),
+            root=cubic(floor.between(root[0], root) / self.units, rows),
             importance=self.importance,
             contacts=linear(feet, rows),
             switches=np.array([hash(tuple(state)) % 2**31 for state in states.tolist()]),

@@ -46,6 +46,24 @@ class Carriers:
     """A flag for every node of the skeleton."""
     root: RootBone | None
 
+    @property
+    def movers(self) -> set[int]:
+        """Every node whose keys may say where the body is."""
+        return {0, *self.nodes.tolist(), self.root.node if self.root else 0}
+
+    def put(self, skeleton: Skeleton, pose: Pose, world: Array, under: Array | None = None) -> None:
+        """Set the carriers' channels so that they have some matrices (frames, carriers, 4, 4).
+
+        `under` is what the root bone has moved its riders by.
+        """
+        for column, (node, anchor) in enumerate(zip(self.nodes, self.anchor, strict=True)):
+            space = self.space[column]
+            if anchor >= 0:
+                space = world[:, anchor] @ space
+            elif under is not None and self.root and self.root.riders[column]:
+                space = under @ space
+            skeleton.put(pose, node, np.linalg.inv(space) @ world[:, column])
+
 
 def find_carriers(
     skeleton: Skeleton, pose: Pose, world: Array, evaluate: Callable[[Pose], Array]

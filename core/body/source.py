@@ -4,9 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
+import numpy as np
+
 from ..maths.series import Array
 from ..model.motion import Motion
 from ..model.pulse import Pulse, pulse_of
+from ..model.route import Way
 from ..rig.mirror import Mirror
 from ..rig.recording import Clip
 from ..rig.table import Table
@@ -31,6 +34,8 @@ class Source:
     first_world: Array
     """The carriers' matrices in that frame."""
     travels: bool
+    digest: str
+    """Of what its actions do on the rig, whichever frames are left out."""
     carried: str = ""
     """A line on what moves the whole object and is not retimed, if anything."""
     tied: str = ""
@@ -85,6 +90,19 @@ class Source:
     def floor(self) -> float:
         """The height in the world of the floor that the clips stand on."""
         return front.floor_of(self.anatomy, self.table.sampled(SURVEY_FRAMES), self.motions)
+
+    @property
+    def way(self) -> Way:
+        """The way on which nothing is asked."""
+        return Way(front=self.front, origin=tuple((self.start / self.anatomy.units).tolist()))
+
+    @property
+    def anchor(self) -> Array:
+        """The armature's space in the world, as placed by what no bake keys. Takes move with it."""
+        carriers, rest = self.anatomy.carriers, self.anatomy.layout.skeleton.rest
+        if carriers.root and self.was_on_the_spot:
+            return np.asarray(carriers.root.space @ np.linalg.inv(rest[carriers.root.node]))
+        return np.asarray(carriers.space[0] @ np.linalg.inv(rest[carriers.nodes[0]]))
 
     def find(
         self, action: str, frame: float, length: int = 1, mirrored: bool = False

@@ -99,15 +99,9 @@ def fades(edit: Edit) -> list[range]:
     return [range(cut - way.before, cut + way.after) for cut, way in ways if way != UNBROKEN]
 
 
-def over_frames(edit: Edit, frames: range) -> Edit:
-    """What an edit plays in some frames, counted anew from 0. A loop's may pass its ends."""
-    moves = [
-        replace(move, start=move.start + lap - frames.start).within(0, len(frames))
-        for lap in (-len(edit), 0, len(edit))
-        for move in edit.moves
-        if move.start + lap < frames.stop and move.stop + lap > frames.start
-    ]
-    return Edit((replace(moves[0], transition=None), *moves[1:]))
+def shifted(moves: Moves, by: int) -> Moves:
+    """Some moves, so many frames later."""
+    return tuple(replace(move, start=move.start + by) for move in moves)
 
 
 def _spanning(move: Move, start: int, stop: int, clips: tuple[Motion, ...], fps: float) -> Move:

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+CONTEXT_ROWS = 3
+"""The known rows that `rejoined` reads at an edge."""
 
 
 def smooth(values: Array, sigma: float) -> Array:
@@ -81,6 +83,46 @@ def ease(share: Array) -> Array:
     """A step from 0 to 1 over that interval, level at both ends."""
     share = np.clip(share, 0, 1)
     return share * share * (3 - 2 * share)
+
+
+def rejoined(values: Array, wanted: Array, known: Array, reach: float) -> Array:
+    """`wanted` in the `known` rows. Beside those, `values` lose their gap to it in `reach` rows.
+
+    This is inertialization: the gap sets off at the speed that it had, if that was steady.
+    """
+    result = values.copy()
+    result[known] = wanted[known]
+    for start, stop in runs(~known):
+        steps = np.arange(1, min(round(reach), stop - start + 1))
+        fade = ease(1 - steps / (len(steps) + 1))
+        for edge, way in ((start - 1, 1), (stop, -1)):
+            rows = (edge - way * np.arange(CONTEXT_ROWS)).clip(0, len(values) - 1)
+            if rows[0] == edge:
+                gaps = wanted[rows] - values[rows]
+                speed = minmod(*(gaps[:-1] - gaps[1:])) if known[rows].all() else 0 * gaps[0]
+                eased = np.multiply.outer(fade, gaps[0]) + np.multiply.outer(steps * fade**3, speed)
+                result[edge + way * steps] += eased
+    return result
+
+
+def minmod(a: Array, b: Array) -> Array:
+    """The lesser of two slopes, or none where they disagree, as they do at a step or a spike."""
+    return np.where(a * b > 0, np.where(abs(a) < abs(b), a, b), 0)
+
+
+def widened(flags: Array, reach: int, loop: bool = False) -> Array:
+    """Flags that are also true within `reach` rows of a true one."""
+    counts = np.pad(flags, (reach + 1, reach), "wrap" if loop else "constant").cumsum()
+    return np.asarray(counts[2 * reach + 1 :] > counts[: len(flags)])
+
+
+def reframed(values: Array, old: range, new: range, blank: object) -> Array:
+    """Values for some frames, as values for others. Those that they lack are `blank`."""
+    result = np.full((len(new), *values.shape[1:]), blank, values.dtype)
+    start, stop = max(old.start, new.start), min(old.stop, new.stop)
+    if start < stop:
+        result[start - new.start : stop - new.start] = values[start - old.start : stop - old.start]
+    return result
 
 
 def runs(flags: Array) -> list[tuple[int, int]]:

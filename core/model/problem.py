@@ -91,6 +91,13 @@ class Problem:
     """What earlier takes played, which this one should differ from."""
     way: Way | None = None
     """Where the body must go. A route or places overrule Stay Near."""
+    is_partial: bool = False
+    """Whether an earlier take's moves are among those decided, to be met as exactly as pins."""
+
+    @property
+    def has_exact_joins(self) -> bool:
+        """Whether some joins are not the search's to choose."""
+        return bool(self.pins) or self.is_partial
 
     @property
     def rows(self) -> int:

@@ -6,7 +6,9 @@ Positions are the world's (x, y) over the body's height, and angles are radians 
 
 from dataclasses import dataclass, replace
 
-from ..maths.series import Array
+import numpy as np
+
+from ..maths.series import Array, runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +30,7 @@ class Place:
     facing: float | None = None
     """The heading about which its front swings as it strides, or None to leave that free.
 
-    In a pinned range it is that very frame's, so that a track can be rejoined exactly.
+    In a pinned or kept range it is that very frame's, so that a track can be rejoined exactly.
     """
     name: str = ""
     """For messages."""
@@ -48,10 +50,26 @@ class Way:
     """The angle of the body's front, in the frame that `Motion.root` gives it."""
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
     """The source's own first placement, which stands in for whatever is not said."""
+    track: Array | None = None
+    """(frames, 3): the root's placement where an earlier take's is kept, and elsewhere NaN.
+
+    A loop's has one row more.
+    """
     rejoins: tuple[Place, ...] = ()
-    """Spots on an earlier take's track. They are met as places are, but lay out no course."""
-    lap: tuple[float, float] = (0.0, 0.0)
-    """How far a loop that rejoins a take goes in each lap."""
+    """The ends of those stretches. They are met as places are, but lay out no course."""
+
+    def rejoining(self, track: Array, loop: bool) -> "Way":
+        """This way, through some stretches of an earlier take's track."""
+        known = ~np.isnan(track[: len(track) - loop, 0])
+        ends = sorted({frame for start, stop in runs(known) for frame in (start, stop - 1)})
+        spots = tuple(
+            Place(frame, (x, y), yaw + self.front)
+            for frame, (x, y, yaw) in zip(ends, track[ends].tolist(), strict=True)
+        )
+        places = tuple(place for place in self.places if not known[place.frame])
+        if self.leads_somewhere:  # Its course has to pass through them too.
+            places, spots = tuple(sorted(places + spots, key=lambda place: place.frame)), ()
+        return replace(self, places=places, track=track, rejoins=spots)
 
     @property
     def marks(self) -> tuple[Place, ...]:

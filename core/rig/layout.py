@@ -37,6 +37,11 @@ class Track:
     added: float | None = None
     """For a channel that the source does not key, the value that it had."""
 
+    @property
+    def is_still(self) -> bool:
+        """Whether it keeps one value."""
+        return bool(np.ptp(self.values) < 1e-6 * self.unit)
+
 
 @dataclass(frozen=True)
 class Extra:
@@ -111,6 +116,12 @@ def bone_path(path: str) -> str:
     """The start of a data path that names a pose bone, or none."""
     found = BONE_PATH.match(path)
     return found[0] if found else ""
+
+
+def renamed(path: str, bones: dict[str, str]) -> str:
+    """A data path, with its bone's path replaced if that is among some."""
+    old = bone_path(path) if bones else ""
+    return bones.get(old, old) + path[len(old) :]
 
 
 def rotation_property(mode: str) -> str:

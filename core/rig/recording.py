@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..edit.diff import Version
 from ..maths.series import Array
 from .skeleton import Pose
 
@@ -15,6 +16,7 @@ class Clip:
     action: str
     action_uid: int
     """The action's session id, which outlasts a renaming."""
+    version: Version
     first: int
     """The action's frame in the first row."""
     count: int

@@ -75,26 +75,22 @@ def course_of(
     return Course(_evenly(np.concatenate(legs)), float(due[-1]), frames, due)
 
 
-def way_over(way: Way, frames: range, track: Array, loop: bool) -> Way:
-    """The part of a way for some frames, counted anew from 0. A loop's may pass its ends.
+def way_over(way: Way, frames: range, track: Array) -> Way:
+    """The part of a way for some frames, counted anew from 0.
 
     `track` is (frames, 2): where the whole result went, which tells how much of a route they have.
     """
     count, route = len(track), None
-    moved = (replace(mark, frame=(mark.frame - frames.start) % count) for mark in way.marks)
-    places = sorted((mark for mark in moved if mark.frame < len(frames)), key=lambda m: m.frame)
-    rows = np.arange(frames.start, frames.stop) % count
+    places = tuple(replace(m, frame=m.frame - frames.start) for m in way.marks if m.frame in frames)
     if way.route is not None:
-        line = _along_route(way, count - 1 + loop, 0, loop).points
-        seen = np.union1d(evenly(count, SIGHTINGS), rows[[0, -1]]).tolist()
+        line = _along_route(way, count - 1, 0, loop=False).points
+        seen = np.union1d(evenly(count, SIGHTINGS), [frames[0], frames[-1]]).tolist()
         passed = _passing(line, [Place(f, tuple(track[f])) for f in seen], count - 1)
-        if not loop:
-            passed[0], passed[-1] = 0, len(line) - 1
-        first, last = (passed[seen.index(row)] for row in rows[[0, -1]])
-        part = line.take(np.arange(first, last + 1 + len(line) * (rows[-1] < rows[0])), mode="wrap")
+        passed[0], passed[-1] = 0, len(line) - 1
+        part = line[passed[seen.index(frames[0])] : passed[seen.index(frames[-1])] + 1]
         route = Route(np.c_[part.real, part.imag]) if len(part) * SPACING > NEAR else None
-    target = None if way.target is None else way.target.take(rows, 0, mode="clip")
-    return replace(way, route=route, places=tuple(places), start=None, target=target)
+    target = None if way.target is None else way.target.take(frames, 0, mode="clip")
+    return replace(way, route=route, places=places, start=None, target=target)
 
 
 def circle(start: complex, direction: float, radius: float, length: float, last: int) -> Course:

@@ -17,7 +17,7 @@ from .steering import OUTER, SWAY_SECONDS, Aims, Steered, gains, steer
 LEAST_MOBILITY = 0.003
 """In body heights a second. A body that stands still is moved only if nothing else will do."""
 PINNED_MOBILITY = 1e-7
-"""The same in a pinned range, whose legs may not hide any steering."""
+"""The same in a pinned or kept range, whose legs may not hide any steering."""
 STRAIGHT = 0.3
 """In radians: a walk whose heading, less its swing, varies by no more than this is straight."""
 STRAIGHTEN_SECONDS = 0.5
@@ -63,13 +63,17 @@ def gait_of(samples: Samples, problem: Problem) -> Gait:
     steps = (steps * samples.weight[..., None]).sum(1)
     mobility, walking, swing = ((a * samples.weight).sum(1) for a in (mobility, walking, swing))
     mobility, is_free = mobility + LEAST_MOBILITY, np.ones(len(steps), bool)
+    if problem.way and problem.way.track is not None:
+        is_free = np.isnan(problem.way.track[: len(steps), 0])
     for pinned in ranges:
         is_free[pinned.start : pinned.stop] = False
     # A cut leaves the body turned by the difference in its swing, and such turns would add up.
     veer = np.nan_to_num(steps[:, 2] - np.diff(swing, prepend=np.nan)) * is_free
     blur = STRAIGHTEN_SECONDS * problem.fps
     steps[:, 2] -= is_free * spread(veer / spread(is_free + 1e-9, blur), blur)
-    if ranges:  # Steering dies away before a pinned range, or its end would show as a kink.
+    if (
+        not is_free.all()
+    ):  # Steering dies away before a pinned range, or its end would show as a kink.
         mobility *= ease(1 - 2 * spread(1.0 - is_free, SWAY_SECONDS * problem.fps))
     return Gait(steps, is_free * mobility + PINNED_MOBILITY, walking, gait.girth(problem.clips[0]))
 
@@ -86,10 +90,14 @@ def travel_of(own: Gait, problem: Problem) -> Travel:
         return Travel(_facing_the_same(own.steps) if loop else own.steps)
     way, rows = problem.way or Way(), np.arange(problem.frames + loop) % problem.frames
     is_closed = way.leads_somewhere or way.rejoins
-    steps = _facing_the_same(own.steps) if loop and not is_closed else own.steps
-    own = Gait(steps[rows], own.mobility[rows], own.walking[rows], own.girth)
-    if loop and way.rejoins:  # Kept frames do not say what the step over their seam was.
-        own.mobility[-1] = max(own.mobility[-1], LEAST_MOBILITY)
+    steps = (_facing_the_same(own.steps) if loop and not is_closed else own.steps)[rows]
+    if way.track is not None:
+        kept = floor.between(way.track[:-1], way.track[1:])
+        kept[:, 2] = floor.wrapped(kept[:, 2])
+        steps[1:] = np.where(np.isnan(kept), steps[1:], kept)
+        if not np.isnan(kept).any():
+            return Travel(np.roll(kept, 1, 0) if loop else steps, way.track[0])
+    own = Gait(steps, own.mobility[rows], own.walking[rows], own.girth)
     track = floor.track(own.steps)
     track = floor.between(heading.setting_off(track, problem.fps), track)
     track = floor.moved(np.array(way.origin), track)
@@ -146,7 +154,7 @@ def _steered(track: Array, own: Gait, way: Way, problem: Problem) -> Steered:
         marks[0] = Place(0, tuple(track[0, :2]), track[0, 2] if way.target is None else None)
     home = marks[min(marks)]
     if loop and (stays or way.leads_somewhere or way.rejoins):
-        again = tuple(np.add(home.position, way.lap))
+        again = home.position if way.track is None else tuple(way.track[-1, :2])
         marks[last], aims = Place(last, again), replace(aims, closed=True)
     aims = replace(aims, marks=tuple(marks[frame] for frame in sorted(marks)))
     return _staying(track, own, aims, way, problem) if stays else steer(track, own, aims, fps)

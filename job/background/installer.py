@@ -2,28 +2,18 @@
 
 import atexit
 import shutil
-from dataclasses import dataclass
 from functools import cache
 
 import bpy
 
 from ...blender.properties.preferences import preference
 from ...blender.redraw import redraw_panels
+from ...blender.registering import start_timer, stop_timer
 from ...core.errors import MammError
 from ...worker import cards, packages
 from ...worker.install import LOOK_SECONDS, Installation
+from ..session import session
 from . import service
-
-
-@dataclass
-class State:
-    """The install that is running, or why the last one failed."""
-
-    installation: Installation | None = None
-    failure: str = ""
-
-
-state = State()
 
 
 def has_download() -> bool:
@@ -45,7 +35,7 @@ def install_obstacle() -> str:
     if service.chosen_python():
         where = "Solver's Python" if preference("python") else "MAMM_PYTHON"
         return f"{where} names your own Python: give it torch and librosa with pip, or clear that."
-    if state.installation:
+    if session.installation:
         return "An install is running."
     if not (preference("wheel_folder") or bpy.app.online_access):
         return "Allow Online Access in Preferences > System, or choose a folder of wheels."
@@ -56,21 +46,20 @@ def begin_install(cuda: bool) -> None:
     """Start installing the solver. It carries on whichever windows close or files open."""
     downloads, wheels = service.downloads(), preference("wheel_folder")
     assert downloads
-    state.failure = ""
+    session.install_failure = ""
     build = cards.build_for(cards.read()) if cuda else "cpu"
     pinned = [*packages.online(packages.SYSTEM, build), "--constraint", str(packages.PINS)]
     wanted = packages.offline(wheels) if wheels else pinned
-    state.installation = Installation(service.launch(), downloads, wanted, cuda)
-    if not bpy.app.timers.is_registered(_look_in):
-        bpy.app.timers.register(_look_in, persistent=True)
+    session.installation = Installation(service.launch(), downloads, wanted, cuda)
+    start_timer(_look_in, lasts=True)
 
 
 def install_has_ended() -> bool:
     """Carry the install on. When it is ready, it takes over from the solver in use."""
-    installation, state.installation = state.installation, None
-    worker = service.state.worker
+    installation, session.installation = session.installation, None
+    worker = session.worker
     if installation and (not installation.is_ready() or (worker and worker.busy)):
-        state.installation = installation
+        session.installation = installation
         return False
     if installation:
         service.stop_worker()
@@ -82,16 +71,15 @@ def _look_in() -> float | None:
     try:
         install_has_ended()
     except MammError as error:
-        state.failure = str(error)
+        session.install_failure = str(error)
     redraw_panels()
-    return LOOK_SECONDS if state.installation else None
+    return LOOK_SECONDS if session.installation else None
 
 
 def cancel_install() -> None:
     """Call off the install, if there is one."""
     _abandon()
-    if bpy.app.timers.is_registered(_look_in):
-        bpy.app.timers.unregister(_look_in)
+    stop_timer(_look_in)
 
 
 def remove_solver() -> None:
@@ -103,6 +91,6 @@ def remove_solver() -> None:
 
 @atexit.register
 def _abandon() -> None:
-    if state.installation:
-        state.installation.cancel()
-    state.installation = None
+    if session.installation:
+        session.installation.cancel()
+    session.installation = None

@@ -2,36 +2,24 @@
 
 import os
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 
 import bpy
 
 from ...blender.properties.preferences import ADDON, preference
 from ...blender.redraw import redraw_panels
+from ...blender.registering import start_timer, stop_timer
 from ...core.errors import MammError
 from ...worker import failures, packages
 from ...worker.client import Ticket, Worker
 from ...worker.downloads import Downloads
 from ...worker.launch import PYTHON_VARIABLE, Launch
+from ..session import session
 
 BUNDLED = Path(__file__).parents[2] / packages.folder_name("{}.{}".format(*sys.version_info))
 """The zip's own solver. As wheels, it would replace other add-ons' torch, and they its."""
 REST_SECONDS = 300.0
 """Long enough that an animator at work never waits for a fresh worker."""
-
-
-@dataclass
-class State:
-    """What is running."""
-
-    worker: Worker | None = None
-    rehearsal: Ticket | None = None
-    """The last warm-up or self-test."""
-    warmed: Launch | None = None
-
-
-state = State()
 
 
 def user_folder() -> Path | None:
@@ -66,45 +54,43 @@ def launch() -> Launch:
 
 def lacks_solver() -> bool:
     """Whether the worker has been tried, and found no torch or librosa."""
-    return bool(state.rehearsal and state.rehearsal.error.startswith(failures.NOT_INSTALLED))
+    return bool(session.rehearsal and session.rehearsal.error.startswith(failures.NOT_INSTALLED))
 
 
 def worker() -> Worker:
     """The worker, started if need be."""
     wanted = launch()
-    if not (state.worker and state.worker.alive and state.worker.launch == wanted):
+    if not (session.worker and session.worker.alive and session.worker.launch == wanted):
         stop_worker()
-        state.worker = Worker(wanted)
-    return state.worker
+        session.worker = Worker(wanted)
+    return session.worker
 
 
 def warm() -> None:
     """Have the worker load and compile in the background, once for each choice of Python."""
-    if not state.rehearsal or state.warmed != launch():
-        state.warmed = launch()
+    if not session.rehearsal or session.warmed != launch():
+        session.warmed = launch()
         try:
-            state.rehearsal = worker().rehearse(in_background=True)
+            session.rehearsal = worker().rehearse(in_background=True)
         except MammError as error:
-            state.rehearsal = Ticket(0, error=str(error))
-            state.rehearsal.finished.set()
-        if not bpy.app.timers.is_registered(_show_when_warm):
-            bpy.app.timers.register(_show_when_warm, persistent=True)
+            session.rehearsal = Ticket(0, error=str(error))
+            session.rehearsal.finished.set()
+        start_timer(_show_when_warm, lasts=True)
 
 
 def _show_when_warm() -> float | None:
     redraw_panels()
-    return 0.5 if state.rehearsal and not state.rehearsal.finished.is_set() else None
+    return 0.5 if session.rehearsal and not session.rehearsal.finished.is_set() else None
 
 
 def note_gpu_use() -> None:
     """Have the worker ended once it has been idle for long. Only that frees all video memory."""
-    if bpy.app.timers.is_registered(_rest):
-        bpy.app.timers.unregister(_rest)
-    bpy.app.timers.register(_rest, first_interval=REST_SECONDS, persistent=True)
+    stop_timer(_rest)
+    start_timer(_rest, REST_SECONDS, lasts=True)
 
 
 def _rest() -> float | None:
-    if state.worker and state.worker.busy:
+    if session.worker and session.worker.busy:
         return REST_SECONDS
     stop_worker()
     redraw_panels()  # A panel that is open starts a fresh one, which holds no video memory.
@@ -113,14 +99,13 @@ def _rest() -> float | None:
 
 def stop_worker() -> None:
     """End the worker, if there is one."""
-    if state.worker:
-        state.worker.stop()
-    state.worker = state.rehearsal = None
+    if session.worker:
+        session.worker.stop()
+    session.worker = session.rehearsal = None
 
 
 def shut_down() -> None:
     """End the worker and its timers."""
     stop_worker()
-    for timer in (_show_when_warm, _rest):
-        if bpy.app.timers.is_registered(timer):
-            bpy.app.timers.unregister(timer)
+    stop_timer(_show_when_warm)
+    stop_timer(_rest)

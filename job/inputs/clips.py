@@ -1,7 +1,7 @@
 """The clips of one problem: the source's, and any other frames that pins or stored moves play."""
 
-import json
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 from bpy.types import Action, Object
@@ -11,10 +11,11 @@ from ...blender.animation.owners import owners_of
 from ...blender.properties.access import setup_of
 from ...blender.read.capture import capture_extra
 from ...blender.read.entries import Entry
-from ...blender.write.carry import without_carried
+from ...core.bake.bake import BakePlan
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.model.motion import Motion
+from ...core.model.problem import Problem
 from ...core.model.pulse import Pulse
 from ...core.rig.recording import Clip
 from .sources import curves_of
@@ -26,9 +27,14 @@ HANDLE_SECONDS = 6.0
 class Clips:
     """Numbers the frames that are asked for, and captures those that the source lacks."""
 
-    def __init__(self, rig: Object, source: Source, in_place: bool) -> None:
-        self.rig, self.source, self.in_place = rig, source, in_place
-        self.extras: list[Source] = []
+    def __init__(self, rig: Object, source: Source, extras: Iterable[Source] = ()) -> None:
+        self.rig, self.source, self.extras = rig, source, list(extras)
+
+    def planned(self, plan: BakePlan, problem: Problem) -> BakePlan:
+        """A plan for a problem that has the clips so far."""
+        return replace(
+            plan, problem=replace(problem, clips=self.motions), extras=tuple(self.extras)
+        )
 
     @property
     def motions(self) -> tuple[Motion, ...]:
@@ -69,13 +75,7 @@ class Clips:
         """The clip that has some frames of an action, and the seconds into it of `first`."""
         if found := self.source.find(action.name, first, last - first + 1, mirrored):
             return found
-        setup = setup_of(self.rig)
-        resting = json.loads(setup.resting)
         entry = Entry(action, curves_of(action, owners_of(self.rig)), (first, last))
-        if setup.active_take and setup.active_take.action == action:
-            baked = without_carried(entry.curves, self.source.anatomy.layout, resting)
-            entry = replace(entry, curves=baked)
-        self.extras.append(
-            capture_extra(self.rig, self.source, entry, mirrored, resting, self.in_place)
-        )
+        resting = setup_of(self.rig).rest_values()
+        self.extras.append(capture_extra(self.rig, self.source, entry, mirrored, resting))
         return len(self.source.clips) + len(self.extras) - 1, 0.0

@@ -1,8 +1,11 @@
 """Reads where a rig is told to go: its route, its places and what it faces."""
 
 import json
+from collections.abc import Container
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
@@ -46,6 +49,10 @@ class Directions:
     stops: tuple[Stop, ...] = ()
     target: Array | None = None
     """A point for each of the result's frames, or one for all."""
+    has_left: bool = False
+    """Whether the take has been made longer or shorter than its route, which no longer leads it."""
+    is_drawn: bool = True
+    """Or else its route is the path that it had then."""
 
     def __bool__(self) -> bool:
         return self.route is not None or bool(self.stops) or self.target is not None
@@ -55,7 +62,9 @@ class Directions:
         if not self:
             return None
         places = [(stop.frame - first_frame, stop.matrix, stop.name) for stop in self.stops]
-        way = way_of(source, self.route, self.closed, places, target=self.target)
+        way = way_of(
+            source, None if self.has_left else self.route, self.closed, places, target=self.target
+        )
         pairs = zip(way.places, self.stops, strict=True)
         return replace(
             way, places=tuple(p if s.faces else replace(p, facing=None) for p, s in pairs)
@@ -75,6 +84,22 @@ class Directions:
         """Whether they lead anywhere. One place alone only says where the body is."""
         return self.route is not None or len(self.stops) > 1
 
+    def moved(self, matrix: Array) -> "Directions":
+        """The same, for a rig that has been moved by a matrix."""
+        route, target = (
+            None if points is None else rotations.apply(matrix, points)
+            for points in (self.route, self.target)
+        )
+        stops = tuple(replace(stop, matrix=matrix @ stop.matrix) for stop in self.stops)
+        return replace(self, route=route, stops=stops, target=target)
+
+    def reframed(self, old: range, new: range) -> "Directions":
+        """Those of a take, for other frames."""
+        rows = np.array(new) - old.start
+        is_still = self.target is None or len(self.target) == 1
+        target = self.target if is_still else self.target.take(rows, 0, mode="clip")
+        return replace(self, stops=tuple(s for s in self.stops if s.frame in new), target=target)
+
     def stored(self) -> str:
         """As JSON, or empty."""
         values = vars(self) | {"stops": [vars(stop) for stop in self.stops]}
@@ -89,7 +114,7 @@ class Directions:
         values = json.loads(text)
         route, target = (values[name] and np.array(values[name]) for name in ("route", "target"))
         stops = (Stop(**stop | {"matrix": np.array(stop["matrix"])}) for stop in values["stops"])
-        return Directions(route, values["closed"], tuple(stops), target)
+        return Directions(**values | {"route": route, "stops": tuple(stops), "target": target})
 
 
 def directions_of(scene: Scene, rig: Object) -> Directions:
@@ -113,6 +138,29 @@ def directions_of(scene: Scene, rig: Object) -> Directions:
     return Directions(
         points, bool(meets or (len(strokes) == 1 and strokes[0].cyclic)), tuple(stops)
     )
+
+
+def with_handles(directions: Directions, frames: Container[int]) -> Directions:
+    """Some directions, with the places in some frames where their handles now are."""
+    stops = list(directions.stops)
+    for number, stop in enumerate(stops):
+        handle = bpy.data.objects.get(stop.name)
+        if stop.frame in frames and handle and handle.users_scene:
+            stops[number] = replace(stop, matrix=matrices_of(handle, [stop.frame])[0])
+    return replace(directions, stops=tuple(stops))
+
+
+def left_behind(
+    directions: Directions, route: Object | None, scene: Scene, near: float
+) -> list[str]:
+    """The names of the route and the handles that are no longer `near` where a take has them."""
+    now = with_handles(directions, [stop.frame for stop in directions.stops])
+    pairs = [(a.name, a.matrix, b.matrix) for a, b in zip(directions.stops, now.stops, strict=True)]
+    if route and route.users_scene and directions.route is not None:
+        with suppress(MammError):  # It has been cleared, to be drawn again.
+            points = [stroke.points for stroke in strokes_of(route, scene.frame_current)]
+            pairs.append((route.name, directions.route, np.concatenate(points)))
+    return [name for name, a, b in pairs if a.shape != b.shape or np.abs(a - b).max() > near]
 
 
 def with_target(directions: Directions, scene: Scene, rig: Object, frames: range) -> Directions:

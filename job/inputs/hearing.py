@@ -13,14 +13,15 @@ from ...blender.controls.sound import path_of
 from ...blender.properties.access import setup_of, window_state
 from ...blender.properties.scene import rig_of
 from ...blender.redraw import redraw
+from ...blender.registering import start_timer, stop_timer
 from ...blender.stubs import current_context, fps_of
 from ...core import limits
 from ...core.errors import MammError
 from ...core.maths.series import Array
 from ...core.model.result import Solution
 from ...core.model.rhythm import Grid
-from ...worker.client import Ticket
 from ..background import service
+from ..session import Listening, session
 
 LOOK_SECONDS = 0.05
 
@@ -43,23 +44,6 @@ class Song:
         return self.frames.start + self.grid.beats * self.fps
 
 
-@dataclass
-class State:
-    """What was last asked, and what came of it."""
-
-    asked: object = None
-    rig: int = 0
-    """The session id of the rig that it was asked for."""
-    frames: range = range(0)
-    ticket: Ticket | None = None
-    song: Song | None = None
-    """It stays on show while a correction is being heard."""
-    error: str = ""
-
-
-state = State()
-
-
 def has_song(scene: Scene, rig: Object) -> bool:
     """Whether a rig follows music that is there to be heard."""
     setup = setup_of(rig)
@@ -68,6 +52,7 @@ def has_song(scene: Scene, rig: Object) -> bool:
 
 def song_of(scene: Scene, rig: Object) -> Song:
     """A rig's song, as it is now. This waits for the worker if it must."""
+    state = session.listening
     if not has_song(scene, rig):
         raise MammError("There is no music. Follow a sound, with Speech off.")
     if state.error or state.asked != _question(scene, rig):
@@ -80,16 +65,17 @@ def song_of(scene: Scene, rig: Object) -> Song:
 
 def song_on_show(scene: Scene, rig: Object) -> Song | None:
     """What is known of the song, at once. If that is out of date, it is heard in the background."""
+    state = session.listening
     if not has_song(scene, rig):
         return None
-    is_due = state.ticket or state.asked != _question(scene, rig)
-    if is_due and not bpy.app.timers.is_registered(tick):
-        bpy.app.timers.register(tick)  # Drawing may not evaluate a sound.
+    if state.ticket or state.asked != _question(scene, rig):
+        start_timer(tick)  # Drawing may not evaluate a sound.
     return state.song if state.rig == rig.session_uid else None
 
 
 def tick() -> float | None:
     """Show an answer that has come, and ask again if anything has changed. Gives the next wait."""
+    state = session.listening
     scene, rig = current_context().scene, rig_of(current_context())
     if state.ticket and not state.ticket.finished.is_set():
         return LOOK_SECONDS
@@ -106,9 +92,8 @@ def forget() -> None:
     """Drop the song and the clips' tempos, and stop waiting."""
     if bpy.context.window_manager:
         window_state().tempos.clear()
-    vars(state).update(vars(State()))
-    if bpy.app.timers.is_registered(tick):
-        bpy.app.timers.unregister(tick)
+    session.listening = Listening()
+    stop_timer(tick)
 
 
 def _question(scene: Scene, rig: Object) -> object:
@@ -121,7 +106,7 @@ def _question(scene: Scene, rig: Object) -> object:
         (sound and sound.session_uid, placed.frames, placed.origin, len(strip.retiming_keys)),
         [getattr(said, name) for name in OF_ONE_SONG],
         [_changed_at(path) for path in paths if path],
-        (rig.session_uid, setup.asked_frames, fps, service.state.warmed),
+        (rig.session_uid, setup.asked_frames, fps, session.warmed),
     )
 
 
@@ -132,6 +117,7 @@ def _changed_at(path: Path) -> int:
 
 
 def _ask(scene: Scene, rig: Object) -> None:
+    state = session.listening
     setup, fps = setup_of(rig), fps_of(scene)
     placed = setup.sound.placement(scene, fps)
     state.asked, state.ticket, state.error = _question(scene, rig), None, ""
@@ -140,12 +126,15 @@ def _ask(scene: Scene, rig: Object) -> None:
     state.frames = setup.asked_frames or placed.frames
     try:
         limits.check_result(len(state.frames), fps)
-        state.ticket = service.worker().hear(setup.sound.sound_in(state.frames, placed, fps))
+        state.ticket = service.worker().hear(
+            setup.sound.sound_in(state.frames, placed, fps, session.memos)
+        )
     except MammError as error:
         state.song, state.error = None, str(error)
 
 
 def _receive(scene: Scene) -> None:
+    state = session.listening
     try:
         if state.ticket:
             state.song = _laid_out(state.ticket.wait(), state.frames, fps_of(scene))

@@ -1,10 +1,10 @@
 """Soft keyframes to the solver's, and the canvas on which their handles stand."""
 
 import numpy as np
-from bpy.types import Object
 
 from ...blender.controls.kind import Reading
-from ...blender.properties.access import setup_of
+from ...blender.properties.settings import Settings
+from ...blender.properties.take import TakeSettings
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.maths.series import Array
@@ -12,11 +12,11 @@ from ...core.model.control import Signal
 from ...core.model.problem import Keyframe
 
 
-def resolve_keyframes(rig: Object, source: Source, reading: Reading) -> tuple[Keyframe, ...]:
-    """The rig's soft keyframes."""
+def resolve_keyframes(settings: Settings, source: Source, reading: Reading) -> tuple[Keyframe, ...]:
+    """The soft keyframes of a rig or a take. A take that was shortened does without some."""
     found = []
-    for key in setup_of(rig).keyframes:
-        action = key.action or setup_of(rig).source_actions()[0]
+    for key in settings.keyframes:
+        action = key.action or settings.source_actions()[0]
         moment = source.find(action.name, key.source_frame, mirrored=key.mirrored)
         if not (moment and source.clips[moment[0]].weight):
             raise MammError(
@@ -25,11 +25,13 @@ def resolve_keyframes(rig: Object, source: Source, reading: Reading) -> tuple[Ke
                 "frame, or delete the keyframe."
             )
         place, frames = None, reading.frames
-        if key.handle and setup_of(rig).control == "SKETCH" and isinstance(reading.control, Signal):
+        if key.handle and settings.control == "SKETCH" and isinstance(reading.control, Signal):
             place = _on_canvas(
                 np.array(key.handle.matrix_world.translation), reading.control.values
             )
         elif not key.avoid and key.frame not in frames:
+            if isinstance(settings, TakeSettings):
+                continue
             raise MammError(
                 f"A keyframe at frame {key.frame} lies outside the result, frames {frames[0]} to "
                 f"{frames[-1]}. Move it, or delete it."

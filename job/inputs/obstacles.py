@@ -3,6 +3,7 @@
 from bpy.types import Object, Scene
 
 from ...blender.properties.access import setup_of
+from ...blender.properties.settings import Settings
 from ...blender.properties.version import too_new
 from ...blender.stubs import armature_of
 
@@ -33,20 +34,21 @@ def obstacle(scene: Scene, rig: Object | None) -> str:
     """The next thing that the user must do before Align can work, if anything."""
     if not rig:
         return NO_RIG
-    setup = setup_of(rig)
-    return (
-        source_obstacle(scene, rig)
-        or setup.kind.missing(scene)
-        or (setup.labels.missing(scene) if setup.labels_in_force() else "")
-    )
+    return source_obstacle(scene, rig) or control_obstacle(scene, setup_of(rig))
 
 
-def edit_obstacle(scene: Scene, rig: Object) -> str:
+def control_obstacle(scene: Scene, settings: Settings) -> str:
+    """What the control of a rig or a take lacks, if anything."""
+    has_labels = settings.labels_in_force()
+    return settings.kind.missing(scene) or (settings.labels.missing(scene) if has_labels else "")
+
+
+def edit_obstacle(scene: Scene, rig: Object, needs_moves: bool = True) -> str:
     """Why the moves of the take that plays cannot be edited, if they cannot."""
     take = setup_of(rig).active_take
     if not take:
         return "Choose a take."
-    if not take.moves:
+    if needs_moves and not take.moves:
         return "A Blend take has no moves. Align with Sharp to get some."
     if not take.action.is_editable:
         return "This take is linked from another file. Bake it again to get one of your own."

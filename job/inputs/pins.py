@@ -132,7 +132,7 @@ def check_reach(asked: list[Pinned], pins: tuple[Pin, ...], clips: Clips, lap: i
         apart = b.frame - a.frame + lap * (i < 0)
         same_clip = (a.action, a.mirrored) == (b.action, b.mirrored)
         in_step = same_clip and b.source_frame - a.source_frame == apart
-        if not (in_step or _can_reach(pins[i], pins[j], apart - a.length + 1, clips)):
+        if not (in_step or can_reach(pins[i], pins[j], apart - a.length + 1, clips)):
             raise MammError(
                 f'The pins "{a.name}" and "{b.name}" cannot both hold: their poses differ, and '
                 "there is no time between them. Move them apart, or delete one."
@@ -150,7 +150,8 @@ def _check_range(pinned: Pinned, rig: Object) -> None:
         )
 
 
-def _can_reach(a: Pin, b: Pin, frames: int, clips: Clips) -> bool:
+def can_reach(a: Pin, b: Pin, frames: int, clips: Clips) -> bool:
+    """Whether some frames are enough to get from the end of one pin to the start of another."""
     fps, motions = clips.source.anatomy.fps, clips.motions
     leaving = linear(motions[a.clip].joints, np.array([(a.time + (a.length - 1) / fps) * RATE]))
     arriving = linear(motions[b.clip].joints, np.array([b.time * RATE]))

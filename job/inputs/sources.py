@@ -1,13 +1,12 @@
 """A rig's settings to its captured Source."""
 
-import json
 import re
 from dataclasses import replace
 
 from bpy.types import Action, Object, Scene
 
 from ...blender.animation import curves
-from ...blender.animation.channels import Curves
+from ...blender.animation.channels import Curves, layout_of
 from ...blender.animation.owners import addressed, owners_of
 from ...blender.properties.access import setup_of
 from ...blender.properties.settings import Settings
@@ -17,6 +16,8 @@ from ...blender.read.entries import Entry, Options
 from ...blender.stubs import Owners, fps_of
 from ...core.body.source import Source
 from ...core.errors import MammError
+from ...core.rig.layout import Layout, renamed
+from ..session import session
 
 STRETCH = re.compile(r"(-?\d+)(?:\s*(?:[-\u2013:]|\.\.|to)\s*(-?\d+))?")
 
@@ -27,23 +28,33 @@ def capture_source(
     find_feet: bool = False,
     settings: Settings | None = None,
     find_sides: bool = False,
+    baking: Settings | None = None,
 ) -> Source:
-    """Capture the source that a rig's settings name, or a take's.
+    """Capture the source that a rig's settings name, or a take's, with the feet of `baking`.
 
     To `find_feet`, their list is ignored. To `find_sides`, nothing is mirrored, as that may fail.
     """
     setup, owners = setup_of(rig), owners_of(rig)
-    settings = settings or setup
+    settings, names = settings or setup, setup.new_names()
     options = Options(
         fps_of(scene),
         shortest=settings.for_solver().patch + 1,
         mirror=settings.mirror and not find_sides,
-        pairs=tuple((pair.bone, pair.opposite) for pair in settings.sides),
+        pairs=tuple(
+            (names.get(p.bone, p.bone), names.get(p.opposite, p.opposite)) for p in settings.sides
+        ),
         matched=settings.matched.names(),
-        feet=None if find_feet else setup.feet.names(),
-        resting=json.loads(setup.resting),
+        feet=None if find_feet else (baking or settings).feet.names(),
+        resting=setup.rest_values(),
     )
-    return capture(owners, _entries(settings, owners), options)
+    return capture(owners, _entries(settings, owners), options, session.memos.source)
+
+
+def layout_for(rig: Object, settings: Settings) -> Layout:
+    """The channels of the source that some settings name, with no capture."""
+    owners = owners_of(rig)
+    clips = [entry.curves for entry in _entries(settings, owners)]
+    return layout_of(owners, clips, setup_of(rig).rest_values())
 
 
 def _entries(settings: Settings, owners: Owners) -> list[Entry]:
@@ -73,7 +84,7 @@ def _entry(action: Action, clip: SourceClip | None, owners: Owners, leads: bool)
         if clip.end <= clip.start:
             raise MammError(f'The range of "{action.name}" is empty. Move its end later.')
         first, last = clip.start, clip.end
-    return Entry(action, played, (first, last), _stretches(clip), clip.weight)
+    return Entry(action, played, (first, last), left_out(clip), clip.weight)
 
 
 def curves_of(action: Action, owners: Owners, leads: bool = False) -> Curves:
@@ -89,12 +100,15 @@ def curves_of(action: Action, owners: Owners, leads: bool = False) -> Curves:
             found.update(addressed(number, action, slot))
         elif number and leads and original:
             found.update(addressed(number, original, curves.slot_for(original, owner, preferred)))
-    if not any(at[0] == 0 and curves.value_of(rig, c) is not None for at, c in found.items()):
+    if paths := setup_of(rig).new_paths():
+        found = {(owner, renamed(path, paths), n): c for (owner, path, n), c in found.items()}
+    if not any(at[0] == 0 and curves.value_of(rig, *at[1:]) is not None for at in found):
         raise MammError(f'"{action.name}" has no keys for "{rig.name}". Choose another action.')
     return found
 
 
-def _stretches(clip: SourceClip) -> tuple[tuple[int, int], ...]:
+def left_out(clip: SourceClip) -> tuple[tuple[int, int], ...]:
+    """The first and last frames of each stretch that a listed clip never plays."""
     found = []
     for part in filter(None, map(str.strip, re.split("[,;]", clip.left_out))):
         match = STRETCH.fullmatch(part)

@@ -1,35 +1,31 @@
 """Changes a take's moves in place, with no solver. Frames here are the timeline's."""
 
 from dataclasses import replace
+from itertools import compress
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Scene
 
-from ...blender.animation.curves import KeyCache
+from ...blender.animation.owners import owners_of
 from ...blender.properties.take import Moment, Take
-from ...core.bake.bake import BakePlan
 from ...core.edit import editing, swapping, transitions
+from ...core.edit.diff import Remake
 from ...core.edit.editing import Moves
 from ...core.errors import MammError
-from ...core.maths.series import Array
-from ...core.model.edit import Edit, Move
+from ...core.maths.series import Array, widened
+from ...core.model.edit import Move
 from ...core.model.pulse import Pulse
-from .. import rebake
-from ..hand_keys import hand_keyed, note_baked
+from ...core.model.result import Solution
+from .. import asking, digests, takes
+from ..inputs.clips import Clips
 from ..inputs.dancing import listed_as
 from ..inputs.pins import marked_pins
-from ..record import Played, store_moves
-from ..request import reopened
+from ..request import Request
+from ..update import changes, updating
 
-
-class HandKeysError(MammError):
-    """An edit would replace keys that were made by hand."""
-
-    def __init__(self, first: int, last: int) -> None:
-        where = f"frame {first}" if first == last else f"frames {first} to {last}"
-        self.warning = f"This replaces the keys that you made in {where}."
-        super().__init__(f"{self.warning} To go ahead, turn on replace_keys.")
+STEERING_SECONDS = 3.0
+"""On each side of a change, the body has this long to get back onto its old track."""
 
 
 def move_number(take: Take, frame: int) -> int:
@@ -45,10 +41,17 @@ def move_number(take: Take, frame: int) -> int:
 class Editor:
     """A take's moves, open for one change. Each method gives new moves, for `apply`."""
 
-    def __init__(self, scene: Scene, rig: Object, take: Take) -> None:
+    def __init__(self, scene: Scene, take: Take) -> None:
         self._scene, self._take = scene, take
-        self._plan, self._clips, self._edit = reopened(scene, rig, take, take.settings)
-        self._moves, self._fps = self._edit.moves, self._plan.problem.fps
+        self._request, self._earlier = asking.as_it_is(scene, take)
+        plan = self._request.plan
+        self._clips, self._fps = (
+            Clips(self._earlier.rig, plan.source, plan.extras),
+            plan.problem.fps,
+        )
+        moves = list(self._earlier.moves(self._clips, [(0, len(take.frames))]))
+        self._edit = transitions.fitted(moves, self._clips.planned(plan, plan.problem).problem)
+        self._moves = self._edit.moves
 
     def moved_cut(self, frame: int, to: int) -> Moves:
         """The move that starts at `frame` starts at `to`."""
@@ -81,6 +84,7 @@ class Editor:
         number = move_number(self._take, frame)
         stored, move = self._take.moves[number], self._moves[number]
         clip, start = self._clips.clip(move.clip), stored.source_start + by
+        start += self._earlier.slide(stored.action)
         if clip.period:
             start = int(clip.nearest_frames(np.array(start - clip.first)))
         index, time = self._clips.around(stored.action, start, start, stored.mirrored, len(move))
@@ -90,7 +94,8 @@ class Editor:
         """The move at `frame` changes sides."""
         number = move_number(self._take, frame)
         stored, move = self._take.moves[number], self._moves[number]
-        ends = stored.source_start, max(stored.source_start, stored.source_end)
+        slide = self._earlier.slide(stored.action)
+        ends = stored.source_start + slide, max(stored.source_start, stored.source_end) + slide
         clip, time = self._clips.around(stored.action, *ends, not stored.mirrored)
         own = (ends[0] - self._clips.clip(move.clip).first) / self._fps
         other = Move(clip, move.start, move.times + time - own)
@@ -142,70 +147,46 @@ class Editor:
         ]
 
     def apply(self, moves: Moves, replace_keys: bool = False) -> str:
-        """Make the take play some moves. Gives what could not be done, if anything."""
-        take, locked = self._take, self._take.locked_frames()
-        plan, edit, replaced, differs = self._planned(moves)
-        dropped = self._unpinned(replaced)
-        notice = self._rebaked(plan, edit, differs, replace_keys) if differs.any() else ""
-        for index in reversed(dropped):
-            take.pins.remove(index)
-        played = Played.of_result(edit, plan).where(replaced, Played.of_take(take))
-        played.store(take, take.arrays()["stroke"])
-        store_moves(take, edit, plan, locked)
-        take.is_preview = False
-        return notice
+        """Make the take play some moves. Gives its notice, if that is new."""
+        request, before = self._updating(moves), self._take.notice
+        if (question := request.lost_keys()) and not replace_keys:
+            raise question
+        assert request.edit
+        takes.deliver(request, Solution((request.edit,), "cpu", 0.0), self._earlier.cache)
+        return self._take.notice * (self._take.notice != before)
 
-    def bake_only(self, moves: Moves) -> None:
-        """Key some moves into the take's action, over any keys there, and keep no record of it."""
-        plan, edit, replaced, differs = self._planned(moves)
-        self._unpinned(replaced)
-        if differs.any():
-            free = rebake.reach(
-                differs, np.zeros_like(differs), self._fps, self._take.settings.loop
-            )
-            rebake.rebake(self._take, plan, self._clips, edit, free, KeyCache())
+    def audition(self, moves: Moves, copy: Action) -> None:
+        """Key some moves into a copy of the take's action, and keep no record of it."""
+        request = self._updating(moves)
+        assert request.edit
+        takes.write(
+            copy, owners_of(self._earlier.rig), request, takes.baked_for(request, request.edit)
+        )
 
-    def _planned(self, moves: Moves) -> tuple[BakePlan, Edit, Array, Array]:
-        """The plan and the edit that play some moves, and the edit's `changed_frames`."""
-        take = self._take
-        problem = replace(self._plan.problem, clips=self._clips.motions)
-        edit = transitions.fitted(list(moves), problem, accent=transitions.BY_HAND)
+    def _updating(self, moves: Moves) -> Request:
+        take, request = self._take, self._request
+        plan = self._clips.planned(request.plan, request.problem)
+        edit = transitions.fitted(list(moves), plan.problem, accent=transitions.BY_HAND)
         replaced, differs = editing.changed_frames(self._edit, edit)
         if (clash := take.locked_frames() & replaced).any():
             frame = take.frame_start + int(clash.argmax())
             raise MammError(f"The move at frame {frame} is locked. Unlock it first.")
-        pins = tuple(p for p in problem.pins if not replaced[p.frame : p.frame + p.length].any())
-        plan = replace(
-            self._plan, problem=replace(problem, pins=pins), extras=tuple(self._clips.extras)
-        )
-        return plan, edit, replaced, differs
+        request = self._unpinned(replace(request, plan=plan), replaced)
+        steered = widened(differs, round(STEERING_SECONDS * self._fps), take.settings.loop)
+        asked = np.maximum(steered * Remake.ROOT, differs * Remake.MOVES)
+        remake = np.maximum(changes(request, self._earlier), asked)
+        return updating(request, self._earlier, remake, edit)
 
-    def _rebaked(self, plan: BakePlan, edit: Edit, differs: Array, replace_keys: bool) -> str:
-        take, layout, cache = self._take, plan.source.anatomy.layout, KeyCache()
-        by_hand = hand_keyed(take, layout, cache)
-        free = rebake.reach(differs, by_hand, self._fps, take.settings.loop)
-        rows = np.array(free) % len(edit)
-        if by_hand[rows].any() and not replace_keys:
-            raise HandKeysError(*take.frame_start + rows[by_hand[rows]][[0, -1]])
-        notice = rebake.rebake(take, plan, self._clips, edit, free, cache)
-        by_hand[rows] = False
-        note_baked(take, layout, by_hand, cache)
-        take.keeps_track = True
-        take.notice = notice or take.notice
-        return notice
-
-    def _unpinned(self, replaced: Array) -> list[int]:
-        """The take's pins in some frames, whose markers have gone. One that stands is refused."""
-        take, markers = self._take, marked_pins(self._scene, self._clips.rig)
-        found = []
-        for index, pin in enumerate(take.pins):
-            if replaced[pin.frame - take.frame_start :][: pin.length].any():
-                if marker := next((m for m in markers if m.frame == pin.frame), None):
-                    raise MammError(
-                        f'The pin "{marker.name}" holds frame {pin.frame}. Delete it first.'
-                    )
-                found.append(index)
-        return found
+    def _unpinned(self, request: Request, replaced: Array) -> Request:
+        """A request less its pins in some frames. One whose marker still stands is refused."""
+        pins, markers = request.problem.pins, marked_pins(self._scene, self._earlier.rig)
+        stays = [not replaced[pin.frame :][: pin.length].any() for pin in pins]
+        gone = {pin["frame"] for pin, kept in zip(request.pins, stays, strict=True) if not kept}
+        if marker := next((marker for marker in markers if marker.frame in gone), None):
+            raise MammError(f'The pin "{marker.name}" holds frame {marker.frame}. Delete it first.')
+        request = request.changed(replace(request.problem, pins=tuple(compress(pins, stays))))
+        inputs = digests.with_scene(request.inputs, request.plan)
+        return replace(request, pins=list(compress(request.pins, stays)), inputs=inputs)
 
     def _cut_number(self, frame: int, may_be_seam: bool) -> int:
         starts = [move.frame_start for move in self._take.moves]

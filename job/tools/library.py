@@ -116,16 +116,6 @@ class Import:
             yield FileClip(title if len(played) > 1 else title_of(path), tracks)
 
 
-@dataclass
-class State:
-    """The import that the panel's progress bar shows."""
-
-    running: Import | None = None
-
-
-state = State()
-
-
 def clip_files(paths: Iterable[Path]) -> list[Path]:
     """Some files, and those in some folders, each once."""
     kinds, files = ", ".join(IMPORTED), []

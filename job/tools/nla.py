@@ -58,12 +58,9 @@ def lay_out(scene: Scene, rig: Object, take: Take) -> None:
     carried = take.action.copy()
     carried.name, carried.use_fake_user = travel.name, False
     bag, layout = actions.bag_of(carried, rig), anatomy.layout
-    nodes = {0, *anatomy.carriers.nodes.tolist()}
-    if anatomy.carriers.root:
-        nodes.add(anatomy.carriers.root.node)
     for curve in list(bag.fcurves):
         cell = layout.cells.get((0, curve.data_path, curve.array_index))
-        if cell and cell[0] not in nodes:
+        if cell and cell[0] not in anatomy.carriers.movers:
             bag.fcurves.remove(curve)
     frames = np.array(take.frames)
     _strip(travel, carried, carried.slots[own_slot.identifier], frames, frames)

@@ -11,6 +11,7 @@ from ...blender.properties.access import pin_of, setup_of, state_of
 from ...blender.properties.constraints import HANDLE_MARK, places_of
 from ...blender.read.way import standing
 from ..inputs.sources import capture_source
+from ..session import session
 
 HANDLE_SIZE = 0.25
 """In body heights: about a stance."""
@@ -50,7 +51,7 @@ def first_frame(scene: Scene, rig: Object) -> int:
     setup = setup_of(rig)
     if setup.use_range or setup.kind.missing(scene):
         return setup.frame_start if setup.use_range else scene.frame_start
-    context = ControlContext(scene, rig, capture_source(scene, rig), None)
+    context = ControlContext(scene, rig, capture_source(scene, rig), session.memos, None)
     return setup.kind.read(context).frames.start
 
 

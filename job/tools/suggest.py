@@ -1,7 +1,5 @@
 """Keeps the window manager's list of suggested poses."""
 
-import json
-
 import bpy
 from bpy.types import Object, Scene
 
@@ -20,9 +18,7 @@ def suggest(scene: Scene, rig: Object, count: int) -> None:
         frames = [frame for name, frame in poses if name == action.name]
         if not frames:
             continue
-        figures = stick_figures(
-            rig, curves_of(action, (rig,)), frames, json.loads(setup_of(rig).resting)
-        )
+        figures = stick_figures(rig, curves_of(action, (rig,)), frames, setup_of(rig).rest_values())
         for frame, lines in zip(frames, figures, strict=True):
             suggestion = window_state().suggestions.add()
             suggestion.action, suggestion.source_frame = action.name, frame

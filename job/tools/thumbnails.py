@@ -5,17 +5,16 @@ import numpy as np
 
 from ...blender.stubs import untyped
 from ...core.maths.series import Array
+from ..session import session
 
 ICON_PIXELS = 96
-
-_collections: list[bpy.utils.previews.ImagePreviewCollection] = []
 
 
 def new_icon(lines: Array) -> int:
     """The id of a new icon that shows a stick figure. It lasts until `forget`."""
-    if not _collections:
-        _collections.append(bpy.utils.previews.new())
-    icon = _collections[0].new(str(len(_collections[0])))
+    if session.icons is None:
+        session.icons = bpy.utils.previews.new()
+    icon = session.icons.new(str(len(session.icons)))
     icon.image_size = ICON_PIXELS, ICON_PIXELS
     untyped(icon.image_pixels_float).foreach_set(_pixels(lines).ravel())
     return icon.icon_id
@@ -23,8 +22,9 @@ def new_icon(lines: Array) -> int:
 
 def forget() -> None:
     """Free every icon."""
-    while _collections:
-        bpy.utils.previews.remove(_collections.pop())
+    if session.icons is not None:
+        bpy.utils.previews.remove(session.icons)
+    session.icons = None
 
 
 def _pixels(lines: Array) -> Array:

@@ -165,8 +165,7 @@ _tapes: Memo[Tape] = Memo(1)
 def tape_of(clips: tuple[Motion, ...], patch: int, device: torch.device) -> Tape:
     """The tape of the clips that are played, with all that was worked out from it before."""
     clips = tuple(clip for clip in clips if clip.weight > 0)
-    contents = [value for clip in clips for value in vars(clip).values()]
-    return _tapes.get((*contents, patch, device), lambda: Tape(clips, patch, device))
+    return _tapes.get((clips, patch, device), lambda: Tape(clips, patch, device))
 
 
 def forget_tape() -> torch.device | None:

@@ -29,7 +29,7 @@ def cut_prices(sound: SoundFeatures, steps: Steps, problem: Problem, is_in_step:
     price -= weights.NEW_SECTION * (~off_bar & (within == 0))
     # Moves that are to be shorter than a bar must be able to end inside one.
     price *= problem.settings.beat * min(2 * problem.settings.continuity, 1)
-    price += weights.ANY_CUT * off_beat * (is_in_step and not problem.pins)
+    price += weights.ANY_CUT * off_beat * (is_in_step and not problem.has_exact_joins)
     matters = np.abs(starts - starts.clip(beats[0], beats[-1])) < UPBEAT_SECONDS * steps.fps
     if labels := labels_of(problem.control):
         matters &= (labels.values[starts] == labels.values[starts - 1]).all(1)

@@ -281,7 +281,10 @@ def speeds_for(problem: Problem, is_in_step: bool) -> Array:
     A source that `is_in_step` with a song needs others only to meet a pin.
     """
     slowest, fastest = problem.settings.slowest, problem.settings.fastest
-    if not (problem.pins or (not is_in_step and (keeps_time(problem) or problem.settings.loop))):
+    if not (
+        problem.has_exact_joins
+        or (not is_in_step and (keeps_time(problem) or problem.settings.loop))
+    ):
         return np.ones(1)
     sides = [
         np.geomspace(a, b, 1 + int(np.ceil(np.log(b / a) / np.log(SPEED_RATIO))))

@@ -64,7 +64,9 @@ class Steps:
         elapsed = np.arange(problem.frames + 1) * RATE / problem.fps
         free = ~taken[edges[:-1]]
         ends = [0, problem.frames] * (not problem.settings.loop)
-        ends += [edge for move in decided if problem.pins for edge in (move.start, move.stop)]
+        ends += [
+            edge for move in decided if problem.has_exact_joins for edge in (move.start, move.stop)
+        ]
         price = weights.ANY_CUT * (
             _near(edges[:-1], ends, problem.fps) & ~np.isin(edges[:-1], needed)
         )

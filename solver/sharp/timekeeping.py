@@ -111,7 +111,7 @@ def _in_step(
     count = smooth(count, EASE_SECONDS * problem.fps)
     tempos = np.diff(count) * problem.fps * 60
     usual, probed = float(np.median(tempos)), np.interp(steps.probes, range(len(count)), count)
-    cell_samples = 1 if problem.pins else CELL_SAMPLES
+    cell_samples = 1 if problem.has_exact_joins else CELL_SAMPLES
     rates, steady = time.rates.copy(), time.steady.copy()
     ratios, beats, singles, pairs = np.zeros((4, len(tape)))
     for number, clip in enumerate(tape.clips):

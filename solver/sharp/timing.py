@@ -31,7 +31,7 @@ def edit_of(path: Path, search: Search, decided: list[Move]) -> Edit:
     pieces.sort(key=lambda piece: piece[0].start)
     moves = _joined_up([move for move, _ in pieces], [free for _, free in pieces], problem)
     # A pin's joins are not the search's to choose, and may need all the time that there is.
-    longest = transitions.LONGEST if problem.pins else search.joins.style.longest_fade
+    longest = transitions.LONGEST if problem.has_exact_joins else search.joins.style.longest_fade
     return transitions.fitted(_from_frame_zero(moves, problem), problem, longest)
 
 

@@ -8,7 +8,7 @@ import material
 import quality
 import rigs
 import stage
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
 from mamm.job.tools.example import add_stroke
 from playing import joints
 
@@ -17,7 +17,7 @@ both = pytest.mark.parametrize("method", ["SHARP", "BLEND"])
 
 def signal(rig):
     bpy.context.view_layer.update()
-    return prepare(bpy.context.scene, rig).problem.control.values
+    return from_panel(bpy.context.scene, rig).problem.control.values
 
 
 def steadiness(phase, wanted):

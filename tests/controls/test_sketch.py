@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import stage
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
 
 LINE = np.linspace(0, 1, 101)[:, None] * (1, 0, 0)
 
@@ -11,7 +11,7 @@ LINE = np.linspace(0, 1, 101)[:, None] * (1, 0, 0)
 def traced(rig, frames=101):
     rig.mamm.use_range, rig.mamm.length = True, frames
     bpy.context.view_layer.update()
-    return prepare(bpy.context.scene, rig).problem.control.values
+    return from_panel(bpy.context.scene, rig).problem.control.values
 
 
 def test_draw_makes_the_object_and_enters_draw_mode(dancer):

@@ -8,7 +8,8 @@ import quality
 import stage
 from mamm.blender.controls.sound import add_strip
 from mamm.core.example import music
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
+from mamm.job.session import session
 from playing import joints
 from stage import place
 
@@ -22,8 +23,8 @@ def strip(scene, dancer, tmp_path):
 
 
 def assert_hears(rig, seconds, frames):
-    request = prepare(bpy.context.scene, rig)
-    assert (request.start, request.problem.frames) == (frames.start, len(frames))
+    request = from_panel(bpy.context.scene, rig)
+    assert (request.frames.start, request.problem.frames) == (frames.start, len(frames))
     wanted = SONG[round(seconds * RATE) :][: 2 * RATE]
     assert np.abs(request.problem.control.samples[: 2 * RATE] - wanted).max() < 2e-3
 
@@ -78,7 +79,7 @@ def test_a_changed_file_is_noticed(dancer, strip, tmp_path):
 
 def test_speech_is_passed_on_as_speech(scene, dancer, strip):
     dancer.mamm.sound.speech = True
-    assert prepare(scene, dancer).problem.control.speech
+    assert from_panel(scene, dancer).problem.control.speech
 
 
 @pytest.mark.parametrize(
@@ -113,5 +114,5 @@ def test_channels_that_cancel_are_heard_as_one(scene, tmp_path, right, level):
         file.writeframes((np.c_[left, right * left] * 2**15).astype("<i2").tobytes())
     add_strip(scene, tmp_path / "stereo.wav")
     control = stage.walker(20).mamm.sound
-    heard = control.sound_in(range(1, 21), control.placement(scene, 30), 30)
+    heard = control.sound_in(range(1, 21), control.placement(scene, 30), 30, session.memos)
     assert heard.samples[:9000] == pytest.approx(level * left[:9000], abs=1e-3)

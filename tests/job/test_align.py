@@ -11,7 +11,7 @@ import material
 import quality
 import stage
 from mamm.core import limits
-from mamm.job.background import service
+from mamm.job.session import session
 from mamm.job.tools.example import key_performance
 from playing import joints
 
@@ -121,7 +121,7 @@ def test_a_missing_worker(walker, monkeypatch):
         patch.setenv("MAMM_PYTHON", "no such python")
         bpy.ops.mamm.align()
     assert stage.align(walker)
-    assert service.state.worker.alive
+    assert session.worker.alive
 
 
 def test_too_long_a_result(walker):

@@ -32,7 +32,7 @@ def test_channels_that_are_not_baked_come_through_two_redos(dancer, thin):
     find(dancer, HEAD, 2).mute = True
     muted = keys(find(dancer, HEAD, 2))
     action = dancer.animation_data.action
-    lamp = actions.ensure_bag(action, action.slots.new("OBJECT", "Lamp"))
+    lamp = action.layers[0].strips[0].channelbags.new(action.slots.new("OBJECT", "Lamp"))
     lamp.fcurves.new("location").keyframe_points.insert(3, 4)
     untouched = stage.keys_of(action)
     for _ in range(2):

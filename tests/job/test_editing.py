@@ -7,14 +7,11 @@ import pytest
 import quality
 import stage
 from mamm.blender.animation import actions, curves
-from mamm.blender.write.carry import EarlierTake
-from mamm.blender.write.splice import close_turns, splice
 from mamm.core.maths import rotations
 from mamm.core.model.pulse import pulse_of
 from mamm.core.rig import layout
 from mamm.job import run
-from mamm.job.hand_keys import hand_keyed
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
 from mamm.job.tools import audition
 from mamm.job.tools.editing import Editor
 from mamm.job.tools.example import add_stroke
@@ -81,7 +78,7 @@ def test_an_edit_is_local_and_smooth(saved, rig, name):
     assert quality.jolt(after).max() < 1.5 * natural
     assert [m.frame_start for m in take.moves] == [1, *(m.frame_end + 1 for m in take.moves)][:-1]
     assert all(m.source_start == take.source_frames()[m.frame_start - 1] for m in take.moves)
-    assert not hand_keyed(take, stage.captured(rig).anatomy.layout).any()
+    assert not stage.hand_keyed(take)
 
 
 @pytest.mark.parametrize("into", [-3, 0, 3])
@@ -96,7 +93,7 @@ def test_a_redo_that_ends_in_a_transition_is_smooth(saved, rig, into):
 
 
 def test_a_pin_is_local_after_the_button_has_chosen_another_seed(rig):
-    run.Job(prepare(bpy.context.scene, rig).with_seed(7)).finish()
+    run.Job(from_panel(bpy.context.scene, rig).with_seed(7)).finish()
     played = rig.mamm.active_take.source_frames()
     EDITS["pin"](0)
     assert rig.mamm.active_take.action.name.endswith("195-345")
@@ -150,7 +147,7 @@ def test_slips_and_offers_keep_the_dance_in_step(rig):
 
 def test_a_preview_plays_the_swap_and_leaves_no_trace_even_in_a_saved_file(saved, rig, tmp_path):
     before, take = stage.everything(), rig.mamm.active_take
-    editor = Editor(bpy.context.scene, rig, take)
+    editor = Editor(bpy.context.scene, take)
     audition.begin(take, editor, editor.swapped(270, None, 400, None))
     shown = joints(rig)
     bpy.context.scene.frame_set(before["frame"])
@@ -327,9 +324,8 @@ def test_a_spin_more_or_less_leaves_no_jump_in_the_curves(scene, mode):
     actions.assign(body, action, action.slots[0])
     scene.frame_set(90)
     before = np.array(body.matrix_world)
-    spun = tracks(yaw[50:80] + np.linspace(0, 2 * np.pi, 30))
-    earlier = EarlierTake(action.session_uid, range(1, 101), False, {})
-    splice(action, (body,), spun, range(51, 81), (True, True), earlier, None, curves.KeyCache())
+    spun = tracks(yaw + np.interp(range(100), (50, 79), (0, 2 * np.pi)))
+    stage.write(action, (body,), spun, changed=slice(51, 79))
     scene.frame_set(90)
     assert np.allclose(body.matrix_world, before, atol=1e-4)
     keys = np.array(
@@ -343,9 +339,8 @@ def test_a_loop_whose_euler_angles_end_in_their_other_form_is_closed(scene):
     body, action = bpy.context.object, bpy.data.actions.new("Loop")
     rows = (0.1, 0.1, 0.1 + np.pi), (0.2, 0.2, np.pi - 0.2), (0.3, 3, 0.3 + 3 * np.pi)
     tracks = [layout.Track((0, "rotation_euler", n), "", np.array(r)) for n, r in enumerate(rows)]
-    actions.write(action, (body,), tracks, 1, loop=True)
+    stage.write(action, (body,), tracks, loop=True)
     actions.assign(body, action, action.slots[0])
-    close_turns(action, body, range(1, 3), curves.KeyCache())
     assert np.allclose(np.cos([c.evaluate(4) - c.evaluate(2) for c in stage.fcurves(body)]), 1)
 
 

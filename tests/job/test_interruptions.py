@@ -13,14 +13,15 @@ import stage
 from mamm.core.errors import MammError
 from mamm.job import run, takes
 from mamm.job.background import service
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
+from mamm.job.session import session
 from playing import empty_scene
 
 
 def begin(rig):
     rig.mamm.use_range, rig.mamm.length = True, 600
-    run.state.job = run.Job(prepare(bpy.context.scene, rig))
-    return run.state.job
+    session.job = run.Job(from_panel(bpy.context.scene, rig))
+    return session.job
 
 
 @pytest.fixture(autouse=True)
@@ -84,7 +85,7 @@ def test_another_file(dancer):
     job = begin(dancer)
     empty_scene()
     stage.dancer()
-    assert run.state.job is None
+    assert session.job is None
     assert_comes_to_nothing(job, "Cancelled|deleted")
 
 
@@ -105,7 +106,7 @@ def test_the_add_on_disabled(dancer):
 
 
 def test_a_bake_that_fails_on_its_second_take(dancer, monkeypatch):
-    bake, done = takes.bake, []
+    bake, done = takes.update, []
 
     def bake_once(*arguments):
         if done:
@@ -113,6 +114,6 @@ def test_a_bake_that_fails_on_its_second_take(dancer, monkeypatch):
         done.append(bake(*arguments))
         return done[0]
 
-    monkeypatch.setattr(takes, "bake", bake_once)
+    monkeypatch.setattr(takes, "update", bake_once)
     dancer.mamm.take_count = 2
     assert_comes_to_nothing(begin(dancer), "No room")

@@ -5,6 +5,7 @@ import pytest
 import material
 import stage
 from mamm.job import live
+from mamm.job.session import session
 from playing import joints
 from stage import settle
 
@@ -44,12 +45,15 @@ def test_an_unforeseen_error_is_shown_and_the_next_edit_tries_again(rig, monkeyp
 
     before, rig.mamm.continuity = rig.mamm.active_take.source_frames(), 0.95
     with monkeypatch.context() as patch:
-        patch.setattr(live, "prepare", fail)
+        patch.setattr(live.reading, "from_panel", fail)
         assert [live.tick(), live.tick()] == [live.TICK_SECONDS] * 2
-    assert (live.state.message, capsys.readouterr().err.count("Traceback")) == (live.UNFORESEEN, 1)
+    assert (session.live.message, capsys.readouterr().err.count("Traceback")) == (
+        live.UNFORESEEN,
+        1,
+    )
     rig.mamm.continuity = 0.9
     settle()
-    assert (live.state.message, rig.mamm.active_take.source_frames() != before) == ("", True)
+    assert (session.live.message, rig.mamm.active_take.source_frames() != before) == ("", True)
 
 
 def test_nothing_is_solved_when_nothing_has_changed(scene, rig):
@@ -91,7 +95,7 @@ def test_a_new_edit_supersedes_the_old_solve(rig):
     rig.mamm.method, rig.mamm.rounds = "BLEND", 200
     bpy.context.view_layer.update()
     live.tick()
-    old = live.state.job
+    old = session.live.job
     rig.mamm.method, rig.mamm.length = "SHARP", 100
     settle()
     assert old.ticket.error == "Cancelled."
@@ -102,9 +106,9 @@ def test_a_bad_edit_is_said_and_the_motion_stays(rig):
     action = rig.mamm.active_take.action
     bpy.ops.mamm.add_pin(frame=5000, source_frame=3)
     settle()
-    assert "lies outside the result" in live.state.message
+    assert "lies outside the result" in session.live.message
     assert rig.mamm.active_take.action == action
     stage.sketch(rig, material.figure_eight(50))
     bpy.ops.mamm.remove_pin()
     settle()
-    assert not live.state.message
+    assert not session.live.message

@@ -107,7 +107,7 @@ def test_redoing_a_range_keeps_the_poses_outside_it(dancer, method, root):
     for key in stage.curve(dancer, 'pose.bones["head"].rotation_quaternion', 1).keyframe_points:
         key.co.y += 0.2
     before = joints(dancer)
-    bpy.ops.mamm.redo_range(start=81, end=160)
+    bpy.ops.mamm.redo_range(start=81, end=160, replace_keys=True)
     after = joints(dancer)
     assert np.abs(after - before)[:80].max() < 2e-3
     assert stage.pose_gap(before, after)[160:].max() < 1e-4
@@ -138,7 +138,7 @@ def test_the_frames_around_a_redone_range_still_name_their_source(dancer):
     assert take.arrays()["along"].min() >= 0
 
 
-def test_a_range_outside_the_take(dancer):
+def test_an_empty_range(dancer):
     stage.align(dancer, length=60)
-    with stage.refused("within the take, frames 1 to 60"):
-        bpy.ops.mamm.redo_range(start=50, end=70)
+    with stage.refused("range is empty"):
+        bpy.ops.mamm.redo_range(start=50, end=40)

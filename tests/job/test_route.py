@@ -8,7 +8,8 @@ import material
 import stage
 from mamm import cli
 from mamm.job import live
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
+from mamm.job.session import session
 from mamm.job.tools.example import add_stroke
 from playing import joints
 
@@ -54,7 +55,7 @@ def test_the_example_walks_its_route_at_its_own_pace_and_the_scene_grows(scene):
     assert len(take.frames) == pytest.approx(length * 33, rel=0.1)
     assert (scene.frame_end, take.notice) == (take.frames[-1], "")
     assert abs(stage.centre(rig)[-1] - (3.4 - 1j)) < NEAR
-    assert len(take.trail_arrays()["footfalls"]) == pytest.approx(2 * length, rel=0.15)
+    assert len(take.performed().footfalls) == pytest.approx(2 * length, rel=0.15)
 
 
 def test_a_take_keeps_its_route_for_baking_again_on_new_ground(walker, tmp_path):
@@ -84,7 +85,7 @@ def test_a_closed_curve_loops_and_a_stroke_that_nearly_closes_does_too(scene, wa
     stage.align(walker, route=bpy.context.object, loop=True)
     assert np.abs(np.abs(stage.centre(walker)) - 1.5).max() < NEAR
     route(walker, np.c_[np.cos(1.95 * TURN), np.sin(1.95 * TURN), 0 * TURN])
-    assert prepare(scene, walker).problem.way.route.closed
+    assert from_panel(scene, walker).problem.way.route.closed
     route(walker)
     with stage.refused("Close the route"):
         bpy.ops.mamm.align()
@@ -182,7 +183,7 @@ def test_live_mode_follows_the_route_the_ground_and_a_place_and_then_rests(scene
     assert abs(stage.centre(walker, [130])[0] - (5 + 2.2j)) < NEAR
     stage.settle()
     bpy.context.view_layer.update()
-    assert not live.state.is_stale
+    assert not session.live.is_stale
     live.stop()
 
 

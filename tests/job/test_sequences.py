@@ -5,7 +5,7 @@ MAMM_SEQUENCES is the range of seeds, as in 0:200. A failure prints the steps th
 
 import os
 import random
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import bpy
 import numpy as np
@@ -13,11 +13,10 @@ import pytest
 
 import material
 import stage
-from mamm.blender.animation import actions
+from mamm.blender.animation import actions, curves
 from mamm.core.errors import MammError
-from mamm.job import live
-from mamm.job.hand_keys import hand_keyed
-from mamm.job.inputs.sources import capture_source
+from mamm.job import live, takes
+from mamm.job.session import session
 from mamm.job.tools import audition
 from mamm.job.tools.editing import Editor
 from mamm.job.tools.example import add_stroke
@@ -26,6 +25,9 @@ from playing import joints
 SEEDS = range(*map(int, os.environ.get("MAMM_SEQUENCES", "0:3").split(":")))
 STEPS = 40
 NAMES = "Dance", "Take", 'a "b"\\c', "踊り", "x" * 63
+UPDATES = "align", "redo_range", "bake_again", "resize_take"
+KEYED = [('pose.bones["head"].rotation_quaternion', 1), ('pose.bones["hips"].location', 1)]
+KEYED += [('pose.bones["chest"].scale', 0)]
 ops, weights = bpy.ops.mamm, {}
 
 
@@ -51,13 +53,31 @@ class User:
         rig.mamm.use_range, rig.mamm.length, rig.mamm.rounds = True, 260, 3
         self.own = {}
         for number, action in enumerate(bpy.data.actions):
-            action["own"], self.own[number] = number, stage.keys_of(action)
-        self.has_keyed, self.depth, self.undone = False, 0, 0
+            action["own"], self.own[number] = number, [stage.keys_of(action)]
+        self.has_keyed, self.depth, self.undone, self.remade = False, 0, 0, None
+        self.marks = {}
+        """By the value of each key that was made by hand, its channel and its frame."""
         bpy.ops.ed.undo_push()
 
     @property
     def rig(self):
-        return next(o for o in bpy.context.scene.objects if o.type == "ARMATURE")
+        return max(self.rigs, key=lambda rig: rig.get("turn", 0))
+
+    @property
+    def rigs(self):
+        return [o for o in bpy.context.scene.objects if o.type == "ARMATURE"]
+
+    def marks_in(self, action):
+        """The keys made by hand that an action has."""
+        found = {(c.data_path, c.array_index): c for c in stage.all_curves(action)}
+        return {
+            value
+            for value, (address, frame) in self.marks.items()
+            if address in found and [frame, value] in curves.key_values(found[address]).tolist()
+        }
+
+    def all_marks(self):
+        return set().union(*map(self.marks_in, bpy.data.actions))
 
     @property
     def take(self):
@@ -77,15 +97,39 @@ class User:
     def press(self, name, **arguments):
         """Run an operator. A refusal is one line, and leaves everything as it was."""
         print("   ", name, arguments)
-        operator, before = getattr(ops, name), stage.everything()
+        operator, take, self.remade = getattr(ops, name), self.take, None
+        is_update = take and (name in UPDATES or name.endswith(("_move", "_cut", "_transition")))
+        frames = self.dice.choices(take.frames, k=30) if is_update else []
+        poses, marks = (
+            frames and joints(self.rig, frames),
+            self.marks_in(take.action) if take else set(),
+        )
+        before, all_marks = stage.everything(), self.all_marks()
         try:
             if operator.poll():
                 operator(**arguments)
         except RuntimeError as error:
             said = str(error).strip()
             print("   ", said)
-            assert "\n" not in said
+            assert "\n" not in said, said
             assert stage.everything() == before
+            return
+        if not (arguments.get("replace_keys") or name == "delete_take"):
+            assert all_marks <= self.all_marks()
+        if is_update and self.remade:
+            if not (arguments.get("replace_keys") or (name == "align" and self.remade.is_whole)):
+                assert marks <= self.marks_in(self.take.action)
+            self.check_the_rest(dict(zip(frames, poses, strict=True)))
+
+    def check_the_rest(self, poses):
+        """Frames that the last update did not make again are where they were."""
+        request = self.remade
+        remake = request.base.update.remake if request.base else [1] * len(request.frames)
+        kept = [
+            f for f, level in zip(request.frames, remake, strict=True) if f in poses and not level
+        ]
+        if kept:
+            assert np.abs(joints(self.rig, kept) - [poses[frame] for frame in kept]).max() < 1e-3
 
     def find_moves(self):
         """Mostly, a user whose buttons are grey does what their tooltip says."""
@@ -100,7 +144,8 @@ class User:
     @contextmanager
     def others_unchanged(self):
         def keys():
-            return [stage.keys_of(t.action) for t in self.rig.mamm.takes if t.action and t != mine]
+            every = (take for rig in self.rigs for take in rig.mamm.takes)
+            return [stage.keys_of(take.action) for take in every if take.action and take != mine]
 
         mine = self.take
         before = keys()
@@ -150,7 +195,62 @@ class User:
     def redo_a_range(self):
         self.find_moves()
         start, end = sorted((self.frame(), self.frame()))
-        self.press("redo_range", start=start, end=end)
+        end += self.dice.choice((0, 0, 0, 40))
+        self.press("redo_range", start=start, end=end, replace_keys=self.dice.random() < 0.3)
+
+    @sometimes(2)
+    def resize(self):
+        self.find_moves()
+        with self.others_unchanged():
+            end = self.dice.choice(("start", "end", "end"))
+            self.press("resize_take", **{end: self.frame() + self.dice.randint(-60, 60)})
+
+    @sometimes(2)
+    def move_the_rig(self):
+        self.rig.location.xy = self.dice.uniform(-3, 3), self.dice.uniform(-3, 3)
+        self.rig.rotation_euler.z = self.dice.uniform(-3, 3)
+
+    @sometimes(2)
+    def add_a_place_or_move_its_handle(self):
+        handles = [o for o in bpy.context.scene.objects if o.type == "EMPTY"]
+        if handles:
+            self.dice.choice(handles).location.x += self.dice.uniform(-0.5, 0.5)
+        else:
+            bpy.context.scene.frame_set(self.frame())
+            self.press("add_place")
+            self.press("align")
+
+    @sometimes(2)
+    def change_the_source(self):
+        """Polish a clip, slide it in time, or leave a stretch of it out."""
+        action, how, setup = self.own_action(), self.dice.randrange(3), self.rig.mamm
+        for curve in stage.all_curves(action) if how < 2 else ():
+            keys = curves.key_values(curve)
+            keys += (7, 0) if how else (0, 0.05 * ("hand.L" in curve.data_path))
+            curves.move_keys(curve, keys, slice(None))
+        self.own[action["own"]].append(stage.keys_of(action))
+        if how == 2 and setup.source_actions():
+            if not setup.clips:
+                setup.add_clip(setup.own_action())
+            first = self.dice.randint(20, 80)
+            setup.clips[0].left_out = self.dice.choice(("", f"{first}-{first + 5}"))
+            self.press("align")
+
+    @sometimes(2)
+    def change_the_ground(self):
+        if not self.rig.mamm.ground:
+            bpy.ops.mesh.primitive_plane_add(size=200)
+            self.rig.mamm.ground = bpy.context.object
+        self.rig.mamm.ground.rotation_euler.x = self.dice.uniform(-0.1, 0.1)
+
+    @sometimes(1)
+    def link_a_duplicate_or_change_to_the_other(self):
+        rig, rigs = self.rig, self.rigs
+        if len(rigs) == 1:
+            for other in bpy.context.scene.objects:
+                other.select_set(other == rig)
+            bpy.ops.object.duplicate(linked=True)
+        next(other for other in self.rigs if other != rig)["turn"] = rig.get("turn", 0) + 1
 
     @sometimes(20)
     def edit(self):
@@ -177,7 +277,7 @@ class User:
         before = stage.everything()
         try:
             for offer in offers[:1]:
-                editor = Editor(bpy.context.scene, self.rig, self.take)
+                editor = Editor(bpy.context.scene, self.take)
                 action = bpy.data.actions[offer.name]
                 moves = editor.swapped(frame, action, offer.source_frame, offer.mirrored)
                 audition.begin(self.take, editor, moves)
@@ -200,11 +300,17 @@ class User:
     def unpin(self):
         self.press("remove_pin", index=0)
 
-    @sometimes(1)
+    @sometimes(4)
     def key_by_hand(self):
+        """On a baked channel, on one that places the body, or on one that is not baked."""
         if self.take:
-            self.has_keyed = True
-            self.rig.pose.bones["head"].keyframe_insert("rotation_quaternion", frame=self.frame())
+            self.has_keyed, frame = True, self.frame()
+            path, index = self.dice.choice(KEYED)
+            self.rig.keyframe_insert(path, index=index, frame=frame)
+            curve = stage.curve(self.rig, path, index)
+            key = next(key for key in curve.keyframe_points if key.co.x == frame)
+            key.co_ui.y = curve.evaluate(frame) + self.dice.uniform(0.01, 0.05)
+            self.marks[key.co.y] = (path, index), frame
 
     @sometimes(5)
     def press_a_button_of_the_takes(self):
@@ -217,10 +323,13 @@ class User:
 
     @sometimes(1)
     def go_live(self):
-        bpy.context.window_manager.mamm.live = True
+        bpy.context.window_manager.mamm.live, marks = True, set()
         for self.rig.mamm.continuity in (0.2, 0.6):
             stage.settle()
-            assert live.state.message != live.UNFORESEEN
+            assert session.live.message != live.UNFORESEEN
+            assert marks <= self.all_marks()
+            self.key_by_hand()
+            marks = self.all_marks()
         live.stop()
 
     @sometimes(2)
@@ -252,8 +361,8 @@ class User:
     @sometimes(2)
     def save_and_reopen(self):
         def stored():
-            takes = self.rig.mamm.takes
-            return [(t.action and stage.keys_of(t.action), t.record, len(t.moves)) for t in takes]
+            own = self.rig.mamm.takes
+            return [(t.action and stage.keys_of(t.action), t.record, t.performance) for t in own]
 
         before = stored()
         stage.reopen(self.folder / "saved.blend")
@@ -270,7 +379,7 @@ class User:
             bpy.ops.ed.undo_push()
             self.depth, self.undone = min(self.depth + 1, 20), 0
         own = {a["own"]: stage.keys_of(a) for a in bpy.data.actions if "own" in a}
-        assert all(self.own[n] == own[n] for n in own)
+        assert all(own[n] in self.own[n] for n in own)
         assert had <= own.keys() or name in {"delete_an_action", "redo"}
 
     def check_takes(self):
@@ -294,16 +403,21 @@ class User:
     def check_no_false_alarm(self):
         """No key is taken for the user's own unless the user has made one."""
         if self.take and not self.has_keyed:
-            try:
-                source = capture_source(bpy.context.scene, self.rig, settings=self.take.settings)
-            except MammError:
-                return
-            assert not hand_keyed(self.take, source.anatomy.layout).any()
+            with suppress(MammError):
+                assert not stage.hand_keyed(self.take)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-def test_nothing_that_a_user_does_breaks_a_take_or_an_action(scene, tmp_path, capfd, seed):
-    user = User(seed, tmp_path)
+def test_nothing_that_a_user_does_breaks_a_take_or_an_action(
+    scene, tmp_path, capfd, monkeypatch, seed
+):
+    user, deliver = User(seed, tmp_path), takes.deliver
+
+    def watched(request, *arguments):
+        user.remade = request
+        return deliver(request, *arguments)
+
+    monkeypatch.setattr(takes, "deliver", watched)
     for name in ["align", *user.dice.choices([*weights], [*weights.values()], k=STEPS)]:
         user.step(name)
         user.check_takes()

@@ -1,13 +1,17 @@
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
 
 import material
 import stage
+from mamm.core.edit.diff import Version, diff
 from mamm.core.example import music
+from mamm.core.model.edit import Edit, Move
 from mamm.job.inputs import hearing
-from mamm.job.locality import touched_frames
-from mamm.job.request import prepare
+from mamm.job.reading import from_panel
+from mamm.job.session import session
 from mamm.job.tools.example import key_performance
 from mamm.ui.song import summary
 
@@ -31,14 +35,14 @@ def bars():
 
 
 def problem():
-    return prepare(bpy.context.scene, bpy.context.object).problem
+    return from_panel(bpy.context.scene, bpy.context.object).problem
 
 
 def test_the_song_is_heard_in_the_background_before_any_align(scene, said):
     assert hearing.song_on_show(scene, bpy.context.object) is None
     assert bpy.app.timers.is_registered(hearing.tick)
     assert hearing.tick()
-    hearing.state.ticket.finished.wait()
+    session.listening.ticket.finished.wait()
     assert hearing.tick() is None
     shown = hearing.song_on_show(scene, bpy.context.object)
     assert shown.beat_frames[:40] == pytest.approx(1 + BEAT * np.arange(40), abs=1)
@@ -155,11 +159,22 @@ def test_live_mode_notices_every_correction_and_a_moved_label(said):
     label = bpy.context.object.mamm.labels.add("A", 100, 50)
     changes = {"tempo_scale": 2, "tempo": 99, "metre": 3, "use_downbeat": True, "downbeat": 1}
     changes |= {"dance_tempo": 90, "dance_ratio": "2", "dance_shift": 0.5, "use_labels": True}
+
+    def asked():
+        return from_panel(bpy.context.scene, bpy.context.object)
+
+    def touched(before):
+        edit = Edit((Move(0, 0, np.zeros(len(before.frames))),))
+        old, new = (
+            replace(request.inputs, actions=(Version("", 0, 0),)) for request in (before, asked())
+        )
+        return diff(old, new, edit, 30, False) > 0
+
     for name, value in changes.items():
-        before = problem()
+        before = asked()
         setattr(said, name, value)
-        assert touched_frames(before, problem(), False).all(), name
-    before = problem()
-    assert not touched_frames(before, problem(), False).any()
+        assert touched(before).all(), name
+    before = asked()
+    assert not touched(before).any()
     label.end += 10
-    assert touched_frames(before, problem(), False)[[20, 155, 400]].tolist() == [False, True, False]
+    assert touched(before)[[20, 155, 400]].tolist() == [False, True, False]

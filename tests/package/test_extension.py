@@ -20,6 +20,7 @@ import pytest
 import windows_paths
 from build import extension_command, files_in
 from mamm.job.background import service
+from mamm.job.session import session
 from mamm.operators.solver import MAMM_OT_self_test
 
 ROOT = Path(__file__).parents[2]
@@ -34,6 +35,7 @@ bpy.ops.extensions.package_install_files(
 )
 NAME = "bl_ext.user_default.mamm"
 from bl_ext.user_default.mamm.job.background import installer, service
+from bl_ext.user_default.mamm.job.session import session
 preferences = bpy.context.preferences.addons[NAME].preferences
 home = Path(sys.modules[NAME].__file__).parent
 """
@@ -44,7 +46,7 @@ for _ in range(2):
     bpy.ops.mamm.load_example()
     bpy.ops.mamm.align()
     assert len(bpy.context.object.mamm.active_take.frames) > 500
-    worker = service.state.worker
+    worker = session.worker
     bpy.ops.preferences.addon_disable(module=NAME)
     assert not worker.alive and threading.active_count() == 1
     assert not hasattr(bpy.context.scene, "mamm")
@@ -139,18 +141,18 @@ def test_the_solver_is_installed_from_a_folder_and_used(
     assert bpy.app.timers.is_registered(installer._look_in)
     while installer._look_in():  # Timers do not fire without a window.
         time.sleep(0.05)
-    assert not installer.state.failure, installer.state.failure
+    assert not session.install_failure, session.install_failure
     folder = service.downloads().in_use()
     (folder / "torch/used").unlink()
     assert bpy.ops.mamm.self_test() == {"FINISHED"}
-    assert (folder / "torch/used").exists() and service.state.worker.launch.isolated
+    assert (folder / "torch/used").exists() and session.worker.launch.isolated
 
     preferences.wheel_folder += "-gone"
     with pytest.raises(RuntimeError, match="nothing was changed"):
         bpy.ops.mamm.install_solver()
     installer.begin_install(cuda=False)
     bpy.ops.mamm.cancel_install()
-    assert service.downloads().in_use() == folder and service.state.worker.alive
+    assert service.downloads().in_use() == folder and session.worker.alive
     bpy.ops.mamm.remove_solver()
     assert not folder.exists() and not installer.has_download()
     """
@@ -162,7 +164,7 @@ def test_without_a_solver_the_add_on_knows_it_and_installs_none_that_would_go_un
 ):
     script = """
     service.warm()
-    service.state.rehearsal.finished.wait()
+    session.rehearsal.finished.wait()
     assert service.lacks_solver()
     preferences.wheel_folder = "wheels"
     assert bpy.ops.mamm.install_solver.poll()
@@ -184,7 +186,7 @@ def test_a_self_test_that_is_called_off_is_no_failure_of_the_solver(addon):
     MAMM_OT_self_test.begin(running, None)
     MAMM_OT_self_test.abandon(running)
     service.warm()
-    assert service.state.rehearsal.wait().device
+    assert session.rehearsal.wait().device
 
 
 def test_the_small_zip_installs_aligns_and_leaves_nothing_running(small_zip, profile):

@@ -1,5 +1,7 @@
 """A many-legged rig, and a way to send any rig somewhere on an edit that is laid by hand."""
 
+from types import SimpleNamespace
+
 import bpy
 import numpy as np
 import pytest
@@ -78,11 +80,12 @@ def _send(rig, frames=None, ground=None, moves=None, pins=(), settings=None, **a
     baked = bake(BakePlan(source, problem, ground=ground), edit)
     action = bpy.data.actions.new("Sent")
     owners = owners_of(rig)
-    actions.write(action, owners, baked.tracks, 1, problem.settings.loop)
+    stage.write(action, owners, baked.tracks, loop=problem.settings.loop)
     for owner in owners:
         if slot := actions.slot_written_for(action, owner):
             actions.assign(owner, action, slot)
-    return baked
+    lines = " ".join(notice.shifted(1).line() for notice in baked.notices)
+    return SimpleNamespace(notice=lines, performance=baked.performance)
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 import quality
 import stage
 from mamm.blender.animation import actions, curves
-from mamm.blender.write.thin import thin
+from mamm.core.bake.keys import Thinning, keys_of
 from mamm.core.rig.layout import Track
 from playing import joints
 
@@ -92,8 +92,8 @@ def test_thinned_curves_hold_every_frame_as_blender_plays_them(dancer, start, to
     shapes = [np.sin(time / 9), 0.05 * noise.cumsum(), time // 100 * 1.0, (time / 1000) ** 3]
     tracks = [Track((0, '["wave"]', n), "", v.astype(np.float32)) for n, v in enumerate(shapes)]
     action, kept = bpy.data.actions.new("Waves"), np.isin(time, (7, 8, 700))
-    actions.write(action, [dancer], tracks, start)
-    thin(action, [dancer], tracks, start, kept, tolerance)
+    for track, keys in zip(tracks, keys_of(tracks, start, Thinning(tolerance, kept)), strict=True):
+        curves.add_keys(actions.new_curve(actions.bag_of(action, dancer), track), keys)
     for track, curve in zip(tracks, stage.all_curves(action), strict=True):
         played = np.array([curve.evaluate(start + frame) for frame in range(1500)])
         assert np.abs(played - track.values).max() <= tolerance

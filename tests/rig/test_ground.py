@@ -60,8 +60,8 @@ def test_a_biped_finds_the_surface_and_stays_upright(scene, send, profile):
     assert quality.jolt(seen).max() < 3 * quality.jolt(flat).max()
     assert np.ptp(seen[:, 0, 2]) == pytest.approx(0.6, abs=0.08)
     assert np.ptp((feet_of(rig, "head") - feet_of(rig, "hips"))[..., 0]) < 0.03
-    assert np.abs(above(baked.trail.footfalls, profile)).mean() < 0.04
-    assert not baked.notice(1)
+    assert np.abs(above(baked.performance.footfalls[:, 2:], profile)).mean() < 0.04
+    assert not baked.notice
 
 
 @pytest.mark.parametrize("ik", [False, True], ids=["FK", "IK"])
@@ -95,7 +95,7 @@ def test_of_two_storeys_the_body_keeps_to_its_own(scene, send, level, height):
     rig = stage.walker(33)
     storeys = [ground(np.array([(-3, z), (10, z)])).triangles for z in (3, 0)]
     baked = send(rig, route=LINE, ground=Ground(np.concatenate(storeys), level))
-    assert baked.trail.path[:, 2] == pytest.approx(height, abs=0.01)
+    assert baked.performance.path[:, 2] == pytest.approx(height, abs=0.01)
 
 
 def test_a_ground_that_cannot_be_walked_is_said(scene, send):
@@ -104,6 +104,6 @@ def test_a_ground_that_cannot_be_walked_is_said(scene, send):
         send(rig, route=np.add(LINE, (0, 9, 0)), ground=ground(RAMP))
     with pytest.raises(MammError, match="has no faces"):
         ground_of(rig, bpy.context.evaluated_depsgraph_get())
-    notice = send(rig, route=LINE, ground=ground([(-3, 0), (2, 0), (2, 1), (5, 1)])).notice(1)
+    notice = send(rig, route=LINE, ground=ground([(-3, 0), (2, 0), (2, 1), (5, 1)])).notice
     off, sheer = map(int, re.search(r"mesh in frames (\d+).*sheer.* frames (\d+)", notice).groups())
     assert (off, sheer) == pytest.approx((5 / 0.9 * 32, 2 / 0.9 * 32), abs=6)

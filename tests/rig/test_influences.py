@@ -46,7 +46,7 @@ def drive(rig, path, index, expression, target=None, reads=""):
 def recut(rig, send):
     """The metres by which a take's joints miss the source frames that it plays, and its notice."""
     source, moves = joints(rig, 1 + ROWS), [Move(0, at, ROWS[at : at + 32] / 30) for at in (0, 32)]
-    notice = send(rig, FRAMES, moves=moves).notice(1)
+    notice = send(rig, FRAMES, moves=moves).notice
     clear = np.abs(np.arange(FRAMES) - 32) > 14
     taken = joints(rig, range(1, FRAMES + 1))
     laid = stage.pose_gap(source, taken)[clear].max() * source.shape[1]
@@ -226,9 +226,9 @@ def test_a_still_target_is_named_only_once_the_body_travels(scene, send):
     rig = stage.walker(33, travel=False)
     constrain(rig, "forearm.L", "IK", target=empty("Rail", (0.4, -0.2, 1.2)), chain_count=2)
     walk = rig.animation_data.action
-    assert not send(rig, 30).notice(1)
+    assert not send(rig, 30).notice
     rig.mamm.clips.add().action = walk
-    notice = send(rig, route=np.array([(0, 0, 0), (0, -2, 0)])).notice(1)
+    notice = send(rig, route=np.array([(0, 0, 0), (0, -2, 0)])).notice
     assert notice.startswith('"upper_arm.L" will keep to "Rail"')
 
 
@@ -246,7 +246,7 @@ def test_what_carries_the_whole_rig_is_named(rig, send, how):
         constrain(rig, "", "COPY_LOCATION", target=boat)
     else:
         drive(rig, "location", 0, "var", boat, "location.x")
-    assert send(rig, 30).notice(1).startswith('"Dancer" is also moved by "Boat"')
+    assert send(rig, 30).notice.startswith('"Dancer" is also moved by "Boat"')
 
 
 def test_a_rig_that_a_constraint_stands_somewhere_keeps_to_its_route(scene, send):
@@ -254,5 +254,5 @@ def test_a_rig_that_a_constraint_stands_somewhere_keeps_to_its_route(scene, send
     constrain(
         rig, "", "COPY_TRANSFORMS", target=empty("Mark", (3, 2, 0))
     ).target.rotation_euler.z = 1
-    assert not send(rig, route=np.array([(0, 0, 0), (0, -2, 0)])).notice(1)
+    assert not send(rig, route=np.array([(0, 0, 0), (0, -2, 0)])).notice
     assert np.abs(stage.centre(rig)[[0, -1]] - (0, -2j)).max() < 0.15

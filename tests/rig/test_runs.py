@@ -34,14 +34,14 @@ def test_a_small_jump_at_an_end_of_a_walk_is_cut_off(row, kept):
 def test_a_cycle_whose_feet_lurch_is_said_to_slide(crawler, send):
     rig = crawler(ik=True, pairs=2)
     walk = rig.animation_data.action
-    assert not send(rig, route=LINE / 4).notice(1)
+    assert not send(rig, route=LINE / 4).notice
     rig.animation_data.action = walk
     # All four feet race and stall together while they are down.
     for number in range(4):
         curve = stage.curve(rig, f'pose.bones["goal{number}"].location', 1)
         for key in curve.keyframe_points:
             key.co.y += 0.1 * np.sin(4 * np.pi * (key.co.x - 1) / 24)
-    notice = send(rig, route=LINE / 4).notice(1)
+    notice = send(rig, route=LINE / 4).notice
     assert notice.startswith("The feet slide in frames 1 to")
     assert f'In "{walk.name}" they do not keep one speed' in notice
 
@@ -51,7 +51,7 @@ def test_a_leg_that_cannot_be_planted_is_named(scene, send):
     for side in "LR":
         copy = rig.pose.bones[f"shin.{side}"].constraints.new("COPY_ROTATION")
         copy.target, copy.subtarget, copy.influence = rig, f"thigh.{side}", 0.02
-    notice = send(rig, 96, route=LINE * 0.42).notice(1)
+    notice = send(rig, 96, route=LINE * 0.42).notice
     assert 'Constraints turn the leg of "foot.L" and "foot.R"' in notice
 
 
@@ -82,7 +82,7 @@ def test_a_running_foxs_paws_hold_or_are_said_to_slide(scene, real_data, send):
     mesh = next(o for o in scene.objects if o.find_armature() == rig)
     rig.mamm.clips.add().action = bpy.data.actions["Run"]
     height = stage.captured(rig).anatomy.height
-    assert 'In "Run"' in send(rig, route=LINE * height).notice(1)
+    assert 'In "Run"' in send(rig, route=LINE * height).notice
     skin = []
     for frame in range(10, 60):
         joints(rig, [frame])

@@ -71,22 +71,24 @@ def test_one_straight_cycle_rounds_a_corner_with_planted_feet(cycle, send):
     assert quality.jolt(seen).max() < 1.5 * natural
     assert degrees(facing(cycle, 50), 1) < 15
     assert degrees(facing(cycle, len(seen) - 30), 1j) < 15
-    assert not baked.notice(1)
+    assert not baked.notice
 
 
 def test_the_trail_is_where_the_body_and_its_feet_went(cycle, send):
-    trail = send(cycle, route=CORNER).trail
+    trail = send(cycle, route=CORNER).performance
     seen = joints(cycle)
     assert np.abs(trail.path[:, :2] - seen[..., :2].mean(1)).max() < 0.06
     assert len(trail.footfalls) == pytest.approx(len(seen) / 16, abs=2)
-    assert (np.diff(trail.feet[2:]) != 0).all()
-    feet = named(cycle, seen, "foot")[np.minimum(trail.frames + 3, len(seen) - 1)]
-    assert np.linalg.norm(feet - trail.footfalls[:, None], axis=2).min(1).max() < 0.1
+    assert (np.diff(trail.footfalls[2:, 1]) != 0).all()
+    feet = named(cycle, seen, "foot")[
+        np.minimum(trail.footfalls[:, 0].astype(int) + 3, len(seen) - 1)
+    ]
+    assert np.linalg.norm(feet - trail.footfalls[:, None, 2:], axis=2).min(1).max() < 0.1
 
 
 @pytest.mark.parametrize("frames", [245, 345])
 def test_strides_stretch_and_shrink_to_the_time_that_is_given(cycle, send, frames):
-    assert not send(cycle, frames, route=CORNER).notice(1)
+    assert not send(cycle, frames, route=CORNER).notice
     seen = joints(cycle)
     assert np.abs(seen[-1, :, :2].mean(0) - CORNER[-1, :2]).max() < 0.05
     assert slide(named(cycle, seen, "foot")) < 0.02
@@ -97,7 +99,7 @@ def test_places_are_met_facing_their_way_however_the_rig_is_turned(cycle, send, 
     cycle.rotation_euler.z = np.radians(turned)
     marks = [(0, 1 + 1j, 90), (120, 4 + 2j, 180), (260, 1 + 3j, 270)]
     places = [(frame, empty(at.real, at.imag, turn), "") for frame, at, turn in marks]
-    assert not send(cycle, places=places).notice(1)
+    assert not send(cycle, places=places).notice
     for frame, at, turn in marks:
         assert abs(stage.centre(cycle, [frame + 1])[0] - at) < 0.05
         assert degrees(facing(cycle, frame + 1), -1j * np.exp(1j * np.radians(turn))) < 12
@@ -132,7 +134,7 @@ def test_a_cycle_on_the_spot_travels_on_its_root_bone(crawler, send, pairs, ik):
     assert slide(named(rig, seen, "shin")) < 0.01
     assert (rig.pose.bones["base"].head.xy - rig.pose.bones["body"].center.xy).length < 0.02
     assert rig.pose.bones["body"].location.length < 0.05
-    assert not baked.notice(1)
+    assert not baked.notice
 
 
 def test_without_a_root_bone_the_hips_travel_and_the_search_sees_it(scene, send):
@@ -199,16 +201,16 @@ def test_walks_on_tilted_floors_are_levelled(scene, send):
 
 
 def test_a_way_that_the_steps_cannot_keep_to_is_said(cycle, send):
-    notice = send(cycle, 300, route=0.3 * RING).notice(101)
+    notice = send(cycle, 300, route=0.3 * RING).notice
     assert notice.startswith("The strides are far too long or short in frames 1")
-    assert " to 400. Change the time" in notice
+    assert " to 300. Change the time" in notice
 
 
 def test_a_walk_gives_up_its_target_rather_than_its_footing_and_says_so(cycle, send):
     line, walk = np.array([(0, 0, 0), (6, 0, 0)]), cycle.animation_data.action
-    assert not send(cycle, route=line, target=np.array([30, 5, 0])).notice(1)
+    assert not send(cycle, route=line, target=np.array([30, 5, 0])).notice
     cycle.animation_data.action = walk
-    assert "cannot keep facing" in send(cycle, route=line, target=np.array([3, 30, 0])).notice(1)
+    assert "cannot keep facing" in send(cycle, route=line, target=np.array([3, 30, 0])).notice
     assert slide(named(cycle, joints(cycle), "foot")) < 0.02
 
 
@@ -229,7 +231,7 @@ def test_a_way_that_makes_no_sense_is_refused(cycle, asked, line):
 
 @pytest.mark.parametrize("radius", [2, 0.3])
 def test_a_source_that_only_walks_stays_near(cycle, send, radius):
-    notice = send(cycle, 600, settings={"travel": "stay", "radius": radius}).notice(1)
+    notice = send(cycle, 600, settings={"travel": "stay", "radius": radius}).notice
     seen = joints(cycle)
     path = floor.as_complex(seen).mean(1)
     assert np.abs(path - path[0]).max() < radius * stage.HEIGHT
@@ -263,11 +265,11 @@ def test_a_body_that_is_steered_as_it_stands_shuffles_or_is_said_to_slide(scene,
     walking = rig.animation_data.action
     standing_still = stage.dancer(still).animation_data.action
     rig.mamm.clips.add().action, rig.mamm.clips.add().action = standing_still, walking
-    assert not send(rig, places=[(0, empty(0, 0), ""), (180, empty(0, -0.8), "")]).notice(1)
+    assert not send(rig, places=[(0, empty(0, 0), ""), (180, empty(0, -0.8), "")]).notice
     feet = named(rig, joints(rig), "foot")
     assert slide(feet) < 0.02
     assert (feet[..., 2] - feet[0, :, 2]).min(1).max() < 0.005
-    assert "slide" in send(rig, places=[(0, empty(0, 0), ""), (90, empty(0, -2.5), "")]).notice(1)
+    assert "slide" in send(rig, places=[(0, empty(0, 0), ""), (90, empty(0, -2.5), "")]).notice
 
 
 def test_a_rig_with_an_uneven_scale_is_refused(cycle, send):
@@ -290,7 +292,7 @@ def test_a_redo_leaves_the_root_bone_where_it_was(crawler):
 def test_a_route_is_walked_alike_at_any_frame_rate(scene, send, fps):
     scene.render.fps = fps
     rig = stage.walker(fps + 1, period=fps, travel=False)
-    assert not send(rig, route=CORNER).notice(1)
+    assert not send(rig, route=CORNER).notice
     seen = joints(rig, np.arange(1, rig.animation_data.action.frame_range[1] + 1))
     assert len(seen) / fps == pytest.approx(8 / 0.9, rel=0.06)
     assert off(seen, CORNER).mean() < 0.06

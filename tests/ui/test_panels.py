@@ -13,6 +13,7 @@ from mamm.blender.controls.sound import sound_strips
 from mamm.blender.properties import CLASSES
 from mamm.blender.properties.scene import rig_of
 from mamm.job.background import service
+from mamm.job.session import session
 from mamm.ui import overlays
 from mamm.ui.main import next_step
 
@@ -56,10 +57,10 @@ def test_the_source_can_be_shown_after_a_push(dancer):
 def test_naming_a_working_python_clears_the_error(scene, monkeypatch, solver_python):
     monkeypatch.setenv("MAMM_PYTHON", "no-such-python")
     service.warm()
-    assert service.state.rehearsal.error
+    assert session.rehearsal.error
     monkeypatch.setenv("MAMM_PYTHON", solver_python)
     service.warm()
-    assert service.state.rehearsal.wait().device
+    assert session.rehearsal.wait().device
 
 
 def test_the_dot_runs_along_a_stroke_that_is_tinted_by_the_source(scene, dancer):

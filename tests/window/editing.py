@@ -4,8 +4,9 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.mamm.job import hearing
-from bl_ext.user_default.mamm.ui import bands, gestures
+from bl_ext.user_default.mamm.ui import bands
+
+from mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
@@ -89,7 +90,7 @@ def align():
     bpy.context.scene.frame_end = 600
     with inside(kind=TIMELINE):
         bpy.ops.anim.scene_range_frame()
-    yield from until(lambda: hearing.state.song)
+    yield from until(lambda: session.listening.song)
     yield 0.5
     region("UI").active_panel_category = "MAMM"
     yield from show_panels("Move")
@@ -105,7 +106,7 @@ def strips():
     assert (bpy.context.window_manager.mamm.move_frame, edit()) == (cut, before)
     yield from shot("strips")
     yield from dragged(cut - 0.5, 20)
-    assert abs(hearing.state.song.beat_frames - moves()[2].frame_start).min() <= 0.5
+    assert abs(session.listening.song.beat_frames - moves()[2].frame_start).min() <= 0.5
     yield from undone(edit, before)
     yield from dragged(cut - 0.5, 8, ctrl=True)
     assert abs(moves()[2].frame_start - cut - 8) <= 1
@@ -120,10 +121,10 @@ def strips():
     yield from move(pixel(middle))
     yield from send("LEFTMOUSE", "PRESS", pixel(middle))
     yield from move(pixel(middle + 20))
-    assert gestures.state.ghost
+    assert session.ghost
     yield from press("ESC", pixel(middle + 20))
     yield from send("LEFTMOUSE", "RELEASE", pixel(middle + 20))
-    assert (gestures.state.ghost, edit()) == (None, before)
+    assert (session.ghost, edit()) == (None, before)
     yield from press("RIGHTMOUSE", pixel(middle))
     yield 0.3
     yield from press("M", pixel(middle))
@@ -232,7 +233,7 @@ def drag_labels():
     assert labels()[1][1] == bpy.context.scene.frame_end == labels()[0][1] + 200 > 430
     yield from dragged(350, 60, "of_labels")
     assert labels()[1][0] > labels()[0][1] + 40
-    assert abs(hearing.state.song.beat_frames - labels()[1][0]).min() <= 0.5
+    assert abs(session.listening.song.beat_frames - labels()[1][0]).min() <= 0.5
     yield from shot("labels_dragged")
     setup().sound.use_labels = False
     with inside():

@@ -4,7 +4,8 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.mamm.job import run
+
+from mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
@@ -46,7 +47,7 @@ def shot(name):
 def aligned():
     count = len(setup().takes)
     yield from click("mamm.align")
-    yield from until(lambda: len(setup().takes) > count and not run.state.job, 300)
+    yield from until(lambda: len(setup().takes) > count and not session.job, 300)
 
 
 def keep_what_is_right():

@@ -5,7 +5,9 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.mamm.job import hearing, library, live, run, service, writing
+from bl_ext.user_default.mamm.job import writing
+
+from mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
@@ -43,7 +45,7 @@ def shot(name):
 def aligned():
     count = len(setup().takes)
     yield from click("mamm.align")
-    yield from until(lambda: not run.state.job)
+    yield from until(lambda: not session.job)
     assert len(setup().takes) == count + 1
 
 
@@ -54,7 +56,7 @@ def first_result():
     bpy.data.objects.remove(bpy.data.objects["Cube"])
     area().spaces.active.show_region_ui = True
     yield 0.5
-    assert service.state.worker is None
+    assert session.worker is None
     region("UI").active_panel_category = "MAMM"
     yield from shot("start")
     yield from click("mamm.load_example")
@@ -62,8 +64,8 @@ def first_result():
     view.view_location, view.view_distance = (-0.3, 0, 1), 4.5
     with inside():
         bpy.ops.view3d.view_axis(type="FRONT")
-    yield from until(service.state.rehearsal.finished.is_set, seconds=300)
-    yield from until(lambda: hearing.state.song)
+    yield from until(session.rehearsal.finished.is_set, seconds=300)
+    yield from until(lambda: session.listening.song)
     yield from shot("heard")
     yield from aligned()
     with inside(kind="DOPESHEET_EDITOR"):
@@ -73,10 +75,10 @@ def first_result():
 
 def corrected(button, across):
     """Press a button, and wait for the timeline to show other beats."""
-    before = hearing.state.song
+    before = session.listening.song
     yield from click(button, across)
-    yield from until(lambda: hearing.state.song is not before)
-    return hearing.state.song.grid
+    yield from until(lambda: session.listening.song is not before)
+    return session.listening.song.grid
 
 
 def correct_the_song():
@@ -122,10 +124,10 @@ def draw_cancel_and_undo():
     assert stroke.points[-1].delta_time > 0
     setup().method, setup().rounds, setup().take_count = "BLEND", 200, 4
     at = yield from click("mamm.align")
-    yield from until(lambda: run.state.job.ticket.progress > 0.005)
+    yield from until(lambda: session.job.ticket.progress > 0.005)
     yield from shot("progress")
     yield from press("ESC", at)
-    assert (run.state.job, len(setup().takes)) == (None, 1)
+    assert (session.job, len(setup().takes)) == (None, 1)
     setup().method, setup().rounds, setup().take_count = "SHARP", 20, 1
     yield from click("mamm.finish_drawing", 0.2)
     yield from aligned()
@@ -141,9 +143,9 @@ def updated(edit):
     """Make an edit, and wait for live mode to play something else."""
     before = setup().active_take.source_frames()
     yield from edit
-    yield from until(lambda: setup().active_take.source_frames() != before or live.state.message)
-    yield from until(lambda: not live.state.job)
-    assert not live.state.message, live.state.message
+    yield from until(lambda: setup().active_take.source_frames() != before or session.live.message)
+    yield from until(lambda: not session.live.job)
+    assert not session.live.message, session.live.message
     assert len(setup().takes) == 3
 
 
@@ -227,8 +229,8 @@ def clips_from_files():
     yield 1
     with bpy.context.temp_override(window=browser, area=browser.screen.areas[0]):
         bpy.ops.file.execute()
-    yield from until(lambda: library.state.running)
-    yield from until(lambda: not library.state.running)
+    yield from until(lambda: session.importing)
+    yield from until(lambda: not session.importing)
     assert [clip.action.name for clip in setup().clips] == ["Dance", "a", "b", "c"]
     assert (len(bpy.data.objects), scene.render.fps) == before
     assert (window().scene, window().view_layer.objects.active) == (scene, dancer)
@@ -248,8 +250,8 @@ def walk_a_route():
     way.route.hide_set(True)
 
     def ends_at(x, y):
-        path = way.active_take.trail_arrays()["path"]
-        return not live.state.job and math.dist(path[-1, :2], (x, y)) < 0.4
+        path = way.active_take.performed().path
+        return not session.live.job and math.dist(path[-1, :2], (x, y)) < 0.4
 
     yield from click("live", 0.75)
     yield from click("mamm.draw_route")
@@ -274,8 +276,8 @@ def walk_a_route():
     assert handle.location.x < start.x - 0.3
 
     def stands_there():
-        spot = way.active_take.trail_arrays()["path"][scene.frame_current - 1]
-        return not live.state.job and math.dist(spot[:2], handle.location[:2]) < 0.1
+        spot = way.active_take.performed().path[scene.frame_current - 1]
+        return not session.live.job and math.dist(spot[:2], handle.location[:2]) < 0.1
 
     yield from until(stands_there)
     with inside(kind="DOPESHEET_EDITOR"):
@@ -285,7 +287,7 @@ def walk_a_route():
     view.view_location, view.view_distance = (0.7, -3.2, 0), 9.5
     yield from shot("route")
     scene.timeline_markers[0].frame = 20
-    yield from until(lambda: "too far" in live.state.message)
+    yield from until(lambda: "too far" in session.live.message)
     yield from shot("too_far")
     yield from click("live", 0.75)
     with inside():
@@ -300,7 +302,7 @@ def walk_a_route():
     yield from click("mamm.finish_drawing", 0.2)
     yield from click("mamm.align")
     yield from until(lambda: len(way.takes) == 3)
-    assert math.dist(way.active_take.trail_arrays()["path"][-1], slope[-1]) < 0.2
+    assert math.dist(way.active_take.performed().path[-1], slope[-1]) < 0.2
     yield from shot("ground")
     window().scene = dance
 

@@ -1,16 +1,15 @@
-"""Thins an action's keys: each curve becomes a few Bézier segments, within a tolerance.
+"""The keys for a track: one in each frame or, thinned, a few Bézier segments within a tolerance.
 
-Keys lie on the dense curve and handles at thirds of their segment, which makes a segment a cubic
-in time. Its two handles are fitted by least squares, and it is made as long as will fit.
+Thinned keys lie on the dense curve and handles at thirds of their segment, which makes a segment a
+cubic in time. Its two handles are fitted by least squares, and it is made as long as will fit.
 """
 
-import numpy as np
-from bpy.types import Action, FCurve
+from dataclasses import dataclass
 
-from ...core.maths.series import Array
-from ...core.rig.layout import Track
-from ..animation import actions, curves
-from ..stubs import Owners
+import numpy as np
+
+from ..maths.series import Array
+from ..rig.layout import Track
 
 FIRST_TRIAL = 6
 """Frames: about a usual segment's length, from which the search doubles or halves."""
@@ -20,24 +19,52 @@ BATCH_VALUES = 1_000_000
 """How many values are thinned at once, which bounds the memory."""
 
 
-def thin(
-    action: Action, owners: Owners, tracks: list[Track], start: int, kept: Array, tolerance: float
-) -> None:
-    """Thin what `actions.write` keyed, to `tolerance` radians, but for the frames in `kept`."""
-    bags = {
-        owner: actions.bag_of(action, owners[owner]) for owner in {t.address[0] for t in tracks}
-    }
-    pairs = [(t, bags[t.address[0]].fcurves.find(t.address[1], index=t.address[2])) for t in tracks]
-    pairs = [(t, curve) for t, curve in pairs if not t.stepped and len(curve.keyframe_points) > 2]
-    forced = kept.copy()
+@dataclass(frozen=True)
+class Keys:
+    """One curve's keys."""
+
+    points: Array
+    """(keys, 2): frames and values."""
+    is_stepped: bool = False
+    handles: tuple[Array, Array] | None = None
+    """The left ones and the right ones, if Blender is not to place them."""
+
+
+@dataclass(frozen=True)
+class Thinning:
+    """How keys are thinned."""
+
+    tolerance: float
+    """In radians."""
+    landmarks: Array
+    """A flag for each frame that keeps its keys."""
+
+
+def keys_of(tracks: list[Track], start: int, thinning: Thinning | None = None) -> list[Keys]:
+    """Keys for some tracks, from the frame `start`. One that is still has only two."""
+    keys = [_dense(track, start) for track in tracks]
+    if not thinning:
+        return keys
+    numbers = [n for n, own in enumerate(keys) if len(own.points) > 2 and not own.is_stepped]
+    forced = thinning.landmarks.copy()
     forced[::LONGEST_STRETCH] = forced[-1] = True
-    size = max(BATCH_VALUES // len(kept), 1)
-    for batch in (pairs[first : first + size] for first in range(0, len(pairs), size)):
-        values = np.array([track.values for track, _ in batch], float)
-        allowed = tolerance * np.array([[_unit(track)] for track, _ in batch])
+    size = max(BATCH_VALUES // len(forced), 1)
+    for batch in (numbers[first : first + size] for first in range(0, len(numbers), size)):
+        values = np.array([tracks[number].values for number in batch], float)
+        allowed = thinning.tolerance * np.array([[_unit(tracks[number])] for number in batch])
         keyed = _choose_keys(values, allowed - _rounding(values, start), forced)
-        for (_, curve), row, flags in zip(batch, values, keyed, strict=True):
-            _set_keys(curve, row, np.flatnonzero(flags), start)
+        for number, row, flags in zip(batch, values, keyed, strict=True):
+            keys[number] = _fitted(row, np.flatnonzero(flags), start)
+    return keys
+
+
+def _dense(track: Track, start: int) -> Keys:
+    values = track.values
+    needed = np.ones(len(values), bool)
+    if track.stepped or track.is_still:
+        needed[1:-1] = track.stepped & (values[1:-1] != values[:-2])
+    frames = np.flatnonzero(needed)
+    return Keys(np.stack([frames + start, values[frames]], 1, dtype=np.float32), track.stepped)
 
 
 def _unit(track: Track) -> float:
@@ -90,20 +117,14 @@ def _fit(values: Array, starts: Array, lengths: Array) -> tuple[Array, Array, Ar
     return base + np.array([rise / 3 + even + odd, 2 * rise / 3 + even - odd]), rows, np.abs(rest)
 
 
-def _set_keys(curve: FCurve, values: Array, frames: Array, start: int) -> None:
+def _fitted(values: Array, frames: Array, start: int) -> Keys:
     lengths = np.diff(frames)
     leaving, arriving = _fit(values, frames[:-1], lengths)[0]
     points = np.c_[frames + start, values[frames]]
     right = np.c_[points[:-1, 0] + lengths / 3, leaving]
     left = np.c_[points[1:, 0] - lengths / 3, arriving]
-    keys = curve.keyframe_points
-    keys.clear()
-    keys.add(len(frames))
-    for side in ("handle_left_type", "handle_right_type"):
-        keys.foreach_set(side, np.full(len(keys), curves.FREE, np.uint8))
-    for part, places in (
-        ("co", points),
-        ("handle_left", np.vstack([2 * points[0] - right[0], left])),
-        ("handle_right", np.vstack([right, 2 * points[-1] - left[-1]])),
-    ):
-        keys.foreach_set(part, places.astype(np.float32).ravel())
+    handles = (
+        np.vstack([2 * points[0] - right[0], left]),
+        np.vstack([right, 2 * points[-1] - left[-1]]),
+    )
+    return Keys(points.astype(np.float32), handles=handles)

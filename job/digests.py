@@ -1,0 +1,96 @@
+"""Sums up what a request is made from, for `diff` to compare."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..blender.controls.kind import Reading
+from ..blender.properties.settings import Settings
+from ..core.bake.bake import BakePlan
+from ..core.edit.diff import Inputs, Reach
+from ..core.maths import rotations
+from ..core.maths.series import Array, runs
+from ..core.memo import digest
+from ..core.model.control import Labels, Signal, Sound
+from ..core.model.problem import Keyframe
+from .inputs.directions import Directions
+from .inputs.sources import left_out
+
+KEYFRAME_REACH = 0.2
+"""A handle bears on the stroke this near it, as a share of the stroke's size."""
+
+
+def with_baking(
+    inputs: Inputs, own: Settings, baking: Settings, directions: Directions, frames: range
+) -> Inputs:
+    """Some inputs, with those that settings give a bake. A loop's track is for its frames alone."""
+    bones, travel = baking.baked.names(), (baking.root, baking.root == "STAY" and baking.radius)
+    return replace(
+        inputs,
+        root=digest(travel, own.from_feet, own.loop and frames, bones, directions.stored()),
+        plants=digest(baking.plant_feet, baking.feet.names()),
+        keys=digest(baking.thin and baking.tolerance),
+    )
+
+
+def with_scene(inputs: Inputs, plan: BakePlan) -> Inputs:
+    """Some inputs, with a plan's ground and its pins."""
+    pins = []
+    for pin in plan.problem.pins:
+        clip = plan.clips[pin.clip]
+        pose = clip.version, clip.mirrored, round(clip.first + pin.time * plan.problem.fps)
+        pins.append((digest(pose), pin.frame, pin.frame + pin.length))
+    ground = digest(plan.ground.triangles) if plan.ground else ""
+    return replace(inputs, ground=ground, pins=tuple(pins))
+
+
+def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directions) -> Inputs:
+    """The inputs that choose the moves."""
+    problem, control = plan.problem, reading.control
+    signal = Inputs().signal
+    whole: object = control
+    if isinstance(control, Sound):
+        # The clips' numbers change as stretches are left out, and so stay out of these.
+        tempos = settings.sound.dance_tempo, [clip.tempo for clip in settings.clips]
+        whole = replace(control, labels=None, dancing=replace(control.dancing, tempos=())), tempos
+    elif isinstance(control, Signal):
+        whole, signal = None, signal if isinstance(control, Labels) else control.values
+    if settings.labels_in_force():
+        signal = _labels(settings, reading.frames)
+    solver = replace(problem.settings, seed=0, takes=1, device="auto")
+    timing = reading.frames, problem.fps, settings.control
+    versions = {clip.action_uid: clip.version.digest for clip in plan.source.clips}
+    return Inputs(
+        moves=digest(plan.source.digest, solver, timing, settings.from_feet, whole, way.stored()),
+        seed=problem.settings.seed,
+        signal=signal.astype(np.float32),
+        is_sketch=settings.control == "SKETCH",
+        keyframes=tuple(reach for key in problem.keyframes for reach in _reach(key, plan, signal)),
+        left_out=tuple(
+            (versions.get(clip.action.session_uid, ""), first, last + 1)
+            for clip in settings.clips
+            for first, last in left_out(clip)
+        ),
+    )
+
+
+def _labels(settings: Settings, frames: range) -> Array:
+    """A number for what the labels say in each frame."""
+    signal = np.zeros((len(frames), 1))
+    for label in settings.labels_in_force():
+        said = label.name, label.action and label.action.name, label.mode, label.use_source_range
+        timing = label.source_start, label.source_end, label.mode != "FILL" and label.start
+        rows = slice(max(label.start - frames.start, 0), max(label.end + 1 - frames.start, 0))
+        signal[rows] = int(digest(said, timing, label.repeats)[:4], 16)
+    return signal
+
+
+def _reach(key: Keyframe, plan: BakePlan, signal: Array) -> list[Reach]:
+    """The frames that a keyframe bears on: those near its handle, or else all."""
+    near = np.zeros(plan.problem.frames, bool)
+    if key.place is not None and not key.avoid:
+        near = rotations.length(signal - key.place) < KEYFRAME_REACH * np.ptp(signal, axis=0).max()
+    clip = plan.clips[key.clip]
+    frame = round(clip.first + key.time * plan.problem.fps)
+    name = digest(clip.version, clip.mirrored, replace(key, clip=0, time=frame))
+    return [(name, start, stop) for start, stop in runs(near | ~near.any())]

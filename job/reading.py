@@ -1,0 +1,171 @@
+"""Reads a request out of Blender: from the panel, or with a take's own settings."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..blender.animation.owners import owners_of
+from ..blender.controls.kind import ControlContext, Reading
+from ..blender.properties.access import setup_of
+from ..blender.properties.settings import BAKE_SETTINGS, Settings, snapshot
+from ..blender.properties.take import Take
+from ..blender.stubs import armature_of, fps_of, object_of
+from ..core import limits
+from ..core.bake.bake import BakePlan
+from ..core.body.source import Source
+from ..core.edit.diff import Inputs
+from ..core.errors import MammError
+from ..core.maths import rotations
+from ..core.maths.series import Array
+from ..core.model import memory
+from ..core.model.control import Signal
+from ..core.model.motion import RATE
+from ..core.model.problem import Problem
+from ..core.travel import timetable
+from . import digests
+from .earlier import Earlier
+from .inputs.clips import Clips
+from .inputs.dancing import accompanied
+from .inputs.directions import Directions, directions_of, ground_under, with_target
+from .inputs.keyframes import resolve_keyframes
+from .inputs.obstacles import control_obstacle, obstacle
+from .inputs.pins import Pinned, check_reach, marked_pins, resolve_pins
+from .inputs.sources import capture_source
+from .request import Request
+from .session import session
+
+
+def from_panel(scene: Scene, rig: Object) -> Request:
+    """The request for a whole take, as a rig's settings and markers ask."""
+    if reason := obstacle(scene, rig):
+        raise MammError(reason)
+    setup, frames = setup_of(rig), setup_of(rig).asked_frames
+    if frames is not None:
+        limits.check_result(len(frames), fps_of(scene))
+    directions = directions_of(scene, rig)
+    source = _source(scene, setup, setup, directions)
+    usual = directions.natural_frames(scene, source) if frames is None else None
+    reading = _reading(ControlContext(scene, rig, source, session.memos, frames, usual), setup)
+    directions = with_target(directions, scene, rig, reading.frames)
+    pins = marked_pins(scene, rig)
+    request = _request(scene, setup, setup, source, reading, directions, pins, searches=True)
+    inputs = digests.of_search(setup, request.plan, reading, directions)
+    inputs = digests.with_baking(inputs, setup, setup, directions, reading.frames)
+    return replace(request, inputs=digests.with_scene(inputs, request.plan), is_from_panel=True)
+
+
+def opened(scene: Scene, take: Take, baking: Settings | None = None) -> Earlier:
+    """A take, beside its own source. That has the feet of `baking`, if not the take's."""
+    directions = Directions.of_stored(take.directions)
+    return Earlier(take, _source(scene, take.settings, baking or take.settings, directions))
+
+
+def from_take(
+    scene: Scene,
+    earlier: Earlier,
+    frames: range,
+    directions: Directions,
+    pins: list[Pinned],
+    baking: Settings | None = None,
+    searches: bool = False,
+) -> Request:
+    """The request for some frames with a take's settings, but for the bake settings of `baking`."""
+    take, own, source = earlier.take, earlier.take.settings, earlier.source
+    reading, baking = Reading(None, frames, ""), baking or own
+    limits.check_result(len(frames), fps_of(scene))
+    if searches:
+        if reason := control_obstacle(scene, own):
+            raise MammError(f"What this take follows has gone. {reason}")
+        reading = _reading(ControlContext(scene, earlier.rig, source, session.memos, frames), own)
+    request = _request(scene, own, baking, source, reading, directions, pins, searches)
+    inputs = digests.with_scene(earlier.inputs(request.plan), request.plan)
+    if frames != take.frames:
+        inputs = replace(inputs, moves="", signal=Inputs().signal)  # The panel gives no such take.
+        length = {"use_range": True, "frame_start": frames.start, "length": len(frames)}
+        request = replace(request, settings=request.settings | length)
+    return replace(request, inputs=digests.with_baking(inputs, own, baking, directions, frames))
+
+
+def _source(scene: Scene, own: Settings, baking: Settings, directions: Directions) -> Source:
+    source = capture_source(scene, object_of(own), settings=own, baking=baking)
+    return source.travelling if own.from_feet or directions.need_travel else source
+
+
+def _reading(context: ControlContext, settings: Settings) -> Reading:
+    return accompanied(settings.kind.read(context), settings, context)
+
+
+def _request(
+    scene: Scene,
+    own: Settings,
+    baking: Settings,
+    source: Source,
+    reading: Reading,
+    directions: Directions,
+    asked: list[Pinned],
+    searches: bool,
+) -> Request:
+    rig, frames, panel = object_of(own), reading.frames, baking.for_solver()
+    size = len(frames) * len(armature_of(rig).bones)
+    limits.check(size, limits.BONE_FRAMES, "bones times frames", "Align it in parts.")
+    clips = Clips(rig, source)
+    problem = Problem(
+        source.motions,
+        reading.control,
+        len(frames),
+        source.anatomy.fps,
+        replace(own.for_solver(), travel=panel.travel, radius=panel.radius),
+        pins=resolve_pins(asked, clips, frames),
+        keyframes=resolve_keyframes(own, source, reading) if searches else (),
+        decided=reading.decided,
+        way=directions.way(source, frames.start),
+    )
+    if searches:
+        _check_size(problem, source)
+        check_reach(asked, problem.pins, clips, len(frames) * own.loop)
+    timetable.check_way(problem, frames.start)
+    bones = baking.baked.names()
+    if bones == ():
+        raise MammError("No bones are chosen for baking. Choose some, or bake them all.")
+    # Blend is the published method, and its mixed poses have no contacts to hold.
+    planted = baking.plant_feet and problem.settings.method == "sharp"
+    ground = ground_under(scene, baking.ground, directions)
+    plan = BakePlan(source, problem, plant_feet=planted, bones=bones, ground=ground)
+    if (directions or ground) and not plan.whole_body:
+        raise MammError(
+            "The bones chosen for baking do not carry the body, so it cannot keep to a route, a "
+            "place or the ground. Bake them all."
+        )
+    route = own.route if own.control == "NONE" else None
+    return Request(
+        owners=tuple(owner.session_uid for owner in owners_of(rig)),
+        plan=clips.planned(plan, problem),
+        frames=frames,
+        name=f"{source.clips[0].action[:30]} {(route.name if route else reading.name)[:24]}",
+        settings=snapshot(own) | snapshot(baking, BAKE_SETTINGS),
+        pins=[pinned.snapshot() for pinned in asked],
+        directions=directions,
+        stroke=_stroke(own, reading),
+    )
+
+
+def _check_size(problem: Problem, source: Source) -> None:
+    settings, layout = problem.settings, source.anatomy.layout
+    if settings.method == "blend":
+        limits.check_blend(sum(len(clip) for clip in source.motions if clip.weight), problem.rows)
+    curves = int(layout.keyed.sum()) + len(layout.extras) + len(layout.switches)
+    memory.check(
+        memory.to_solve(problem) + memory.to_bake(problem, len(layout.keyed), curves),
+        "Ask for fewer takes or frames, or shorten the source.",
+    )
+    if settings.loop and problem.rows < settings.patch:
+        shortest = int(np.ceil(settings.patch * problem.fps / RATE))
+        raise MammError(f"A loop needs at least {shortest} frames. Set a longer length.")
+
+
+def _stroke(settings: Settings, reading: Reading) -> Array | None:
+    if settings.control != "SKETCH" or not isinstance(reading.control, Signal):
+        return None
+    to_drawing = np.array(settings.sketch.object.matrix_world.inverted_safe())
+    return rotations.apply(to_drawing, reading.control.values)

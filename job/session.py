@@ -1,0 +1,87 @@
+"""All that the add-on remembers while Blender runs. No file stores it, and no undo changes it.
+
+It holds session ids in place of data-blocks, which an undo would leave dangling.
+"""
+
+from __future__ import annotations
+
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from ..blender.controls.kind import Memos
+
+if TYPE_CHECKING:
+    from bpy.utils.previews import ImagePreviewCollection
+
+    from ..worker.client import Ticket, Worker
+    from ..worker.install import Installation
+    from ..worker.launch import Launch
+    from .inputs.hearing import Song
+    from .run import Job
+    from .tools.audition import Audition
+    from .tools.library import Import
+
+
+@dataclass
+class Live:
+    """What live mode last did, and what it is waiting for."""
+
+    rig: int = 0
+    """The one that it was turned on for."""
+    is_stale: bool = True
+    watched: object = None
+    job: Job | None = None
+    action: int = 0
+    """The preview's."""
+    message: str = ""
+
+
+@dataclass
+class Listening:
+    """The song that was last asked about, and what came of it."""
+
+    asked: object = None
+    rig: int = 0
+    frames: range = range(0)
+    ticket: Ticket | None = None
+    song: Song | None = None
+    """It stays on show while a correction is being heard."""
+    error: str = ""
+
+
+@dataclass(frozen=True)
+class Ghost:
+    """What the drag that is under way would do if it ended now."""
+
+    frames: range
+    text: str
+    is_label: bool
+    operator: str
+    arguments: dict[str, int]
+
+
+@dataclass
+class Session:
+    """There is one: `session`."""
+
+    registered: ExitStack = field(default_factory=ExitStack)
+    """Closing this takes the add-on out of Blender again."""
+    worker: Worker | None = None
+    rehearsal: Ticket | None = None
+    """The worker's last warm-up or self-test."""
+    warmed: Launch | None = None
+    installation: Installation | None = None
+    install_failure: str = ""
+    job: Job | None = None
+    """The one that a button started, and the panel's progress bar shows."""
+    importing: Import | None = None
+    audition: Audition | None = None
+    ghost: Ghost | None = None
+    icons: ImagePreviewCollection | None = None
+    live: Live = field(default_factory=Live)
+    listening: Listening = field(default_factory=Listening)
+    memos: Memos = field(default_factory=Memos)
+
+
+session = Session()
