@@ -143,7 +143,9 @@ def _add(request: Request, solution: Solution, owners: Owners, base: Action | No
 def _store(take: Take, request: Request, result: Result, baked: Baked, owned: Ownership) -> None:
     """Store what a take plays, and how it came about."""
     base, plan = request.base, request.plan
-    recall(take, {"settings": request.settings, "pins": request.pins})
+    if request.into != "base" or request.frames != take.frames:
+        recall(take.settings, request.settings)
+    recall(take, {"pins": request.pins})
     take.frame_start, take.is_preview = request.frames.start, request.into == "preview"
     take.directions, take.keeps_track = request.directions.stored(), bool(base and base.keeps_track)
     take.performance = packed(baked.performance.table)
@@ -168,7 +170,8 @@ def _with_base_found(request: Request, owners: Owners, is_fresh: bool) -> tuple[
     )
     index = next(found, -1)
     if base and index >= 0:
-        if is_fresh:
+        # Keys that were made meanwhile are safe in the take itself, if that stays.
+        if is_fresh or (request.into == "new" and request.is_whole):
             return request, index
         keys = base.ownership.hand_keys(actions.curves_for(takes[index].action, owners), KeyCache())
         if digest([*keys.items()]) == digest([*base.hand_keys.items()]):

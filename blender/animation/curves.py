@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import lru_cache
 
 import numpy as np
 from bpy.types import Action, ActionSlot, FCurve
@@ -153,6 +154,17 @@ def _set_columns(curve: FCurve, columns: dict[str, Array]) -> None:
     curve.keyframe_points.handles_recalc()
 
 
+def is_dense(keys: Array) -> bool:
+    """Whether some `key_values` lie on whole frames in a row."""
+    first = int(keys[0, 0]) if len(keys) else 0
+    return bool((keys[:, 0] == _whole_frames(first, len(keys))).all())
+
+
+@lru_cache(8)
+def _whole_frames(first: int, count: int) -> Array:
+    return np.arange(first, first + count, dtype=np.float32)
+
+
 def move_keys(curve: FCurve, keys: Array, rows: slice) -> None:
     """Give a curve other `key_values`, which differ from its own only in some rows."""
     points = curve.keyframe_points
@@ -179,8 +191,7 @@ class KeyCache:
 
     def note_plain(self, curve: FCurve, keys: Array) -> None:
         """Take a curve to have some keys, all in a new key's style."""
-        styles = {name: np.full(len(keys), usual, np.uint8) for name, usual in STYLE.items()}
-        self._read[curve] = {"co": keys, **styles}
+        self._read[curve] = {"co": keys, "odd": np.zeros(0, int)}
 
     def forget(self, curve: FCurve) -> None:
         """Have a curve read afresh."""
@@ -188,8 +199,12 @@ class KeyCache:
 
     def is_plain(self, curve: FCurve, rows: slice = slice(None)) -> bool:
         """Whether some keys all have a new key's style."""
-        styles = ((self.of(curve, name)[rows].tobytes(), usual) for name, usual in STYLE.items())
-        return all(found.count(usual) == len(found) for found, usual in styles)
+        known = self._read[curve]
+        if "odd" not in known:
+            kinds = [self.of(curve, name) != usual for name, usual in STYLE.items()]
+            known["odd"] = np.flatnonzero(kinds[0] | kinds[1] | kinds[2])
+        odd = known["odd"]
+        return not (len(odd) and np.isin(odd, np.arange(len(self.of(curve)))[rows]).any())
 
 
 def check_finite(curve: FCurve, frames: Array, values: Array) -> None:
@@ -236,16 +251,15 @@ def fingerprint(curves: Iterable[FCurve]) -> str:
     """A digest of what some curves play, whichever properties they play it on."""
     digest = hashlib.sha256()
     for curve in curves:
-        digest.update(repr((curve.array_index, curve.extrapolation)).encode())
-        keys, kinds = key_values(curve), key_values(curve, "interpolation")
-        digest.update(keys.tobytes() + kinds.tobytes())
-        used, times = set(kinds.tobytes()), keys[:, 0]
-        if BEZIER in used and (
-            len(keys) < 2 or times[0] % 1 or (times[1:] - times[:-1] != 1).any()
-        ):
-            digest.update(key_values(curve, "handle_left").tobytes())
-            digest.update(key_values(curve, "handle_right").tobytes())
-        if curve.modifiers or max(used, default=0) > BEZIER or curve.sampled_points:
+        keys, kinds = key_values(curve), key_values(curve, "interpolation").tobytes()
+        digest.update(f"{curve.array_index} {curve.extrapolation}".encode() + kinds)
+        digest.update(keys.data)
+        # Handles shape nothing that is read where each frame has a key.
+        if BEZIER in kinds and (len(keys) < 2 or not is_dense(keys)):
+            digest.update(key_values(curve, "handle_left").data)
+            digest.update(key_values(curve, "handle_right").data)
+        is_eased = kinds.translate(None, bytes((CONSTANT, LINEAR, BEZIER)))
+        if curve.modifiers or is_eased or curve.sampled_points:
             # Easing and modifiers have too many settings to list, so their effect stands in.
             first, last = curve.range()[:]
             frames = np.linspace(2 * first - last - 50, 2 * last - first + 50, 600)

@@ -105,12 +105,13 @@ def _bits(points: Array) -> Array:
 
 def _by_frame(salted: Iterable[tuple[FCurve, Array, int]], frames: range, cache: KeyCache) -> Array:
     sums = np.zeros(len(frames) + 2, np.uint32)  # With one for the keys beyond each end.
-    dense = np.arange(frames.start, frames.stop, dtype=np.float32)
+    sparse = [(np.zeros(0), sums[:0])]
     for curve, terms, salt in salted:
-        times = cache.of(curve)[:, 0]
-        if np.array_equal(times, dense):
-            sums[1:-1] += terms * np.uint32(salt)
+        keys, terms = cache.of(curve), terms * np.uint32(salt)
+        if len(keys) == len(frames) and keys[0, 0] == frames.start and curves.is_dense(keys):
+            sums[1:-1] += terms
         else:
-            rows = np.clip(times - (frames.start - 1.5), 0, len(frames) + 1).astype(int)
-            np.add.at(sums, rows, terms * np.uint32(salt))
+            sparse.append((keys[:, 0], terms))
+    times, terms = map(np.concatenate, zip(*sparse, strict=True))
+    np.add.at(sums, np.clip(times - (frames.start - 1.5), 0, len(frames) + 1).astype(int), terms)
     return sums[1:-1]

@@ -1,6 +1,5 @@
 """Puts newly baked frames into a take's action, and leaves the rest of it playing as it did."""
 
-from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -242,10 +241,10 @@ def _set_values(
         both = np.concatenate([keys[:, 1], values])
         if both.max() - both.min() <= least:
             return True
-    first = bisect_left(keys[:, 0], frames.start)
+    first = int(keys[:, 0].searchsorted(np.float32(frames.start)))
     rows = slice(first, first + len(frames))
-    is_dense = is_dense and np.array_equal(keys[rows, 0], np.arange(frames.start, frames.stop))
-    if not (is_dense and cache.is_plain(curve, rows)):
+    is_dense = is_dense and len(keys) >= rows.stop and keys[first, 0] == frames.start
+    if not (is_dense and curves.is_dense(keys[rows]) and cache.is_plain(curve, rows)):
         return False
     changed = np.flatnonzero(np.abs(keys[rows, 1] - values) > least)
     if len(changed):

@@ -16,7 +16,7 @@ from .bake import Baked, BakePlan, bake
 from .notices import Notice
 from .performance import Performance
 
-CONTEXT_SECONDS = 1.0
+CONTEXT_SECONDS = 0.6
 """Kept frames that are baked beside the new ones, since feet and ground look that far around."""
 
 

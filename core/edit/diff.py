@@ -140,6 +140,8 @@ def _lies_in(stretch: Reach, others: tuple[Reach, ...]) -> bool:
 def _playing(edit: Edit, actions: tuple[Version, ...], stretches: set[Reach]) -> Array:
     """A flag for the frames of each move that plays some of those, in its transitions too."""
     flags = np.zeros(len(edit), bool)
+    if not stretches:
+        return flags
     for move, after in zip(edit.moves, edit.moves[1:] + edit.moves[:1], strict=True):
         way_in, way_out = (m.transition for m in (move, after))
         beyond = np.r_[move.start - (way_in.before if way_in else 0), move.stop - 1]

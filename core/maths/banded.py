@@ -40,15 +40,16 @@ def solve_series(stiffness: Array, weight: Array, right: Array) -> Array:
     """
     none = np.zeros_like(weight[:1], float)
     lower, upper = -np.concatenate([none, stiffness]), -np.concatenate([stiffness, none])
-    diagonal, gap = weight - lower - upper, 1
+    diagonal, gap, rows = weight - lower - upper, 1, np.arange(len(weight))
     # Rows that lie far apart soon cease to bear on each other, which bounds the rounds.
     while (
         gap < len(diagonal)
         and np.abs(lower / diagonal).max() + np.abs(upper / diagonal).max() > 1e-12
     ):
-        before, after = -lower / np.roll(diagonal, gap, 0), -upper / np.roll(diagonal, -gap, 0)
-        diagonal = diagonal + before * np.roll(upper, gap, 0) + after * np.roll(lower, -gap, 0)
-        right = right + before * np.roll(right, gap, 0) + after * np.roll(right, -gap, 0)
-        lower, upper = before * np.roll(lower, gap, 0), after * np.roll(upper, -gap, 0)
+        back, on = (rows - gap) % len(rows), (rows + gap) % len(rows)
+        before, after = -lower / diagonal[back], -upper / diagonal[on]
+        diagonal = diagonal + before * upper[back] + after * lower[on]
+        right = right + before * right[back] + after * right[on]
+        lower, upper = before * lower[back], after * upper[on]
         gap *= 2
     return right / diagonal
