@@ -2,8 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from types import ModuleType
 
 import bpy
+
+
+def classes_in(*modules: ModuleType) -> list[type]:
+    """The classes for Blender that some modules define, in the order of their definitions."""
+    found = (value for module in modules for value in vars(module).values())
+    names = {module.__name__ for module in modules}
+    classes = (cls for cls in found if isinstance(cls, type) and cls.__module__ in names)
+    return [cls for cls in dict.fromkeys(classes) if issubclass(cls, bpy.types.bpy_struct)]
 
 
 def add_classes(undo: ExitStack, classes: Iterable[type]) -> None:

@@ -29,9 +29,10 @@ if TYPE_CHECKING:
     OperatorMixin = bpy.types.Operator
     PanelMixin = bpy.types.Panel
     GroupMixin = bpy.types.PropertyGroup
+    ListMixin = bpy.types.UIList
 else:
     Context, Icon = bpy.types.Context, str
-    OperatorMixin = PanelMixin = GroupMixin = object
+    OperatorMixin = PanelMixin = GroupMixin = ListMixin = object
 
 
 def current_context() -> Context:

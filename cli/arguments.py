@@ -51,33 +51,16 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("source", type=_read_file, metavar="SOURCE", help=f"{formats}, .gltf")
     add("-o", "--output", type=_scene_file, metavar="OUT", required=True, help=formats)
     add("--rig", metavar="NAME", help="default: the active or only armature")
-    add(
-        "--action",
-        type=_text,
-        metavar="NAME",
-        action="append",
-        help="repeatable; default: the active one",
-    )
-    add(
-        "--clips",
-        type=Path,
-        metavar="PATH",
-        nargs="+",
-        action="extend",
-        default=[],
-        help="more clips on the same skeleton: BVH, FBX or glTF files, or folders of them",
-    )
+    add("--action", type=_text, metavar="NAME", action="append", help="repeatable: the clips")
+    clips = "more clips on the same skeleton: BVH, FBX or glTF files, or folders of them"
+    add("--clips", type=Path, metavar="PATH", nargs="+", action="extend", default=[], help=clips)
     control = command.add_mutually_exclusive_group().add_argument
     control("--audio", type=Path, metavar="FILE", help="follow music, or with --speech, speech")
     control("--sketch", metavar="OBJECT", help="follow a Grease Pencil or curve object in SOURCE")
     control("--wave", metavar="OBJECT", help="follow an object's animated channels")
     control("--motion", type=_read_file, metavar="FILE", help="follow another rig's motion")
-    add(
-        "--labels",
-        type=_labels,
-        help='follow labels, alone or with --audio: "A:90 B:60" in frames, ACTION*N whole, or '
-        "ACTION@FRAME:LENGTH held",
-    )
+    forms = '"A:90 B:60" in frames, ACTION*N whole, or ACTION@FRAME:LENGTH held'
+    add("--labels", type=_labels, help=f"follow labels, alone or with --audio: {forms}")
     add("--speech", action="store_true", help="the audio is speech")
     _add_song_options(command)
     add("--frames", type=_whole(2, LAST_FRAME), metavar="N", help="the result's length")
@@ -106,9 +89,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def _add_song_options(command: argparse.ArgumentParser) -> None:
-    add = command.add_argument_group(
-        "corrections to a song's beats, and to the dance's"
-    ).add_argument
+    add = command.add_argument_group("corrections to the song's beats and the dance's").add_argument
     tempo, scale, shift = _real(*song.TEMPI), song.MOST_SCALE, song.MOST_SHIFT
     add("--beats", type=Path, metavar="FILE", help="a line a beat: its seconds, and its number")
     add("--tempo", type=tempo, metavar="BPM", help="steady beats, in place of those heard")
@@ -116,9 +97,7 @@ def _add_song_options(command: argparse.ArgumentParser) -> None:
     add("--metre", type=_whole(1, beats.LONGEST_BAR), metavar="N", help="beats to a bar")
     add("--downbeat", type=_real(0, song.LAST_SECOND), metavar="SECONDS", help="a bar begins here")
     add("--dance-tempo", type=tempo, metavar="BPM", help="the source's own")
-    add(
-        "--dance-ratio", choices=["auto", *song.RATIOS], help="its beats or steps to the song's one"
-    )
+    add("--dance-ratio", choices=["auto", *song.RATIOS], help="its beats to one of the song's")
     add("--dance-shift", type=_real(-shift, shift), metavar="BEATS", help="its beat falls later")
 
 

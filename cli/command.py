@@ -9,10 +9,10 @@ from pathlib import Path
 import bpy
 from bpy.types import Object, Scene
 
+from ..blender.access import setup_of
 from ..blender.controls.sound import add_strip
 from ..blender.files import outputs, writing
 from ..blender.properties import lists
-from ..blender.properties.access import setup_of
 from ..blender.properties.scene import rig_of
 from ..blender.properties.setup import Setup
 from ..blender.properties.take import Moment, Take

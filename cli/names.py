@@ -42,9 +42,6 @@ def find_action(name: str, any_case: bool = False) -> Action | None:
 
     if exact := bpy.data.actions.get(name):
         return exact
-    alike = [
-        each
-        for each in bpy.data.actions
-        if plain(name) in map(plain, (each.name, each.name.rpartition("|")[2]))
-    ]
+    names = {each: (each.name, each.name.rpartition("|")[2]) for each in bpy.data.actions}
+    alike = [each for each in names if plain(name) in map(plain, names[each])]
     return alike[0] if len(alike) == 1 else None

@@ -8,12 +8,12 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, FCurve, Object, Scene
 
+from ..blender.access import setup_of
 from ..blender.animation import actions, curves
 from ..blender.files.importing import import_file, read_with, retime
-from ..blender.properties.access import setup_of
 from ..blender.stubs import armature_of, fps_of, untyped
 from ..core.errors import MammError
-from ..core.model.motion import RATE
+from ..core.model import RATE
 from ..core.rig.layout import UNCHANGED
 from .names import find_action, listed
 
@@ -58,11 +58,7 @@ def pass_over_pose(
 def _is_motion(action: Action, rig: Object, shortest: float) -> bool:
     slots = (slot for slot in action.slots if slot.target_id_type in {"OBJECT", "UNSPECIFIED"})
     played = [curve for slot in slots for curve in curves.curves_in(action, slot)]
-    played = [
-        curve
-        for curve in played
-        if curves.value_of(rig, curve.data_path, curve.array_index) is not None
-    ]
+    played = [c for c in played if curves.value_of(rig, c.data_path, c.array_index) is not None]
     first, last = curves.frame_range(action, played)
     is_own = action == setup_of(rig).own_action()
     keys = (c for c in played if is_own or c.data_path.startswith("pose."))

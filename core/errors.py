@@ -1,7 +1,9 @@
-"""The failures that a user is told about."""
+"""The failures that a user is told about, and the user's names in them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+
+MOST_NAMES = 4
 
 
 class MammError(Exception):
@@ -28,3 +30,11 @@ def explained() -> Iterator[None]:
         raise MammError(
             f"{what} cannot be used ({error.strerror or error}). Put that right, and try again."
         ) from error
+
+
+def listed(names: Iterable[str]) -> str:
+    """Some names in quotes, each once, or the first few and a count."""
+    quoted = [f'"{name}"' for name in dict.fromkeys(names)]
+    if len(quoted) > MOST_NAMES:
+        quoted[MOST_NAMES - 1 :] = [f"{len(quoted) - MOST_NAMES + 1} more"]
+    return " and ".join(filter(None, [", ".join(quoted[:-1]), *quoted[-1:]]))

@@ -5,15 +5,14 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..blender.properties.access import setup_of
+from ..blender.access import setup_of
 from ..blender.properties.take import Take
 from ..blender.stubs import fps_of, object_of
 from ..core import limits
 from ..core.edit.diff import PIN_SECONDS, SETTLING_SECONDS, Remake, between_transitions
-from ..core.errors import MammError
-from ..core.maths.series import Array, reframed, runs
-from ..core.model.edit import Move, cropped, runs_of
-from ..core.wording import listed
+from ..core.errors import MammError, listed
+from ..core.maths import Array, reframed, runs
+from ..core.model import Move, cropped, runs_of
 from . import reading, record
 from .earlier import Earlier
 from .inputs.directions import Directions, left_behind, with_handles
@@ -86,11 +85,8 @@ def redo(scene: Scene, take: Take, asked: range) -> Request:
     settings = replace(request.problem.settings, seed=seed, takes=panel.takes, device=panel.device)
     others = [other for other in setup.takes if other.frames == frames and other != take]
     spans = runs(remake == Remake.MOVES)
-    unlike = [
-        move
-        for other in (*others[1 - MOST_EARLIER :], take)
-        for move in cropped(_played(other, request), spans)
-    ]
+    played = (_played(other, request) for other in (*others[1 - MOST_EARLIER :], take))
+    unlike = [move for moves in played for move in cropped(moves, spans)]
     request = request.changed(replace(request.problem, settings=settings, unlike=tuple(unlike)))
     return updating(
         replace(request, name=f"{request.name[:40]} {asked[0]}-{asked[-1]}"), earlier, remake
@@ -169,11 +165,8 @@ def _off_the_way(scene: Scene, earlier: Earlier, directions: Directions) -> tupl
 def _named(request: Request, remake: Array) -> Request:
     """The request, named after the frames that it searches."""
     frames = np.array(request.frames)[remake == Remake.MOVES]
-    return (
-        replace(request, name=f"{request.name[:40]} {frames[0]}-{frames[-1]}")
-        if len(frames)
-        else request
-    )
+    ends = f" {frames[0]}-{frames[-1]}" if len(frames) else ""
+    return replace(request, name=request.name[: 40 if ends else None] + ends)
 
 
 def _played(take: Take, request: Request) -> tuple[Move, ...]:

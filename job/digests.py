@@ -8,11 +8,9 @@ from ..blender.controls.kind import Reading
 from ..blender.properties.settings import Settings
 from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Reach
-from ..core.maths import rotations
-from ..core.maths.series import Array, runs
+from ..core.maths import Array, rotations, runs
 from ..core.memo import digest
-from ..core.model.control import Labels, Signal, Sound
-from ..core.model.problem import Keyframe
+from ..core.model import Keyframe, Labels, Signal, Sound
 from .inputs.directions import Directions
 from .inputs.sources import left_out
 
@@ -78,10 +76,10 @@ def _labels(settings: Settings, frames: range) -> Array:
     """A number for what the labels say in each frame."""
     signal = np.zeros((len(frames), 1))
     for label in settings.labels_in_force():
-        said = label.name, label.action and label.action.name, label.mode, label.use_source_range
+        binding = label.name, label.action and label.action.name, label.mode, label.use_source_range
         timing = label.source_start, label.source_end, label.mode != "FILL" and label.start
         rows = slice(max(label.start - frames.start, 0), max(label.end + 1 - frames.start, 0))
-        signal[rows] = int(digest(said, timing, label.repeats)[:4], 16)
+        signal[rows] = int(digest(binding, timing, label.repeats)[:4], 16)
     return signal
 
 

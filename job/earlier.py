@@ -8,11 +8,9 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Action
 
-from ..blender.animation import actions
-from ..blender.animation.curves import KeyCache
-from ..blender.animation.owners import owners_of
+from ..blender.access import setup_of
+from ..blender.animation import KeyCache, actions, owners_of
 from ..blender.properties import migration
-from ..blender.properties.access import setup_of
 from ..blender.properties.take import Take
 from ..blender.read.capture import hips_of
 from ..blender.read.entries import Entry
@@ -25,8 +23,8 @@ from ..core.edit import transitions
 from ..core.edit.diff import Inputs, Version
 from ..core.edit.played import Used
 from ..core.errors import MammError
-from ..core.maths.series import Array, smooth
-from ..core.model.edit import Edit, Move, Transition
+from ..core.maths import Array, smooth
+from ..core.model import Edit, Move, Transition
 from . import digests, record
 from .inputs.clips import Clips
 from .inputs.directions import Directions
@@ -48,21 +46,13 @@ class Earlier:
         played = record.stored_played(take)
         self._actions: list[Action | None] = [clip.action for clip in take.clips]
         self.versions = tuple(map(self._version, self._actions, played.actions))
-        pairs = [
-            (used.version, now) for used, now in zip(played.actions, self.versions, strict=True)
-        ]
-        pairs = [(old if old.digest else now, now) for old, now in pairs]
-        self._was = tuple(old for old, _ in pairs)
-        self._slides = np.array(
-            [round(now.first - old.first) * _lasts_as(old, now) for old, now in pairs]
-        )
-        self.played = replace(
-            played,
-            actions=tuple(
-                u._replace(version=v) for u, v in zip(played.actions, self.versions, strict=True)
-            ),
-            frame=played.frame + self._slides[played.action],
-        )
+        pairs = zip(played.actions, self.versions, strict=True)
+        self._was = tuple(used.version if used.version.digest else now for used, now in pairs)
+        both = zip(self._was, self.versions, strict=True)
+        self._slides = np.array([round(b.first - a.first) * _lasts_as(a, b) for a, b in both])
+        used = tuple(Used(*u[:2], v) for u, v in zip(played.actions, self.versions, strict=True))
+        frames = played.frame + self._slides[played.action]
+        self.played = replace(played, actions=used, frame=frames)
 
     def _version(self, action: Action | None, used: Used) -> Version:
         if known := next((c for c in self.source.clips if c.action_uid == used.uid), None):
@@ -142,10 +132,8 @@ class Earlier:
             if not any(move.start < stop and move.stop > start for start, stop in spans):
                 continue
             action, mirrored = self._actions[move.clip], bool(self.played.mirrored[move.start])
-            name, (first, last) = (
-                self.played.actions[move.clip].name,
-                move.times[[0, -1]].astype(int),
-            )
+            name = self.played.actions[move.clip].name
+            (first, last) = move.times[[0, -1]].astype(int)
             if stored:
                 own = stored[number]
                 action, mirrored, name = own.action, own.mirrored, own.name
@@ -154,7 +142,12 @@ class Earlier:
                 raise MammError(
                     f'This take plays "{name}", which has been deleted. Align again instead.'
                 )
-            clip, time = clips.around(action, int(first), int(max(first, last)), mirrored)
+            try:
+                clip, time = clips.around(action, int(first), int(max(first, last)), mirrored)
+            except MammError as error:
+                raise MammError(
+                    f'This take plays frames that "{name}" no longer has. Align again instead.'
+                ) from error
             times = time + (move.times - first) / self.source.anatomy.fps
             moves.append(replace(move, clip=clip, times=times))
         return tuple(moves)
@@ -173,7 +166,7 @@ class Earlier:
         moves = list(self.moves(clips, [(0, count)]))
         settings = replace(plan.problem.settings, loop=take.settings.loop)
         problem = replace(
-            plan.problem, frames=count, settings=settings, pins=(), decided=(), way=None
+            plan.problem, frames=count, settings=settings, pins=(), decided=(), trajectory=None
         )
         plan = clips.planned(plan, problem)
         return bake(plan, transitions.fitted(moves, plan.problem), known).performance

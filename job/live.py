@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from ..blender.properties.access import pin_of, setup_of, window_state
+from ..blender.access import pin_of, setup_of, window_state
 from ..blender.properties.constraints import pins_of, places_of
 from ..blender.properties.scene import WindowState, rig_of
 from ..blender.properties.settings import plain, snapshot
@@ -33,7 +33,7 @@ def tick() -> float | None:
     """Show a solve that has ended, and start one if anything has changed. Gives the next wait."""
     if not window_state().live:
         return None
-    said = session.live.message
+    message = session.live.message
     try:
         if not session.audition:
             with explained():
@@ -42,9 +42,9 @@ def tick() -> float | None:
         session.live.message = str(error)
     except Exception:  # Blender drops a timer that raises, and the panel would still say Live.
         session.live.message = UNFORESEEN
-        if said != UNFORESEEN:
+        if message != UNFORESEEN:
             traceback.print_exc()
-    if session.live.message != said:
+    if session.live.message != message:
         redraw()
     return TICK_SECONDS
 
@@ -96,7 +96,7 @@ def _is_finishing() -> bool:
     if not (job := session.live.job):
         return False
     problem = job.request.problem
-    is_walk = problem.way and problem.settings.method == "sharp"
+    is_walk = problem.trajectory and problem.settings.method == "sharp"
     return bool(problem.is_partial or is_walk or job.ticket.progress > 0.3)
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..blender.animation.owners import owners_of
+from ..blender.access import setup_of
+from ..blender.animation import owners_of
 from ..blender.controls.kind import ControlContext, Reading
-from ..blender.properties.access import setup_of
 from ..blender.properties.settings import BAKE_SETTINGS, Settings, snapshot
 from ..blender.properties.take import Take
 from ..blender.stubs import armature_of, fps_of, object_of
@@ -16,12 +16,8 @@ from ..core.bake.bake import BakePlan
 from ..core.body.source import Source
 from ..core.edit.diff import Inputs
 from ..core.errors import MammError
-from ..core.maths import rotations
-from ..core.maths.series import Array
-from ..core.model import memory
-from ..core.model.control import Signal
-from ..core.model.motion import RATE
-from ..core.model.problem import Problem
+from ..core.maths import Array, rotations
+from ..core.model import RATE, Problem, Signal, memory
 from ..core.travel import timetable
 from . import digests
 from .earlier import Earlier
@@ -71,25 +67,29 @@ def from_take(
     searches: bool = False,
 ) -> Request:
     """The request for some frames with a take's settings, but for the bake settings of `baking`."""
-    take, own, source = earlier.take, earlier.take.settings, earlier.source
-    reading, baking = Reading(None, frames, ""), baking or own
+    take, searching, source = earlier.take, earlier.take.settings, earlier.source
+    reading, baking = Reading(None, frames, ""), baking or searching
     limits.check_result(len(frames), fps_of(scene))
     if searches:
-        if reason := control_obstacle(scene, own):
+        if reason := control_obstacle(scene, searching):
             raise MammError(f"What this take follows has gone. {reason}")
-        reading = _reading(ControlContext(scene, earlier.rig, source, session.memos, frames), own)
-    request = _request(scene, own, baking, source, reading, directions, pins, searches)
+        reading = _reading(
+            ControlContext(scene, earlier.rig, source, session.memos, frames), searching
+        )
+    request = _request(scene, searching, baking, source, reading, directions, pins, searches)
     inputs = digests.with_scene(earlier.inputs(request.plan), request.plan)
     if frames != take.frames:
         inputs = replace(inputs, moves="", signal=Inputs().signal)  # The panel gives no such take.
         length = {"use_range": True, "frame_start": frames.start, "length": len(frames)}
         request = replace(request, settings=request.settings | length)
-    return replace(request, inputs=digests.with_baking(inputs, own, baking, directions, frames))
+    return replace(
+        request, inputs=digests.with_baking(inputs, searching, baking, directions, frames)
+    )
 
 
-def _source(scene: Scene, own: Settings, baking: Settings, directions: Directions) -> Source:
-    source = capture_source(scene, object_of(own), settings=own, baking=baking)
-    return source.travelling if own.from_feet or directions.need_travel else source
+def _source(scene: Scene, searching: Settings, baking: Settings, directions: Directions) -> Source:
+    source = capture_source(scene, object_of(searching), settings=searching, baking=baking)
+    return source.travelling if searching.from_feet or directions.need_travel else source
 
 
 def _reading(context: ControlContext, settings: Settings) -> Reading:
@@ -98,7 +98,7 @@ def _reading(context: ControlContext, settings: Settings) -> Reading:
 
 def _request(
     scene: Scene,
-    own: Settings,
+    searching: Settings,
     baking: Settings,
     source: Source,
     reading: Reading,
@@ -106,7 +106,7 @@ def _request(
     asked: list[Pinned],
     searches: bool,
 ) -> Request:
-    rig, frames, panel = object_of(own), reading.frames, baking.for_solver()
+    rig, frames, panel = object_of(searching), reading.frames, baking.for_solver()
     size = len(frames) * len(armature_of(rig).bones)
     limits.check(size, limits.BONE_FRAMES, "bones times frames", "Align it in parts.")
     clips = Clips(rig, source)
@@ -115,15 +115,15 @@ def _request(
         reading.control,
         len(frames),
         source.anatomy.fps,
-        replace(own.for_solver(), travel=panel.travel, radius=panel.radius),
+        replace(searching.for_solver(), travel=panel.travel, radius=panel.radius),
         pins=resolve_pins(asked, clips, frames),
-        keyframes=resolve_keyframes(own, source, reading) if searches else (),
+        keyframes=resolve_keyframes(searching, source, reading) if searches else (),
         decided=reading.decided,
-        way=directions.way(source, frames.start),
+        trajectory=directions.trajectory(source, frames.start),
     )
     if searches:
         _check_size(problem, source)
-        check_reach(asked, problem.pins, clips, len(frames) * own.loop)
+        check_reach(asked, problem.pins, clips, len(frames) * searching.loop)
     timetable.check_way(problem, frames.start)
     bones = baking.baked.names()
     if bones == ():
@@ -137,28 +137,26 @@ def _request(
             "The bones chosen for baking do not carry the body, so it cannot keep to a route, a "
             "place or the ground. Bake them all."
         )
-    route = own.route if own.control == "NONE" else None
+    route = searching.route if searching.control == "NONE" else None
     return Request(
         owners=tuple(owner.session_uid for owner in owners_of(rig)),
         plan=clips.planned(plan, problem),
         frames=frames,
         name=f"{source.clips[0].action[:30]} {(route.name if route else reading.name)[:24]}",
-        settings=snapshot(own) | snapshot(baking, BAKE_SETTINGS),
+        settings=snapshot(searching) | snapshot(baking, BAKE_SETTINGS),
         pins=[pinned.snapshot() for pinned in asked],
         directions=directions,
-        stroke=_stroke(own, reading),
+        stroke=_stroke(searching, reading),
     )
 
 
 def _check_size(problem: Problem, source: Source) -> None:
     settings, layout = problem.settings, source.anatomy.layout
     if settings.method == "blend":
-        limits.check_blend(sum(len(clip) for clip in source.motions if clip.weight), problem.rows)
+        limits.check_blend(problem.samples, problem.rows)
     curves = int(layout.keyed.sum()) + len(layout.extras) + len(layout.switches)
-    memory.check(
-        memory.to_solve(problem) + memory.to_bake(problem, len(layout.keyed), curves),
-        "Ask for fewer takes or frames, or shorten the source.",
-    )
+    needed = memory.to_solve(problem) + memory.to_bake(problem, len(layout.keyed), curves)
+    memory.check(needed, "Ask for fewer takes or frames, or shorten the source.")
     if settings.loop and problem.rows < settings.patch:
         shortest = int(np.ceil(settings.patch * problem.fps / RATE))
         raise MammError(f"A loop needs at least {shortest} frames. Set a longer length.")

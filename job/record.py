@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..blender.properties.access import setup_of
+from ..blender.access import setup_of
 from ..blender.properties.settings import by_uid
 from ..blender.properties.take import TIMING_DIGITS, Take, packed, unpacked
 from ..blender.stubs import object_of
@@ -14,10 +14,9 @@ from ..blender.write.ownership import Channel, Ownership
 from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Version
 from ..core.edit.played import Played, Used
-from ..core.maths.series import Array
-from ..core.model.edit import Edit
-from ..core.model.result import Result
-from ..core.rig.layout import renamed
+from ..core.maths import Array
+from ..core.model import Edit, Result
+from ..core.rig import renamed
 
 UNSTORED = ("root", "plants", "keys", "signal")
 """Inputs that are not JSON: the first three follow from the take's own settings."""

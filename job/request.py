@@ -10,9 +10,8 @@ from ..core.bake.update import Update
 from ..core.edit.diff import Inputs, Remake
 from ..core.edit.played import Played
 from ..core.errors import MammError
-from ..core.maths.series import Array
-from ..core.model.edit import Edit
-from ..core.model.problem import Problem
+from ..core.maths import Array
+from ..core.model import Edit, Problem
 from .inputs.directions import Directions
 
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from ..blender.properties.take import Take
-from ..core.model.result import Solution
+from ..core.model import Solution
 from ..worker.client import Ticket
 from . import takes
 from .background import service

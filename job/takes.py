@@ -6,10 +6,9 @@ import bpy
 import numpy as np
 from bpy.types import Action, Armature, Key, Object
 
-from ..blender.animation import actions
-from ..blender.animation.curves import KeyCache
+from ..blender.access import setup_of, state_of
+from ..blender.animation import KeyCache, actions
 from ..blender.properties import lists
-from ..blender.properties.access import setup_of, state_of
 from ..blender.properties.settings import by_uid, plain, recall
 from ..blender.properties.setup import Setup
 from ..blender.properties.take import Take, packed
@@ -24,8 +23,7 @@ from ..core.bake.update import Update, update
 from ..core.edit.diff import Remake
 from ..core.errors import MammError
 from ..core.memo import digest
-from ..core.model.edit import Edit
-from ..core.model.result import Result, Solution
+from ..core.model import Edit, Result, Solution
 from . import record
 from .inputs.obstacles import rig_obstacle
 from .request import Request
@@ -77,10 +75,8 @@ def write(
 ) -> tuple[Baked, Ownership]:
     """Put the frames that a request makes again into an action."""
     (span, made), base, frames = baked, request.base, request.frames
-    loop, is_thinned = (
-        request.problem.settings.loop,
-        request.settings["thin"] and request.into != "preview",
-    )
+    loop = request.problem.settings.loop
+    is_thinned = request.settings["thin"] and request.into != "preview"
     new = Splice(
         made.tracks,
         frames.start + span.start,

@@ -10,9 +10,8 @@ from ..core.bake.update import Update
 from ..core.edit import editing, transitions
 from ..core.edit.diff import Remake, diff
 from ..core.errors import MammError
-from ..core.maths.series import Array, reframed, runs, widened
-from ..core.model.edit import Edit, Move, cropped
-from ..core.model.problem import Pin
+from ..core.maths import Array, reframed, runs, widened
+from ..core.model import Edit, Move, Pin, cropped
 from .earlier import Earlier
 from .inputs.clips import Clips
 from .inputs.pins import can_reach
@@ -71,10 +70,8 @@ def updating(
 def _around_moves(request: Request, earlier: Earlier, base: Base) -> Request:
     """The request with the moves that stay: as its edit, or as what its problem has decided."""
     plan, problem, stays = request.plan, request.problem, base.update.remake < Remake.MOVES
-    clips, by = (
-        Clips(earlier.rig, plan.source, plan.extras),
-        request.frames.start - earlier.take.frame_start,
-    )
+    clips = Clips(earlier.rig, plan.source, plan.extras)
+    by = request.frames.start - earlier.take.frame_start
     kept = editing.shifted(earlier.moves(clips, [(a + by, b + by) for a, b in runs(stays)]), -by)
     if not (stays.all() and request.frames == earlier.take.frames):
         kept = cropped(kept, runs(stays))

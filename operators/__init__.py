@@ -2,25 +2,11 @@
 
 from contextlib import ExitStack
 
-from ..blender.registering import add_classes
+from ..blender.registering import add_classes, classes_in
 from . import align, controls, example, keyframes, moves, pins, route, solver, song, source, takes
 
-CLASSES = tuple(
-    cls
-    for module in (
-        align,
-        controls,
-        example,
-        keyframes,
-        moves,
-        pins,
-        route,
-        solver,
-        song,
-        source,
-        takes,
-    )
-    for cls in module.CLASSES
+CLASSES = classes_in(
+    align, controls, example, keyframes, moves, pins, route, solver, song, source, takes
 )
 
 

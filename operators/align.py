@@ -1,14 +1,22 @@
 """Makes takes: by Align, by a redo, and by a bake. Changes a take's length."""
 
+from typing import ClassVar
+
 import bpy
-from bpy.props import IntProperty
 from bpy.types import Event, Object
 
-from ..blender.properties.access import setup_of
+from ..blender import props
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError, explained
 from ..job import asking, run
-from ..job.inputs.obstacles import edit_obstacle, obstacle, source_obstacle
+from ..job.inputs.obstacles import (
+    Obstacle,
+    moves_obstacle,
+    obstacle,
+    own_take_obstacle,
+    source_obstacle,
+    take_obstacle,
+)
 from ..job.request import Request
 from ..job.session import session
 from .base import TRANSIENT, Button, Replacing, RigOperator, Waiting, required_rig, required_take
@@ -19,10 +27,7 @@ class _Solving(Replacing, Waiting, RigOperator):
     _request: Request | None = None
     _is_pressed = False
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        has_take = "" if setup_of(rig).active_take else "Choose a take."
-        return source_obstacle(context.scene, rig) or has_take
+    obstacles: ClassVar[tuple[Obstacle, ...]] = source_obstacle, take_obstacle
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -42,8 +47,8 @@ class _Solving(Replacing, Waiting, RigOperator):
             return self.ask(context, event, question)
         return self.wait(context)
 
-    def perform(self, context: Context, rig: Object) -> None:
-        request = self.request(context, rig)
+    def work(self, context: Context) -> None:
+        request = self.request(context, required_rig(context))
         if (question := request.lost_keys()) and not self.replace_keys:
             # A script that asks for a whole new take has the old one still, keys and all.
             if not (request.is_from_panel and request.is_whole):
@@ -81,11 +86,7 @@ class _Solving(Replacing, Waiting, RigOperator):
 class MAMM_OT_align(_Solving, bpy.types.Operator):
     """Make a new action from the source's own moves, following the control"""
 
-    bl_idname, bl_label = "mamm.align", "Align"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return obstacle(context.scene, rig)
+    obstacles = (obstacle,)
 
     def request(self, context: Context, rig: Object) -> Request:
         return asking.align(context.scene, rig, self._is_pressed)
@@ -94,10 +95,8 @@ class MAMM_OT_align(_Solving, bpy.types.Operator):
 class MAMM_OT_redo_range(_Solving, bpy.types.Operator):
     """Solve some frames of this take again, as a new take. Frames past its end make it longer"""
 
-    bl_idname, bl_label = "mamm.redo_range", "Redo Range"
-
-    start: IntProperty(name="Start", description="The first frame to solve again")
-    end: IntProperty(name="End", description="The last frame to solve again")
+    start: props.whole("Start", "The first frame to solve again")
+    end: props.whole("End", "The last frame to solve again")
 
     def request(self, context: Context, rig: Object) -> Request:
         return asking.redo(context.scene, required_take(rig), range(self.start, self.end + 1))
@@ -106,33 +105,21 @@ class MAMM_OT_redo_range(_Solving, bpy.types.Operator):
 class MAMM_OT_resize_take(_Solving, bpy.types.Operator):
     """Make this take longer or shorter. The frames that it keeps stay as they are"""
 
-    bl_idname, bl_label = "mamm.resize_take", "Resize Take"
+    start: props.whole("Start", "Its new first frame", options=TRANSIENT)
+    end: props.whole("End", "Its new last frame", options=TRANSIENT)
 
-    start: IntProperty(name="Start", description="Its new first frame", options=TRANSIENT)
-    end: IntProperty(name="End", description="Its new last frame", options=TRANSIENT)
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return edit_obstacle(context.scene, rig, needs_moves=False)
+    obstacles = take_obstacle, own_take_obstacle, source_obstacle
 
     def request(self, context: Context, rig: Object) -> Request:
-        take, is_set = required_take(rig), self.properties.is_property_set
-        start = self.start if is_set("start") else take.frames[0]
-        end = self.end if is_set("end") else take.frames[-1]
+        take = required_take(rig)
+        start, end = self.given("start", take.frames[0]), self.given("end", take.frames[-1])
         return asking.resize(context.scene, take, range(start, end + 1))
 
 
 class MAMM_OT_bake_again(_Solving, bpy.types.Operator):
     """Bake these moves as a new take, from the clips and the Motion settings as they are now"""
 
-    bl_idname, bl_label = "mamm.bake_again", "Bake Again"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        take = setup_of(rig).active_take
-        if take and not take.moves:
-            return "A Blend take has no moves. Align again instead."
-        return super().obstacle(context, rig)
+    obstacles = source_obstacle, take_obstacle, moves_obstacle
 
     def request(self, context: Context, rig: Object) -> Request:
         return asking.bake_again(context.scene, required_take(rig))
@@ -141,7 +128,7 @@ class MAMM_OT_bake_again(_Solving, bpy.types.Operator):
 class MAMM_OT_cancel(Button, bpy.types.Operator):
     """Stop the solve, and leave the scene as it is (Esc)"""
 
-    bl_idname, bl_label, bl_options = "mamm.cancel", "Cancel", {"INTERNAL"}
+    bl_options = {"INTERNAL"}
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -149,12 +136,3 @@ class MAMM_OT_cancel(Button, bpy.types.Operator):
 
     def work(self, context: Context) -> None:
         run.cancel()
-
-
-CLASSES = (
-    MAMM_OT_align,
-    MAMM_OT_redo_range,
-    MAMM_OT_resize_take,
-    MAMM_OT_bake_again,
-    MAMM_OT_cancel,
-)

@@ -1,19 +1,20 @@
 """What all the operators share."""
 
 import time
+from typing import ClassVar
 
 import bpy
-from bpy.props import BoolProperty
-from bpy.types import Event, Object, PropertyGroup, Scene, Timer
+from bpy.types import Action, Event, Object, PropertyGroup, Scene, Timer
 
+from ..blender import props
+from ..blender.access import setup_of
 from ..blender.properties import lists
-from ..blender.properties.access import setup_of
 from ..blender.properties.scene import rig_of
 from ..blender.properties.take import Moment, Take
 from ..blender.redraw import redraw, redraw_panels
 from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
 from ..core.errors import MammError, explained
-from ..job.inputs.obstacles import NO_RIG, rig_obstacle
+from ..job.inputs.obstacles import NO_RIG, Obstacle, rig_obstacle
 from ..job.request import HandKeysError
 
 POLL_SECONDS = 0.02
@@ -25,6 +26,12 @@ class Button(OperatorMixin):
     """A mix-in that greys a button out with a reason, and reports a refusal as one message."""
 
     bl_options = {"UNDO"}
+
+    def __init_subclass__(cls) -> None:
+        """`MAMM_OT_add_pin` is `mamm.add_pin` and, unless it says otherwise, "Add Pin"."""
+        if name := cls.__name__.partition("MAMM_OT_")[2]:
+            cls.bl_idname = f"mamm.{name}"
+            cls.bl_label = vars(cls).get("bl_label", name.replace("_", " ").title())
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -50,6 +57,10 @@ class Button(OperatorMixin):
             return self.refuse(error)
         return {"FINISHED"}
 
+    def given(self, name: str, otherwise: int) -> int:
+        """A property's value, if the caller has set it."""
+        return int(getattr(self, name)) if self.properties.is_property_set(name) else otherwise
+
     def refuse(self, error: MammError) -> Outcome:
         """End with a message."""
         self.report({"ERROR"}, str(error))
@@ -59,10 +70,8 @@ class Button(OperatorMixin):
 class RigOperator(Button):
     """A button that acts on the rig that is meant."""
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        """Why it cannot run on this rig, if it cannot."""
-        return rig_obstacle(rig)
+    obstacles: ClassVar[tuple[Obstacle, ...]] = ()
+    """What else may stand in its way, in the order of asking."""
 
     def perform(self, context: Context, rig: Object) -> None:
         """Do the work, or raise a MammError."""
@@ -70,8 +79,10 @@ class RigOperator(Button):
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
-        rig = rig_of(context)
-        return cls.obstacle(context, rig) if rig else NO_RIG
+        if not (rig := rig_of(context)):
+            return NO_RIG
+        reasons = (obstacle(context.scene, rig) for obstacle in cls.obstacles)
+        return rig_obstacle(rig) or next(filter(None, reasons), "")
 
     def work(self, context: Context) -> None:
         self.perform(context, required_rig(context))
@@ -80,10 +91,8 @@ class RigOperator(Button):
 class Replacing(Button):
     """A mix-in that asks before keys that were made by hand are replaced or left behind."""
 
-    replace_keys: BoolProperty(
-        name="Replace Keys",
-        description="Go ahead where keys were made by hand",
-        options={"SKIP_SAVE", "HIDDEN"},
+    replace_keys: props.flag(
+        "Replace Keys", "Go ahead where keys were made by hand", options={"SKIP_SAVE", "HIDDEN"}
     )
 
     def ask(self, context: Context, event: Event, question: HandKeysError) -> Outcome:
@@ -101,6 +110,13 @@ def required_rig(context: Context) -> Object:
     raise MammError(NO_RIG)
 
 
+def named_action(name: str) -> Action | None:
+    """The action with a name, unless that is empty."""
+    if name and name not in bpy.data.actions:
+        raise MammError(f'There is no action "{name}". Name another.')
+    return bpy.data.actions.get(name)
+
+
 def required_take(rig: Object) -> Take:
     """The take that plays, or a refusal."""
     if take := setup_of(rig).active_take:
@@ -111,6 +127,7 @@ def required_take(rig: Object) -> Take:
 class Waiting(Button):
     """A mix-in for work that takes a while. From a button, Blender stays usable meanwhile."""
 
+    rest_seconds = 0.0
     _timer: Timer | None = None
     _shown = 0.0
 
@@ -125,6 +142,14 @@ class Waiting(Button):
     def abandon(self) -> None:
         """Call the work off."""
         raise NotImplementedError
+
+    def work(self, context: Context) -> None:
+        try:
+            self.begin(context)
+            while not self.step(context):
+                time.sleep(self.rest_seconds)
+        finally:
+            self.abandon()
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         return self.wait(context)

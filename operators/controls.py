@@ -8,10 +8,11 @@ from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Event, Object
 
 from ..blender import compat, modes
+from ..blender.access import setup_of
 from ..blender.controls.labels import letter
 from ..blender.controls.sound import add_strip, sound_strips
-from ..blender.properties.access import setup_of
 from ..blender.stubs import Context, Outcome, fps_of
+from ..job.inputs.obstacles import unless
 from ..job.tools.example import MUSIC_NAME
 from ..job.tools.labelling import move_label
 from . import pen
@@ -23,8 +24,6 @@ LABEL_SECONDS = 2
 class MAMM_OT_draw(RigOperator, bpy.types.Operator):
     """Start an empty sketch, and draw in it with the mouse or the pen"""
 
-    bl_idname, bl_label = "mamm.draw", "Draw"
-
     def perform(self, context: Context, rig: Object) -> None:
         setup, at = setup_of(rig), rig.matrix_world.translation
         setup.control = "SKETCH"
@@ -34,7 +33,7 @@ class MAMM_OT_draw(RigOperator, bpy.types.Operator):
 class MAMM_OT_finish_drawing(RigOperator, bpy.types.Operator):
     """Put the pen down, and select the rig again"""
 
-    bl_idname, bl_label = "mamm.finish_drawing", "Done"
+    bl_label = "Done"
 
     def perform(self, context: Context, rig: Object) -> None:
         pen.restore_settings(context.scene)
@@ -43,8 +42,6 @@ class MAMM_OT_finish_drawing(RigOperator, bpy.types.Operator):
 
 class MAMM_OT_add_sound(RigOperator, bpy.types.Operator):
     """Put a song or a speech on the timeline, and follow it"""
-
-    bl_idname, bl_label = "mamm.add_sound", "Add Sound"
 
     filepath: StringProperty(subtype="FILE_PATH")
     filter_sound: BoolProperty(default=True, options={"HIDDEN"})
@@ -70,8 +67,6 @@ class MAMM_OT_add_sound(RigOperator, bpy.types.Operator):
 class MAMM_OT_add_label(RigOperator, bpy.types.Operator):
     """Add a range after the last. Give two ranges one name to bring a move back"""
 
-    bl_idname, bl_label = "mamm.add_label", "Add Label"
-
     def perform(self, context: Context, rig: Object) -> None:
         labels, scene = setup_of(rig).labels, context.scene
         start = max((label.end + 1 for label in labels.ranges), default=scene.frame_start)
@@ -81,8 +76,6 @@ class MAMM_OT_add_label(RigOperator, bpy.types.Operator):
 
 class MAMM_OT_move_label(RigOperator, bpy.types.Operator):
     """Give a label other frames. The scene's end follows"""
-
-    bl_idname, bl_label = "mamm.move_label", "Move Label"
 
     index: IntProperty(description="Which of the rig's labels", min=0)
     start: IntProperty(description="Its first frame")
@@ -97,23 +90,7 @@ class MAMM_OT_move_label(RigOperator, bpy.types.Operator):
 class MAMM_OT_remove_label(RigOperator, bpy.types.Operator):
     """Remove the active range"""
 
-    bl_idname, bl_label = "mamm.remove_label", "Remove Label"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return super().obstacle(context, rig) or (
-            "" if setup_of(rig).labels.ranges else "No labels."
-        )
+    obstacles = (unless(lambda setup: setup.labels.ranges, "No labels."),)
 
     def perform(self, context: Context, rig: Object) -> None:
         remove_active(setup_of(rig).labels.ranges, setup_of(rig).labels, "index")
-
-
-CLASSES = (
-    MAMM_OT_draw,
-    MAMM_OT_finish_drawing,
-    MAMM_OT_add_sound,
-    MAMM_OT_add_label,
-    MAMM_OT_move_label,
-    MAMM_OT_remove_label,
-)

@@ -13,8 +13,6 @@ from .base import TRANSIENT, Button
 class MAMM_OT_load_example(Button, bpy.types.Operator):
     """Add a dancer, a piece of music and a sketch to this scene, ready to align"""
 
-    bl_idname, bl_label = "mamm.load_example", "Load Example"
-
     walk: BoolProperty(description="Give her a walk and a route instead", options=TRANSIENT)
 
     @classmethod
@@ -46,6 +44,3 @@ def _look_at(context: Context, dancer: Object, from_above: bool) -> None:
             region = next(region for region in area.regions if region.type == "WINDOW")
             with context.temp_override(area=area, region=region):
                 bpy.ops.anim.scene_range_frame()
-
-
-CLASSES = (MAMM_OT_load_example,)

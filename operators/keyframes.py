@@ -2,18 +2,19 @@
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
+from ..blender import props
+from ..blender.access import setup_of, state_of
 from ..blender.controls.strokes import strokes_of, traced
-from ..blender.properties.access import setup_of, state_of
 from ..blender.properties.constraints import FIGURE_MARK
 from ..blender.stubs import Context
-from ..core.maths.series import linear
+from ..core.maths import linear
 from ..job.inputs.keyframes import canvas_of
-from ..job.inputs.obstacles import source_obstacle
-from ..job.tools import preview, suggest
+from ..job.inputs.obstacles import source_obstacle, unless
+from ..job.tools import audition, suggest
 from .base import TRANSIENT, RigOperator, remove_active
 from .pins import PoseChoice
 
@@ -24,11 +25,9 @@ HANDLE_SHARE = 0.3
 class MAMM_OT_add_keyframe(PoseChoice, bpy.types.Operator):
     """Draw a pose to this moment of the control. On a sketch, it gets a handle to drag"""
 
-    bl_idname, bl_label = "mamm.add_keyframe", "Add Keyframe"
-
     def perform(self, context: Context, rig: Object) -> None:
-        setup = setup_of(rig)
-        pose, frame = self.pose(context.scene, rig), self.place(context.scene)
+        setup, pose = setup_of(rig), self.pose(context.scene, rig)
+        frame = self.given("frame", context.scene.frame_current)
         on_sketch = setup.control == "SKETCH" and setup.sketch.object
         handle = _new_handle(context.scene, rig, frame) if on_sketch else None
         key = setup.keyframes.add()
@@ -65,17 +64,7 @@ def _new_handle(scene: Scene, rig: Object, frame: int) -> Object:
 class MAMM_OT_remove_keyframe(RigOperator, bpy.types.Operator):
     """Delete the active keyframe and its handle"""
 
-    bl_idname, bl_label = "mamm.remove_keyframe", "Remove Keyframe"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        if reason := super().obstacle(context, rig):
-            return reason
-        return (
-            ""
-            if 0 <= setup_of(rig).keyframe_index < len(setup_of(rig).keyframes)
-            else "No keyframe."
-        )
+    obstacles = (unless(lambda s: 0 <= s.keyframe_index < len(s.keyframes), "No keyframe."),)
 
     def perform(self, context: Context, rig: Object) -> None:
         key = setup_of(rig).keyframes[setup_of(rig).keyframe_index]
@@ -87,13 +76,11 @@ class MAMM_OT_remove_keyframe(RigOperator, bpy.types.Operator):
 class MAMM_OT_suggest_poses(RigOperator, bpy.types.Operator):
     """Find a handful of distinct poses in the source, to preview and to place"""
 
-    bl_idname, bl_label, bl_options = "mamm.suggest_poses", "Suggest Poses", set()
+    bl_options = set()
 
-    count: IntProperty(name="Poses", description="How many to find", default=6, min=1, max=24)
+    count: props.whole("Poses", "How many to find", 6, min=1, max=24)
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return source_obstacle(context.scene, rig)
+    obstacles = (source_obstacle,)
 
     def perform(self, context: Context, rig: Object) -> None:
         suggest.suggest(context.scene, rig, self.count)
@@ -102,19 +89,11 @@ class MAMM_OT_suggest_poses(RigOperator, bpy.types.Operator):
 class MAMM_OT_preview_pose(PoseChoice, bpy.types.Operator):
     """Show this pose on the rig, until the frame changes"""
 
-    bl_idname, bl_label, bl_options = "mamm.preview_pose", "Preview Pose", set()
+    bl_options = set()
 
     mirrored: BoolProperty(description="Swap its left and right", options=TRANSIENT)
 
     def perform(self, context: Context, rig: Object) -> None:
         action, source_frame, mirrored = self.pose(context.scene, rig)
         action = action or setup_of(rig).source_actions()[0]
-        preview.show_pose(context.scene, rig, action, source_frame, mirrored or self.mirrored)
-
-
-CLASSES = (
-    MAMM_OT_add_keyframe,
-    MAMM_OT_remove_keyframe,
-    MAMM_OT_suggest_poses,
-    MAMM_OT_preview_pose,
-)
+        audition.show_pose(context.scene, rig, action, source_frame, mirrored or self.mirrored)

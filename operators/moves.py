@@ -1,20 +1,20 @@
 """Edits the moves of the take that plays."""
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty
 from bpy.types import Event, Object, Scene
 
-from ..blender.properties.access import window_state
+from ..blender import props
+from ..blender.access import window_state
 from ..blender.properties.take import Take, TakeMove
 from ..blender.redraw import redraw
 from ..blender.stubs import Context, Outcome, untyped
 from ..core.edit.editing import Moves
 from ..core.errors import MammError, explained
-from ..job.inputs.obstacles import edit_obstacle
+from ..job.inputs.obstacles import EDIT_OBSTACLES
 from ..job.request import HandKeysError
-from ..job.tools.editing import Editor, move_number
-from ..job.tools.selection import selected_move, swaps_key
-from .base import TRANSIENT, Replacing, RigOperator, required_rig, required_take
+from ..job.tools.editing import Editor, move_number, selected_move, swaps_key
+from .base import TRANSIENT, Replacing, RigOperator, named_action, required_rig, required_take
 
 
 class _OnMove(RigOperator):
@@ -23,15 +23,11 @@ class _OnMove(RigOperator):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return edit_obstacle(context.scene, rig)
+    obstacles = EDIT_OBSTACLES
 
     def meant(self, scene: Scene, take: Take) -> int:
         """The frame of the timeline."""
-        if self.properties.is_property_set("frame"):
-            return self.frame
-        return take.moves[selected_move(take)].frame_start
+        return self.given("frame", take.moves[selected_move(take)].frame_start)
 
 
 class _Editing(Replacing, _OnMove):
@@ -88,12 +84,9 @@ class _Editing(Replacing, _OnMove):
 class MAMM_OT_move_cut(_Editing, bpy.types.Operator):
     """Start a move earlier or later. The move before it ends there"""
 
-    bl_idname, bl_label = "mamm.move_cut", "Move Cut"
     bl_property = "to"
 
-    to: IntProperty(
-        name="To", description="The frame at which the move now starts", options=TRANSIENT
-    )
+    to: props.whole("To", "The frame at which the move now starts", options=TRANSIENT)
 
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.moved_cut(frame, self.to)
@@ -112,29 +105,24 @@ class MAMM_OT_move_cut(_Editing, bpy.types.Operator):
 class MAMM_OT_swap_move(_Editing, bpy.types.Operator):
     """Play another part of the source in this move's place"""
 
-    bl_idname, bl_label = "mamm.swap_move", "Swap Move"
     bl_property = "source_frame"
 
-    source_frame: IntProperty(
-        name="From Frame", description="The clip's frame that it starts on", options=TRANSIENT
-    )
-    action: StringProperty(
-        name="Clip",
-        description="The action that plays; if empty, the move's own",
+    source_frame: props.whole("From Frame", "The clip's frame that it starts on", options=TRANSIENT)
+    action: props.text(
+        "Clip",
+        "The action that plays; if empty, the move's own",
         options=TRANSIENT,
         search=lambda _, context, text: bpy.data.actions.keys(),
     )
-    mirrored: BoolProperty(
-        name="Mirrored",
-        description="Swap left and right; if unset, a move keeps its side within its own action",
+    mirrored: props.flag(
+        "Mirrored",
+        "Swap left and right; if unset, a move keeps its side within its own action",
         options=TRANSIENT,
     )
 
     def edited(self, editor: Editor, frame: int) -> Moves:
-        if self.action and self.action not in bpy.data.actions:
-            raise MammError(f'There is no action "{self.action}". Name another.')
         mirrored = self.mirrored if self.properties.is_property_set("mirrored") else None
-        return editor.swapped(frame, bpy.data.actions.get(self.action), self.source_frame, mirrored)
+        return editor.swapped(frame, named_action(self.action), self.source_frame, mirrored)
 
     def unanswered(self, move: TakeMove) -> dict[str, object]:
         action = move.action.name if move.action else ""
@@ -144,15 +132,12 @@ class MAMM_OT_swap_move(_Editing, bpy.types.Operator):
 class MAMM_OT_slip_move(_Editing, bpy.types.Operator):
     """Play an earlier or a later part of this move's clip, in the same frames"""
 
-    bl_idname, bl_label = "mamm.slip_move", "Slip Move"
     bl_property = "by"
 
-    by: IntProperty(
-        name="By", description="How many of the clip's frames later it starts", options=TRANSIENT
-    )
-    snap: BoolProperty(
-        name="Snap",
-        description="Under a song, go to the nearest frame that keeps the dance in step",
+    by: props.whole("By", "How many of the clip's frames later it starts", options=TRANSIENT)
+    snap: props.flag(
+        "Snap",
+        "Under a song, go to the nearest frame that keeps the dance in step",
         default=True,
         options=TRANSIENT,
     )
@@ -167,12 +152,9 @@ class MAMM_OT_slip_move(_Editing, bpy.types.Operator):
 class MAMM_OT_set_transition(_Editing, bpy.types.Operator):
     """Set how long the move before this one takes to give way to it"""
 
-    bl_idname, bl_label = "mamm.set_transition", "Set Transition"
     bl_property = "length"
 
-    length: IntProperty(
-        name="Frames", description="With 0, it is a hard cut", min=0, max=10_000, options=TRANSIENT
-    )
+    length: props.whole("Frames", "With 0, it is a hard cut", min=0, max=10_000, options=TRANSIENT)
 
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.faded(frame, self.length)
@@ -184,10 +166,8 @@ class MAMM_OT_set_transition(_Editing, bpy.types.Operator):
 class MAMM_OT_split_move(_Editing, bpy.types.Operator):
     """Make two moves of the one under the playhead"""
 
-    bl_idname, bl_label = "mamm.split_move", "Split Move"
-
     def meant(self, scene: Scene, take: Take) -> int:
-        return self.frame if self.properties.is_property_set("frame") else scene.frame_current
+        return self.given("frame", scene.frame_current)
 
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.split(frame)
@@ -196,16 +176,12 @@ class MAMM_OT_split_move(_Editing, bpy.types.Operator):
 class MAMM_OT_repeat_move(_Editing, bpy.types.Operator):
     """Play this move again straight after itself, in place of what was there"""
 
-    bl_idname, bl_label = "mamm.repeat_move", "Repeat Move"
-
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.repeated(frame)
 
 
 class MAMM_OT_mirror_move(_Editing, bpy.types.Operator):
     """Swap left and right in this move"""
-
-    bl_idname, bl_label = "mamm.mirror_move", "Mirror Move"
 
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.mirrored(frame)
@@ -214,16 +190,12 @@ class MAMM_OT_mirror_move(_Editing, bpy.types.Operator):
 class MAMM_OT_delete_move(_Editing, bpy.types.Operator):
     """Take this move out. Its neighbours play on through its frames"""
 
-    bl_idname, bl_label = "mamm.delete_move", "Delete Move"
-
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.deleted(frame)
 
 
 class MAMM_OT_lock_move(_OnMove, bpy.types.Operator):
     """Lock this move or unlock it. Align, Redo Range and edits leave a locked move as it is"""
-
-    bl_idname, bl_label = "mamm.lock_move", "Lock Move"
 
     locked: BoolProperty(description="Lock it, or unlock it", default=True, options=TRANSIENT)
 
@@ -236,9 +208,9 @@ class MAMM_OT_lock_move(_OnMove, bpy.types.Operator):
 class MAMM_OT_find_swaps(_OnMove, bpy.types.Operator):
     """List the other moves that fit best in this one's place"""
 
-    bl_idname, bl_label, bl_options = "mamm.find_swaps", "Find Swaps", set()
+    bl_options = set()
 
-    count: IntProperty(name="Count", description="How many to list", default=4, min=1, max=32)
+    count: props.whole("Count", "How many to list", 4, min=1, max=32)
 
     def perform(self, context: Context, rig: Object) -> None:
         take, state = required_take(rig), window_state()
@@ -253,17 +225,3 @@ class MAMM_OT_find_swaps(_OnMove, bpy.types.Operator):
             offer.name, offer.source_frame, offer.mirrored = action.name, source_frame, mirrored
         state.swaps_for = swaps_key(take, move_number(take, frame))
         state.move_frame = frame
-
-
-CLASSES = (
-    MAMM_OT_move_cut,
-    MAMM_OT_swap_move,
-    MAMM_OT_slip_move,
-    MAMM_OT_set_transition,
-    MAMM_OT_split_move,
-    MAMM_OT_repeat_move,
-    MAMM_OT_mirror_move,
-    MAMM_OT_delete_move,
-    MAMM_OT_lock_move,
-    MAMM_OT_find_swaps,
-)

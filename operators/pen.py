@@ -6,8 +6,8 @@ from bpy.types import Object, Scene
 from mathutils import Vector
 
 from ..blender import modes
+from ..blender.access import state_of
 from ..blender.controls.sketch import is_drawing, new_drawing
-from ..blender.properties.access import state_of
 from ..blender.stubs import Context, untyped
 
 

@@ -6,7 +6,7 @@ from bpy.types import Object
 from mathutils import Euler, Vector
 
 from ..blender import modes
-from ..blender.properties.access import pin_of, setup_of
+from ..blender.access import pin_of, setup_of
 from ..blender.properties.constraints import places_of
 from ..blender.stubs import Context
 from ..core.errors import MammError
@@ -23,15 +23,11 @@ DRAWING_TILT = 0.8
 
 
 class _WithSource(RigOperator):
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return source_obstacle(context.scene, rig)
+    obstacles = (source_obstacle,)
 
 
 class MAMM_OT_draw_route(_WithSource, bpy.types.Operator):
     """Draw on the floor where the body should go, from its start to its end"""
-
-    bl_idname, bl_label = "mamm.draw_route", "Draw Route"
 
     def perform(self, context: Context, rig: Object) -> None:
         setup, floor = setup_of(rig), capture_source(context.scene, rig).floor
@@ -49,16 +45,13 @@ class MAMM_OT_draw_route(_WithSource, bpy.types.Operator):
 class MAMM_OT_add_place(_WithSource, bpy.types.Operator):
     """Add a marker at the playhead, and a handle to move and turn to where the body stands"""
 
-    bl_idname, bl_label = "mamm.add_place", "Add Place"
-
     frame: IntProperty(description="When; if unset, at the playhead", options=TRANSIENT)
     handle: StringProperty(description="An object; if empty, a new one", options=TRANSIENT)
 
     def perform(self, context: Context, rig: Object) -> None:
-        scene, is_set = context.scene, self.properties.is_property_set("frame")
+        scene, frame = context.scene, self.given("frame", context.scene.frame_current)
         if self.handle and self.handle not in scene.objects:
             raise MammError(f'There is no object "{self.handle}" in the scene. Name another.')
-        frame = self.frame if is_set else scene.frame_current
         marker = places.add_place(scene, rig, frame, scene.objects.get(self.handle))
         if not self.handle:
             modes.activate(context, pin_of(marker).handle)
@@ -67,8 +60,6 @@ class MAMM_OT_add_place(_WithSource, bpy.types.Operator):
 class MAMM_OT_start_here(_WithSource, bpy.types.Operator):
     """Begin where the rig stands now, facing as it does: a place in the result's first frame"""
 
-    bl_idname, bl_label = "mamm.start_here", "Start Here"
-
     def perform(self, context: Context, rig: Object) -> None:
         places.add_place(context.scene, rig, places.first_frame(context.scene, rig))
         context.view_layer.update()
@@ -76,8 +67,6 @@ class MAMM_OT_start_here(_WithSource, bpy.types.Operator):
 
 class MAMM_OT_remove_place(RigOperator, bpy.types.Operator):
     """Delete this place and its marker. An object of your own stays"""
-
-    bl_idname, bl_label = "mamm.remove_place", "Remove Place"
 
     index: IntProperty(description="Which of the rig's places, in order of time", min=0)
 
@@ -88,6 +77,3 @@ class MAMM_OT_remove_place(RigOperator, bpy.types.Operator):
                 f'"{rig.name}" has {len(marked)} places, so none has index {self.index}.'
             )
         places.remove_place(context.scene, marked[self.index])
-
-
-CLASSES = (MAMM_OT_draw_route, MAMM_OT_add_place, MAMM_OT_start_here, MAMM_OT_remove_place)

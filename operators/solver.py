@@ -3,9 +3,9 @@
 import time
 
 import bpy
-from bpy.props import BoolProperty
 from bpy.types import Event
 
+from ..blender import props
 from ..blender.redraw import redraw_panels
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
@@ -18,24 +18,17 @@ from .base import POLL_SECONDS, Button, Waiting
 class MAMM_OT_self_test(Waiting, bpy.types.Operator):
     """Run a small solve, and say which device it ran on"""
 
-    bl_idname, bl_label, bl_options = "mamm.self_test", "Self-Test", {"INTERNAL"}
+    bl_label, bl_options = "Self-Test", {"INTERNAL"}
+    rest_seconds = POLL_SECONDS
     _worker: Worker
-    _ticket: Ticket
-
-    def work(self, context: Context) -> None:
-        self.begin(context)
-        try:
-            while not self.step(context):
-                time.sleep(POLL_SECONDS)
-        finally:
-            self.abandon()
+    _ticket: Ticket | None = None
 
     def begin(self, context: Context) -> None:
         self._worker = service.worker()
         self._ticket = self._worker.rehearse()
 
     def step(self, context: Context) -> Outcome | None:
-        if not self._ticket.finished.is_set():
+        if not (self._ticket and self._ticket.finished.is_set()):
             return None
         if self._worker is session.worker:
             session.rehearsal = self._ticket
@@ -46,15 +39,16 @@ class MAMM_OT_self_test(Waiting, bpy.types.Operator):
         return {"FINISHED"}
 
     def abandon(self) -> None:
-        self._worker.cancel(self._ticket)
+        if self._ticket:
+            self._worker.cancel(self._ticket)
 
 
 class MAMM_OT_install_solver(Button, bpy.types.Operator):
     """Download torch and librosa into the extension's user folder"""
 
-    bl_idname, bl_label, bl_options = "mamm.install_solver", "Install Solver", {"INTERNAL"}
+    bl_options = {"INTERNAL"}
 
-    cuda: BoolProperty(name="CUDA", description="Install the build for NVIDIA GPUs")
+    cuda: props.flag("CUDA", "Install the build for NVIDIA GPUs")
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -83,7 +77,7 @@ class MAMM_OT_install_solver(Button, bpy.types.Operator):
 class MAMM_OT_cancel_install(Button, bpy.types.Operator):
     """Stop the install, and remove what has arrived"""
 
-    bl_idname, bl_label, bl_options = "mamm.cancel_install", "Cancel", {"INTERNAL"}
+    bl_label, bl_options = "Cancel", {"INTERNAL"}
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -97,7 +91,7 @@ class MAMM_OT_cancel_install(Button, bpy.types.Operator):
 class MAMM_OT_remove_solver(Button, bpy.types.Operator):
     """Delete the downloaded solver. One that came in the zip is used again"""
 
-    bl_idname, bl_label, bl_options = "mamm.remove_solver", "Remove Download", {"INTERNAL"}
+    bl_label, bl_options = "Remove Download", {"INTERNAL"}
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -107,6 +101,3 @@ class MAMM_OT_remove_solver(Button, bpy.types.Operator):
 
     def work(self, context: Context) -> None:
         installer.remove_solver()
-
-
-CLASSES = (MAMM_OT_self_test, MAMM_OT_install_solver, MAMM_OT_cancel_install, MAMM_OT_remove_solver)

@@ -5,13 +5,14 @@ import numpy as np
 from bpy.props import FloatProperty
 from bpy.types import Object
 
+from ..blender.access import setup_of, window_state
 from ..blender.controls.labels import letter
 from ..blender.controls.song import TEMPI
 from ..blender.properties import lists
-from ..blender.properties.access import setup_of, window_state
 from ..blender.stubs import Context, fps_of
 from ..core.errors import MammError
-from ..core.maths.series import straight_on
+from ..core.maths import straight_on
+from ..core.model import pulse_of
 from ..job.inputs.hearing import has_song, song_of
 from ..job.inputs.obstacles import source_obstacle
 from ..job.inputs.sources import capture_source
@@ -21,47 +22,37 @@ NO_PULSE = "No pulse is heard. Type a tempo, or choose a file of beats."
 
 
 class _OnSong(RigOperator):
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return super().obstacle(context, rig) or (
-            "" if has_song(context.scene, rig) else "Follow a sound, with Speech off."
-        )
+    obstacles = (lambda *given: "" if has_song(*given) else "Follow a sound, with Speech off.",)
 
 
 class MAMM_OT_scale_tempo(_OnSong, bpy.types.Operator):
     """Count half or twice as many beats. Those that are heard keep their drift"""
 
-    bl_idname, bl_label = "mamm.scale_tempo", "Scale Tempo"
-
     factor: FloatProperty(description="0.5 halves it, and 2 doubles it", default=2, min=0.25, max=4)
 
     def perform(self, context: Context, rig: Object) -> None:
-        said = setup_of(rig).sound
-        if said.tempo:
-            said.tempo *= self.factor
+        corrections = setup_of(rig).sound
+        if corrections.tempo:
+            corrections.tempo *= self.factor
         else:
-            said.tempo_scale *= self.factor
+            corrections.tempo_scale *= self.factor
 
 
 class MAMM_OT_nudge_tempo(_OnSong, bpy.types.Operator):
     """Make the beats steady, and a little slower or faster"""
 
-    bl_idname, bl_label = "mamm.nudge_tempo", "Nudge Tempo"
-
     by: FloatProperty(description="Beats a minute to add", default=0.1)
 
     def perform(self, context: Context, rig: Object) -> None:
-        said = setup_of(rig).sound
-        tempo = said.tempo or round(song_of(context.scene, rig).grid.tempo, 1)
+        corrections = setup_of(rig).sound
+        tempo = corrections.tempo or round(song_of(context.scene, rig).grid.tempo, 1)
         if not tempo:
             raise MammError(NO_PULSE)
-        said.tempo = max(tempo + self.by, TEMPI[0])
+        corrections.tempo = max(tempo + self.by, TEMPI[0])
 
 
 class MAMM_OT_move_downbeat(_OnSong, bpy.types.Operator):
     """Begin the bars somewhere else"""
-
-    bl_idname, bl_label = "mamm.move_downbeat", "Move Downbeat"
 
     beats: FloatProperty(description="How far; if 0, to the playhead", options=TRANSIENT)
 
@@ -72,8 +63,8 @@ class MAMM_OT_move_downbeat(_OnSong, bpy.types.Operator):
         return f"Begin every bar one beat {'later' if properties.beats > 0 else 'earlier'}"
 
     def perform(self, context: Context, rig: Object) -> None:
-        scene, said = context.scene, setup_of(rig).sound
-        origin = said.placement(scene, fps_of(scene)).origin
+        scene, corrections = context.scene, setup_of(rig).sound
+        origin = corrections.placement(scene, fps_of(scene)).origin
         seconds = scene.frame_current_final / fps_of(scene) - origin
         if self.beats:
             song = song_of(scene, rig)
@@ -81,18 +72,16 @@ class MAMM_OT_move_downbeat(_OnSong, bpy.types.Operator):
             if len(beats) < 2:
                 raise MammError(NO_PULSE)
             lines = np.flatnonzero(song.grid.numbers == 1)
-            near = said.downbeat if said.use_downbeat else 0
+            near = corrections.downbeat if corrections.use_downbeat else 0
             row = min(lines, key=lambda row: abs(beats[row] - near), default=0) + self.beats
             seconds = straight_on(beats, np.array([row % metre if row < 0 else row]))[0]
         if seconds < -1 / fps_of(scene):
             raise MammError("The playhead is before the song. Move it to the start of a bar.")
-        said.use_downbeat, said.downbeat = True, seconds
+        corrections.use_downbeat, corrections.downbeat = True, seconds
 
 
 class MAMM_OT_reset_beats(_OnSong, bpy.types.Operator):
     """Drop the tempo, the metre, the downbeat and the file, and use the beats as they are heard"""
-
-    bl_idname, bl_label = "mamm.reset_beats", "Reset Beats"
 
     def perform(self, context: Context, rig: Object) -> None:
         setup_of(rig).sound.forget_song()
@@ -100,8 +89,6 @@ class MAMM_OT_reset_beats(_OnSong, bpy.types.Operator):
 
 class MAMM_OT_label_sections(_OnSong, bpy.types.Operator):
     """Replace the labels with one for each section. Sections of one kind get one name"""
-
-    bl_idname, bl_label = "mamm.label_sections", "Label Sections"
 
     def perform(self, context: Context, rig: Object) -> None:
         setup, song = setup_of(rig), song_of(context.scene, rig)
@@ -115,26 +102,14 @@ class MAMM_OT_label_sections(_OnSong, bpy.types.Operator):
 class MAMM_OT_find_tempo(RigOperator, bpy.types.Operator):
     """Show the tempo that is found in each clip's motion, so that you can correct it"""
 
-    bl_idname, bl_label, bl_options = "mamm.find_tempo", "Find Tempo", set()
+    bl_options = set()
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return source_obstacle(context.scene, rig)
+    obstacles = (source_obstacle,)
 
     def perform(self, context: Context, rig: Object) -> None:
         source, shown = capture_source(context.scene, rig), window_state().tempos
         shown.clear()
         for number, clip in enumerate(source.clips):
             if clip.weight and not clip.mirrored:
-                found, pulse = shown.add(), source.pulse(number, 0.0)
+                found, pulse = shown.add(), pulse_of(source.motions[number])
                 found.name, found.tempo = clip.action, pulse.tempo if pulse else 0
-
-
-CLASSES = (
-    MAMM_OT_find_tempo,
-    MAMM_OT_scale_tempo,
-    MAMM_OT_nudge_tempo,
-    MAMM_OT_move_downbeat,
-    MAMM_OT_reset_beats,
-    MAMM_OT_label_sections,
-)

@@ -7,12 +7,12 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProp
 from bpy.types import Event, Object
 
 from ..blender import compat
+from ..blender.access import setup_of
 from ..blender.files.importing import IMPORTED
-from ..blender.properties.access import setup_of
 from ..blender.properties.settings import by_uid
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
-from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.obstacles import source_obstacle, unless
 from ..job.inputs.sources import capture_source
 from ..job.session import session
 from ..job.tools import library
@@ -22,8 +22,6 @@ from .base import TRANSIENT, RigOperator, Waiting, remove_active, required_rig
 class MAMM_OT_add_clip(RigOperator, bpy.types.Operator):
     """Add a clip to the source. The first is the rig's own action"""
 
-    bl_idname, bl_label = "mamm.add_clip", "Add Clip"
-
     def perform(self, context: Context, rig: Object) -> None:
         setup = setup_of(rig)
         setup.add_clip(None if setup.clips else setup.own_action())
@@ -32,7 +30,7 @@ class MAMM_OT_add_clip(RigOperator, bpy.types.Operator):
 class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
     """Add clips on this skeleton from BVH, FBX or glTF files. Choose none for the whole folder"""
 
-    bl_idname, bl_label = "mamm.import_clips", "Add Files"
+    bl_label = "Add Files"
 
     directory: StringProperty(subtype="DIR_PATH", options=TRANSIENT)
     files: CollectionProperty(
@@ -42,11 +40,10 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
     _is_pressed = False
     _import: library.Import | None = None
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        if rig.mode == "EDIT":
-            return "Leave Edit Mode."
-        return "Files are being read." if session.importing else super().obstacle(context, rig)
+    obstacles = (
+        lambda _, rig: "Leave Edit Mode." * (rig.mode == "EDIT"),
+        lambda *_: "Files are being read." * bool(session.importing),
+    )
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         self._is_pressed = True
@@ -55,14 +52,6 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
 
     def execute(self, context: Context) -> Outcome:
         return self.wait(context) if self._is_pressed else super().execute(context)
-
-    def perform(self, context: Context, rig: Object) -> None:
-        try:
-            self.begin(context)
-            while not self.step(context):
-                pass
-        finally:
-            self.abandon()
 
     def begin(self, context: Context) -> None:
         if not self.directory:
@@ -93,13 +82,7 @@ class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
 class MAMM_OT_remove_clip(RigOperator, bpy.types.Operator):
     """Take the active clip off the list. Its action is not deleted"""
 
-    bl_idname, bl_label = "mamm.remove_clip", "Remove Clip"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return super().obstacle(context, rig) or (
-            "" if setup_of(rig).clips else "No clips are listed."
-        )
+    obstacles = (unless(lambda setup: setup.clips, "No clips are listed."),)
 
     def perform(self, context: Context, rig: Object) -> None:
         remove_active(setup_of(rig).clips, setup_of(rig), "clip_index")
@@ -111,14 +94,14 @@ class _BoneList(RigOperator):
             ("matched", "Matched", "The bones that count in matching", 0),
             ("baked", "Baked", "The bones that are keyed", 1),
             ("feet", "Feet", "The feet and hands that are planted", 2),
-        ],
+        ]
     )
 
 
 class MAMM_OT_add_bones(_BoneList, bpy.types.Operator):
     """Add the bones that are selected in Pose Mode to the list"""
 
-    bl_idname, bl_label = "mamm.add_bones", "Add Selected Bones"
+    bl_label = "Add Selected Bones"
 
     def perform(self, context: Context, rig: Object) -> None:
         selected = [bone.name for bone in rig.pose.bones if compat.is_selected(bone)]
@@ -131,8 +114,6 @@ class MAMM_OT_add_bones(_BoneList, bpy.types.Operator):
 class MAMM_OT_remove_bone(_BoneList, bpy.types.Operator):
     """Take the active bone off the list"""
 
-    bl_idname, bl_label = "mamm.remove_bone", "Remove Bone"
-
     def perform(self, context: Context, rig: Object) -> None:
         choice = getattr(setup_of(rig), self.role)
         remove_active(choice.bones, choice, "index")
@@ -141,11 +122,7 @@ class MAMM_OT_remove_bone(_BoneList, bpy.types.Operator):
 class MAMM_OT_find_feet(RigOperator, bpy.types.Operator):
     """List the feet and hands that touch the floor in the source, so that you can correct it"""
 
-    bl_idname, bl_label = "mamm.find_feet", "Find Feet"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return source_obstacle(context.scene, rig)
+    obstacles = (source_obstacle,)
 
     def perform(self, context: Context, rig: Object) -> None:
         limbs = capture_source(context.scene, rig, find_feet=True).anatomy.limbs
@@ -155,11 +132,7 @@ class MAMM_OT_find_feet(RigOperator, bpy.types.Operator):
 class MAMM_OT_find_sides(RigOperator, bpy.types.Operator):
     """List the bones that swap in a mirror image, so that you can correct it. Listed pairs stay"""
 
-    bl_idname, bl_label = "mamm.find_sides", "Find Sides"
-
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return source_obstacle(context.scene, rig)
+    obstacles = (source_obstacle,)
 
     def perform(self, context: Context, rig: Object) -> None:
         pairs = capture_source(context.scene, rig, find_sides=True).mirror.pairs()
@@ -171,7 +144,7 @@ class MAMM_OT_find_sides(RigOperator, bpy.types.Operator):
 class MAMM_OT_pair_bones(RigOperator, bpy.types.Operator):
     """Pair the two selected bones. With one selected, say that it rightly has no opposite"""
 
-    bl_idname, bl_label = "mamm.pair_bones", "Pair Selected Bones"
+    bl_label = "Pair Selected Bones"
 
     bone: StringProperty(description="One bone, in place of the selection", options=TRANSIENT)
     opposite: StringProperty(description="The other, if it has one", options=TRANSIENT)
@@ -192,29 +165,12 @@ class MAMM_OT_pair_bones(RigOperator, bpy.types.Operator):
 class MAMM_OT_remove_pair(RigOperator, bpy.types.Operator):
     """Take the active pair off the list, or all of them. Bones that are not listed pair by shape"""
 
-    bl_idname, bl_label = "mamm.remove_pair", "Remove Pair"
-
     all: BoolProperty(description="Empty the list", options=TRANSIENT)
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return super().obstacle(context, rig) or ("" if setup_of(rig).sides else "None is listed.")
+    obstacles = (unless(lambda setup: setup.sides, "None is listed."),)
 
     def perform(self, context: Context, rig: Object) -> None:
         if self.all:
             setup_of(rig).list_sides([])
         else:
             remove_active(setup_of(rig).sides, setup_of(rig), "side_index")
-
-
-CLASSES = (
-    MAMM_OT_add_clip,
-    MAMM_OT_import_clips,
-    MAMM_OT_remove_clip,
-    MAMM_OT_add_bones,
-    MAMM_OT_remove_bone,
-    MAMM_OT_find_feet,
-    MAMM_OT_find_sides,
-    MAMM_OT_pair_bones,
-    MAMM_OT_remove_pair,
-)

@@ -6,30 +6,26 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
+from ..blender.access import setup_of
+from ..blender.animation import curves
 from ..blender.files import outputs, writing
-from ..blender.properties.access import setup_of
 from ..blender.properties.settings import recall, snapshot
 from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
+from ..core.rig import bone_path
 from ..job import takes
-from ..job.inputs.obstacles import edit_obstacle
+from ..job.inputs.obstacles import EDIT_OBSTACLES, take_obstacle
 from ..job.inputs.pins import restore_pins
 from ..job.tools import nla
 from .base import RigOperator, required_rig, required_take
 
 
 class _OnTake(RigOperator):
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return super().obstacle(context, rig) or (
-            "" if setup_of(rig).active_take else "Choose a take."
-        )
+    obstacles = (take_obstacle,)
 
 
 class MAMM_OT_delete_take(_OnTake, bpy.types.Operator):
     """Delete this take. Its action stays only if something else uses it"""
-
-    bl_idname, bl_label = "mamm.delete_take", "Delete Take"
 
     def perform(self, context: Context, rig: Object) -> None:
         takes.delete(setup_of(rig), setup_of(rig).take_index)
@@ -38,7 +34,7 @@ class MAMM_OT_delete_take(_OnTake, bpy.types.Operator):
 class MAMM_OT_push_take(_OnTake, bpy.types.Operator):
     """Move this take onto a new track in the NLA editor"""
 
-    bl_idname, bl_label = "mamm.push_take", "Push to NLA"
+    bl_label = "Push to NLA"
 
     def perform(self, context: Context, rig: Object) -> None:
         takes.push(setup_of(rig))
@@ -47,11 +43,9 @@ class MAMM_OT_push_take(_OnTake, bpy.types.Operator):
 class MAMM_OT_take_to_strips(RigOperator, bpy.types.Operator):
     """Lay this take out in the NLA editor, as a strip of its source action for each move"""
 
-    bl_idname, bl_label = "mamm.take_to_strips", "Moves to NLA"
+    bl_label = "Moves to NLA"
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return edit_obstacle(context.scene, rig)
+    obstacles = EDIT_OBSTACLES
 
     def perform(self, context: Context, rig: Object) -> None:
         nla.lay_out(context.scene, rig, required_take(rig))
@@ -60,7 +54,7 @@ class MAMM_OT_take_to_strips(RigOperator, bpy.types.Operator):
 class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
     """Write this take alone to a file, under its own name, with the rig, meshes and textures"""
 
-    bl_idname, bl_label, bl_options = "mamm.export_take", "Export Take", set()
+    bl_options = set()
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
     file_format: EnumProperty(
@@ -104,8 +98,6 @@ class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
 class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):
     """Put back the settings and the pins that made this take"""
 
-    bl_idname, bl_label = "mamm.recall_settings", "Recall Settings"
-
     def perform(self, context: Context, rig: Object) -> None:
         recall(setup_of(rig), snapshot(required_take(rig).settings))
         restore_pins(context.scene, rig, required_take(rig))
@@ -114,17 +106,8 @@ class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):
 class MAMM_OT_show_source(RigOperator, bpy.types.Operator):
     """Play the source on the rig again. The takes stay in their list"""
 
-    bl_idname, bl_label = "mamm.show_source", "Show Source"
-
     def perform(self, context: Context, rig: Object) -> None:
         setup_of(rig).play(None)
-
-
-CLASSES = (
-    MAMM_OT_delete_take,
-    MAMM_OT_push_take,
-    MAMM_OT_take_to_strips,
-    MAMM_OT_export_take,
-    MAMM_OT_recall_settings,
-    MAMM_OT_show_source,
-)
+        keyed = {bone_path(curve.data_path) for curve in curves.playing(rig)}
+        if keyed & setup_of(rig).new_paths().keys():
+            self.report({"WARNING"}, "The source keys a bone by its old name, so that stays still")

@@ -8,17 +8,14 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.maths.series import Array, linear
-from ..core.model.edit import runs_of
-from ..core.model.motion import RATE
-from ..core.model.problem import Problem, Settings
-from ..core.model.result import Convergence, Samples
+from ..core.maths import Array, linear
+from ..core.model import RATE, Convergence, Problem, Samples, Settings, runs_of
 from .costs import constraint_costs, repeat_costs
 from .decided import held_positions, overlaid
 from .features.control import ControlFeatures, squeezed
+from .features.database import RANK, Database
 from .features.factors import Factors, principal_axes
 from .features.patches import PATCH_RANK, Patches
-from .features.tape import RANK, Tape
 from .runtime.devices import to_device, to_host
 from .transport import Transport
 
@@ -50,7 +47,7 @@ class Stage:
     """The source at one scale. Only whole patches are played."""
 
     centres: Array
-    """Each patch's middle, on the full-size tape."""
+    """Each patch's middle, on the full-size database."""
     features: Tensor
     """(patches, patch length, rank)."""
     distances: Factors
@@ -58,38 +55,38 @@ class Stage:
     """Projects a flat patch of features to a few numbers, at a mean distance of W_SCALE."""
 
     @staticmethod
-    def of(tape: Tape, scale: float, rank: int | None) -> "Stage":
-        """The tape with each clip squeezed to `scale` of its length."""
+    def of(database: Database, scale: float, rank: int | None) -> "Stage":
+        """The database with each clip squeezed to `scale` of its length."""
         samples, cuts, count = [], [], 0
-        for first in np.unique(tape.first):
-            length = tape.last[first] + 1 - first
-            kept = max(round(length * scale), min(length, 2 * tape.patch))
+        for first in np.unique(database.first):
+            length = database.last[first] + 1 - first
+            kept = max(round(length * scale), min(length, 2 * database.patch))
             samples.append(first + squeezed(length, kept))
-            cuts.append(count + np.arange(kept - tape.patch + 1)[:, None] + np.arange(tape.patch))
+            cuts.append(
+                count + np.arange(kept - database.patch + 1)[:, None] + np.arange(database.patch)
+            )
             count += kept
         at, cut = np.concatenate(samples), np.concatenate(cuts)
-        bodies, poses = (
-            to_device(linear(to_host(v), at), tape.device)
-            for v in (tape.bodies, tape.poses[:, :RANK])
-        )
-        features = poses[to_device(cut, tape.device)]
+        parts = database.bodies, database.poses[:, :RANK]
+        bodies, poses = (to_device(linear(to_host(v), at), database.device) for v in parts)
+        features = poses[to_device(cut, database.device)]
         axes = principal_axes(features.flatten(1), PATCH_RANK)
         few = features.flatten(1)[:: 1 + len(features) // 200] @ axes
         axes = W_SCALE * axes / torch.cdist(few, few).mean().clamp(min=1e-12)
         distances = Patches.of_bodies(bodies, cut).factors(rank)
-        return Stage(at[cut[:, tape.patch // 2]], features, distances, axes)
+        return Stage(at[cut[:, database.patch // 2]], features, distances, axes)
 
 
 def blend(
     problem: Problem,
-    tape: Tape,
+    database: Database,
     control: ControlFeatures,
     random: np.random.Generator,
     progress: Callable[[float], None],
     rank: int | None = RANK,
 ) -> list[tuple[Samples, Convergence]]:
     """Samples for each take. No `rank` means no factoring."""
-    costs, held = constraint_costs(problem, tape, control), held_positions(problem, tape)
+    costs, held = constraint_costs(problem, database, control), held_positions(problem, database)
     takes: list[tuple[Samples, Convergence]] = []
 
     def report(share: float) -> None:
@@ -97,17 +94,17 @@ def blend(
 
     for _ in range(problem.settings.takes):
         earlier = [move for take, _ in takes for move in runs_of(*take.played())]
-        priced = costs + repeat_costs(problem, tape, earlier) if takes else costs
+        priced = costs + repeat_costs(problem, database, earlier) if takes else costs
         priced = Factors(priced.left * COST_SCALE, priced.right)
         mixed, ended = _mixtures(
-            tape, control, priced, held, problem.settings, random, report, rank
+            database, control, priced, held, problem.settings, random, report, rank
         )
         takes.append((overlaid(_at_frames(mixed, problem), problem), ended))
     return takes
 
 
 def _mixtures(
-    tape: Tape,
+    database: Database,
     control: ControlFeatures,
     costs: Factors,
     held: Array,
@@ -121,10 +118,10 @@ def _mixtures(
     work = np.r_[0, np.cumsum(scales**2)] / (scales**2).sum()
     descent: _Descent | None = None
     for number, scale in enumerate(scales):
-        stage = tape.remember(("stage", scale, rank), partial(Stage.of, tape, scale, rank))
-        rows = max(round(len(control) * scale), min(len(control), 2 * tape.patch))
+        stage = database.remember(("stage", scale, rank), partial(Stage.of, database, scale, rank))
+        rows = max(round(len(control) * scale), min(len(control), 2 * database.patch))
         constraints = _constraints(costs, held, stage, rows, control.loop)
-        coarser, descent = descent, _Descent(tape, stage, control, constraints, settings, rank)
+        coarser, descent = descent, _Descent(database, stage, control, constraints, settings, rank)
         descent.start(coarser, random)
         for done in range(settings.rounds):
             progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
@@ -134,7 +131,7 @@ def _mixtures(
     assert descent
     value = descent.objective()
     ended = Convergence(value, abs(value - before) < TOLERANCE * abs(value))
-    return _samples(descent.plan[0], stage.centres, tape, control.loop), ended
+    return _samples(descent.plan[0], stage.centres, database, control.loop), ended
 
 
 class _Descent:
@@ -144,7 +141,7 @@ class _Descent:
 
     def __init__(
         self,
-        tape: Tape,
+        database: Database,
         stage: Stage,
         control: ControlFeatures,
         constraints: Tensor,
@@ -152,23 +149,23 @@ class _Descent:
         rank: int | None,
     ) -> None:
         rows, centres = len(constraints), np.rint(stage.centres).astype(int)
-        target, speed = tape.share[centres], tape.speed[centres]
+        target, speed = database.share[centres], database.speed[centres]
         self._transport = Transport(
             control.patches_at(rows).factors(rank),
             stage.distances,
-            to_device(target / target.sum(), tape.device),
+            to_device(target / target.sum(), database.device),
             settings.alpha,
             settings.evenness,
         )
-        self._constraints, self._axes, self._step = (
-            constraints,
-            stage.axes,
-            settings.epsilon / STRIDE,
-        )
-        self._overlap = _Overlap(rows, tape.patch, control.loop, tape.device)
+        self._constraints = constraints
+        self._axes = stage.axes
+        self._step = settings.epsilon / STRIDE
+        self._overlap = _Overlap(rows, database.patch, control.loop, database.device)
         self._sources = stage.features.flatten(1) @ stage.axes
         self._back = (stage.axes / stage.axes.square().sum(0).clamp(min=1e-20)).T
-        self._speed = to_device(speed / max(np.average(speed, weights=target), 0.1), tape.device)
+        self._speed = to_device(
+            speed / max(np.average(speed, weights=target), 0.1), database.device
+        )
         self._logits = constraints.new_zeros(1, *constraints.shape)
         self._pull = constraints.new_zeros(())
         self.plan = self._logits.softmax(-1)
@@ -251,34 +248,31 @@ def _constraints(costs: Factors, held: Array, stage: Stage, rows: int, loop: boo
     return dense
 
 
-def _samples(plan: Tensor, centres: Array, tape: Tape, loop: bool) -> Samples:
+def _samples(plan: Tensor, centres: Array, database: Database, loop: bool) -> Samples:
     """Spread each row's patches over the frames that they cover, and keep the heaviest."""
-    rows, half = len(plan), tape.patch // 2
-    placed = plan.new_zeros(rows, len(tape))
+    rows, half = len(plan), database.patch // 2
+    placed = plan.new_zeros(rows, len(database))
     placed[:, to_device(np.rint(centres).astype(int), plan.device)] = plan
     padded = placed[to_device(np.arange(-half, rows + half) % rows, plan.device)]
     if not loop:
         padded[:half] = padded[-half:] = 0
     padded = torch.nn.functional.pad(padded, (half, half))
     frames = torch.zeros_like(placed)
-    for offset in range(tape.patch):
-        frames += padded[offset : offset + rows, offset : offset + len(tape)]
-    weight, position = map(to_host, frames.topk(min(MOST_SLOTS, len(tape))))
+    for offset in range(database.patch):
+        frames += padded[offset : offset + rows, offset : offset + len(database)]
+    weight, position = map(to_host, frames.topk(min(MOST_SLOTS, len(database))))
     weight = weight.astype(float)
     weight[weight.cumsum(1) - weight > KEPT_MASS * weight.sum(1, keepdims=True)] = 0
-    time = (position - tape.first[position]) / RATE
-    return Samples.ranked(tape.clip[position], time, np.ones(time.shape), weight)
+    time = (position - database.first[position]) / RATE
+    return Samples.ranked(database.clip[position], time, np.ones(time.shape), weight)
 
 
 def _at_frames(samples: Samples, problem: Problem) -> Samples:
     """Samples for each row as samples for each frame: its two rows', moved to its time."""
     at = np.round(np.arange(problem.frames) / problem.frames_per_row, 6)
     pace, below = problem.fps / RATE / problem.frames_per_row, at.astype(int)
-    above = (
-        (below + 1) % len(samples)
-        if problem.settings.loop
-        else np.minimum(below + 1, len(samples) - 1)
-    )
+    last = len(samples) - 1
+    above = np.where(below < last, below + 1, 0 if problem.settings.loop else last)
     a, b, share = samples[below], samples[above], at - below
     a = replace(a, time=a.time + share[:, None] / RATE, speed=a.speed * pace)
     b = replace(b, time=b.time - (1 - share[:, None]) / RATE, speed=b.speed * pace)

@@ -1,4 +1,4 @@
-"""Constraints as costs: each is a product of a value per row and a value per tape position."""
+"""Constraints as costs: each is a product of a value per row and a value per database position."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,17 +6,14 @@ import numpy as np
 import torch
 
 from ..core.edit.playback import on_cycle
-from ..core.maths.series import Array, ease, evenly, linear, smooth, standardised
-from ..core.model.control import Control, Sound, labels_of
-from ..core.model.edit import Move
-from ..core.model.motion import RATE
-from ..core.model.problem import Keyframe, Problem
+from ..core.maths import Array, ease, evenly, linear, smooth, standardised
+from ..core.model import RATE, Control, Keyframe, Move, Problem, Sound, labels_of
 from ..core.travel import gait
 from ..core.travel.travel import whereabouts
 from .features.control import ControlFeatures
+from .features.database import Database
 from .features.factors import Factors
 from .features.patches import windows
-from .features.tape import Tape
 from .rhythm.audio import SoundFeatures
 from .runtime.devices import to_device, to_host
 from .sharp import weights
@@ -35,16 +32,16 @@ POSE_KINDS = 24
 """How many kinds of pose are told apart in judging whether two takes are alike."""
 
 
-def constraint_costs(problem: Problem, tape: Tape, control: ControlFeatures) -> Factors:
-    """The cost of playing each tape position in each row, a second, beside that of following."""
-    terms = [*_control_terms(problem, tape, control.sound)]
+def constraint_costs(problem: Problem, database: Database, control: ControlFeatures) -> Factors:
+    """The cost of playing each position in each row, a second, beside that of following."""
+    terms = [*_control_terms(problem, database, control.sound)]
     for keyframe in problem.keyframes:
-        terms += _keyframe_terms(keyframe, problem, tape, control)
+        terms += _keyframe_terms(keyframe, problem, database, control)
     if problem.settings.travel == "stay" and problem.settings.method == "sharp":
-        away = (whereabouts(tape.clips, problem.settings.radius) ** 2).sum(1)
+        away = (whereabouts(database.clips, problem.settings.radius) ** 2).sum(1)
         terms.append((np.full(problem.rows, weights.AWAY), away))
-    costs = as_factors(terms, tape.device)
-    return costs + repeat_costs(problem, tape, problem.unlike) if problem.unlike else costs
+    costs = as_factors(terms, database.device)
+    return costs + repeat_costs(problem, database, problem.unlike) if problem.unlike else costs
 
 
 def as_factors(terms: list[Term], device: torch.device) -> Factors:
@@ -52,49 +49,48 @@ def as_factors(terms: list[Term], device: torch.device) -> Factors:
     return Factors(*(to_device(np.stack(side, 1), device) for side in zip(*terms, strict=True)))
 
 
-def repeat_costs(problem: Problem, tape: Tape, moves: Sequence[Move]) -> Factors:
+def repeat_costs(problem: Problem, database: Database, moves: Sequence[Move]) -> Factors:
     """A cost on playing, in any row, a pose like one that earlier takes' moves have there."""
-    likeness = pose_kinds(tape)
+    likeness = pose_kinds(database)
     kind, earlier = to_host(likeness), np.zeros((problem.rows, likeness.shape[1]), np.float32)
     takes = np.zeros((problem.rows, 1))
     for move in moves:
         if problem.clips[move.clip].weight:
-            rows, positions = rows_of(move, problem, tape)
+            rows, positions = rows_of(move, problem, database)
             earlier[rows] += kind[np.rint(positions).astype(int)]
             takes[rows] += 1
-    return Factors(
-        to_device(weights.REPEAT * earlier / takes.clip(1) ** 0.5, tape.device), likeness
-    )
+    price = weights.REPEAT * earlier / takes.clip(1) ** 0.5
+    return Factors(to_device(price, database.device), likeness)
 
 
-def pose_kinds(tape: Tape) -> torch.Tensor:
+def pose_kinds(database: Database) -> torch.Tensor:
     """(positions, kinds): unit rows, whose products say how alike two positions' poses are."""
 
     def likeness() -> torch.Tensor:
-        kinds = tape.patches[to_device(evenly(len(tape), POSE_KINDS), tape.device)]
-        shares = (-8 * tape.patches.relative_distances(kinds)).softmax(1)
+        kinds = database.patches[to_device(evenly(len(database), POSE_KINDS), database.device)]
+        shares = (-8 * database.patches.relative_distances(kinds)).softmax(1)
         return shares / shares.norm(dim=1, keepdim=True)
 
-    return tape.remember("kinds", likeness)
+    return database.remember("kinds", likeness)
 
 
-def rows_of(move: Move, problem: Problem, tape: Tape) -> tuple[Array, Array]:
-    """The rows that a move covers, and the tape position that it plays in each."""
+def rows_of(move: Move, problem: Problem, database: Database) -> tuple[Array, Array]:
+    """The rows that a move covers, and the database position that it plays in each."""
     first, stop = np.ceil(np.array([move.start, move.stop]) / problem.frames_per_row - 1e-6)
     rows = np.arange(first, min(stop, problem.rows), dtype=int)
     times = linear(move.times, rows * problem.frames_per_row - move.start)
-    return rows, tape.position(move.clip, on_cycle(times, problem.clips[move.clip].period))
+    return rows, database.position(move.clip, on_cycle(times, problem.clips[move.clip].period))
 
 
-def bound_ranges(control: Control, tape: Tape) -> dict[int, Array]:
-    """For each bound channel of some labels, a flag for each tape position that it may play."""
+def bound_ranges(control: Control, database: Database) -> dict[int, Array]:
+    """For each bound channel of some labels, a flag for each database position that it may play."""
     ranges: dict[int, Array] = {}
     labels = labels_of(control)
     for binding in labels.bindings if labels else ():
-        clip, first = tape.clips[binding.clip], int(tape.position(binding.clip, 0))
+        clip, first = database.clips[binding.clip], int(database.position(binding.clip, 0))
         time = np.arange(len(clip)) / RATE % (clip.period or np.inf)
         inside = (time >= binding.start - 0.5 / RATE) & (time <= binding.stop + 0.5 / RATE)
-        allowed = ranges.setdefault(binding.channel, np.zeros(len(tape), bool))
+        allowed = ranges.setdefault(binding.channel, np.zeros(len(database), bool))
         allowed[first : first + len(clip)] |= inside
     return ranges
 
@@ -106,17 +102,20 @@ def sounding(sound: SoundFeatures, is_speech: bool) -> Array:
     return ease(above / 12 + 0.5)
 
 
-def _control_terms(problem: Problem, tape: Tape, sound: SoundFeatures | None) -> Iterator[Term]:
+def _control_terms(
+    problem: Problem, database: Database, sound: SoundFeatures | None
+) -> Iterator[Term]:
     control, moving = problem.control, np.ones(problem.rows)
     # A cycle plays through its slow moments and its lively ones alike.
-    lap_speed = np.bincount(tape.clip, tape.speed) / np.bincount(tape.clip)
-    speed = np.where(tape.in_short_cycle, lap_speed[tape.clip], smooth(tape.speed, STILL_SAMPLES))
+    lap_speed = np.bincount(database.clip, database.speed) / np.bincount(database.clip)
+    speed = smooth(database.speed, STILL_SAMPLES)
+    speed = np.where(database.in_short_cycle, lap_speed[database.clip], speed)
     if sound and isinstance(control, Sound):
         samples = problem.row_frames() * RATE / problem.fps
-        lively = standardised(np.minimum(smooth(tape.speed, 4), 2.5))
+        lively = standardised(np.minimum(smooth(database.speed, 4), 2.5))
         moving = linear(sounding(sound, control.speech), samples)
         if problem.settings.method == "sharp":
-            yield weights.RESTLESS * (1 - moving), tape.restlessness
+            yield weights.RESTLESS * (1 - moving), database.restlessness
         if control.speech:
             yield -weights.PAUSE[problem.settings.method] * standardised(moving), lively
         else:
@@ -124,37 +123,35 @@ def _control_terms(problem: Problem, tape: Tape, sound: SoundFeatures | None) ->
             yield -weights.LOUDNESS * np.clip((loudness - loudness.mean()) / 4, -2, 2), lively
     if (labels := labels_of(control)) and labels.bindings:
         nearest = np.rint(problem.row_frames()).clip(max=problem.frames - 1).astype(int)
-        shares, ranges = labels.values[nearest], bound_ranges(control, tape)
+        shares, ranges = labels.values[nearest], bound_ranges(control, database)
         for channel, allowed in ranges.items():
             yield weights.FORBIDDEN * shares[:, channel], 1.0 - allowed
         taken = np.any(list(ranges.values()), 0)
         yield weights.TRESPASS * np.delete(shares, list(ranges), 1).sum(1), 1.0 * taken
         moving = moving * (1 - shares[:, list(ranges)].sum(1))
-    if problem.way and problem.way.leads_somewhere and any(map(gait.walks, tape.clips)):
+    way = problem.trajectory
+    if way and way.leads_somewhere and any(map(gait.walks, database.clips)):
         moving = 0 * moving  # The way says when to stand.
     slow, usual = np.quantile(speed, [0.04, 0.2])
-    yield (
-        max(weights.STILLNESS[problem.settings.method], weights.UNLED_STILLNESS * (control is None))
-        * moving,
-        ease((usual - speed) / max(usual - slow, 0.1)),
-    )
+    least = weights.UNCONDITIONED_STILLNESS * (control is None)
+    price = max(weights.STILLNESS[problem.settings.method], least)
+    yield price * moving, ease((usual - speed) / max(usual - slow, 0.1))
     yield weights.STANDSTILL * moving, ease(1 - speed / STANDSTILL_SPEED)
 
 
 def _keyframe_terms(
-    key: Keyframe, problem: Problem, tape: Tape, control: ControlFeatures
+    key: Keyframe, problem: Problem, database: Database, control: ControlFeatures
 ) -> list[Term]:
-    at = round(float(tape.position(key.clip, key.time)))
-    to_pose = to_host(tape.patches.relative_distances(tape.patches[at : at + 1]))[:, 0]
+    at = round(float(database.position(key.clip, key.time)))
+    to_pose = to_host(database.patches.relative_distances(database.patches[at : at + 1]))[:, 0]
     if key.place is None:
-        to_key = control.distances_to_row(
-            min(round(key.frame / problem.frames_per_row), len(control) - 1)
-        )
+        row = min(round(key.frame / problem.frames_per_row), len(control) - 1)
+        to_key = control.distances_to_row(row)
     else:
         to_key = control.distances_to_place(key.place)
     if key.avoid or to_key.min() > OFF_CURVE:
         # The paper's term would pull everything to the most unlike pose, so this one is bounded.
-        return [(np.full(len(control), weights.AVOID * key.strength), _shows_pose(tape, at))]
+        return [(np.full(len(control), weights.AVOID * key.strength), _shows_pose(database, at))]
     to_key = to_key - to_key.min()
     weight = weights.KEYFRAME * key.strength
     # The first two are the paper's (to_key - to_pose)^2, less what is constant in a row.
@@ -165,8 +162,8 @@ def _keyframe_terms(
     ]
 
 
-def _shows_pose(tape: Tape, at: int) -> Array:
+def _shows_pose(database: Database, at: int) -> Array:
     """Near 1 for each position whose patch passes through a pose, in whichever direction."""
-    gaps = to_host((tape.poses - tape.poses[at]).norm(dim=1))
+    gaps = to_host((database.poses - database.poses[at]).norm(dim=1))
     alike = ease(2 - gaps / max(0.25 * gaps.mean(), 1e-9))
-    return alike[windows(tape.first, tape.last, tape.patch)].max(1)
+    return alike[windows(database.first, database.last, database.patch)].max(1)

@@ -24,7 +24,7 @@ from mamm.core.model.motion import RATE, Motion
 from mamm.core.model.problem import Problem, Settings
 from mamm.core.model.result import Solution
 from mamm.solver import align
-from mamm.solver.rhythm.audio import hear
+from mamm.solver.rhythm.audio import analyse
 from mamm.solver.runtime import devices
 from mamm.worker.client import Launch, Worker
 from recipe import pot_recipe
@@ -64,7 +64,7 @@ def median_seconds(work: Callable[[], object], runs: int) -> float:
 def follow(problem: Problem, solution: Solution) -> float:
     """How well a solution follows its song."""
     result = material.played(solution.takes[0], problem)
-    return quality.follow(result, hear(problem.control).timbre)
+    return quality.follow(result, analyse(problem.control).timbre)
 
 
 def in_worker(problem: Problem, runs: int) -> tuple[float, float, float]:
@@ -87,7 +87,7 @@ def against_pot(runs: int) -> float:
     """Print both methods' times beside the recipe's, and give the recipe's."""
     clip, device = clip_of(SOURCE), devices.choose("auto")
     features = np.c_[clip.joints.reshape(SOURCE, -1), clip.travel()]
-    timbre = hear(to_music(clip, CONTROL).control).timbre[:CONTROL]
+    timbre = analyse(to_music(clip, CONTROL).control).timbre[:CONTROL]
     pot_recipe(features[:80], timbre[:80], device)
     pot = median_seconds(lambda: pot_recipe(features, timbre, device).cpu(), min(runs, 3))
     name = torch.cuda.get_device_name() if device.type == "cuda" else device.type
@@ -109,7 +109,7 @@ def hearing(runs: int) -> None:
     """Print the time that it takes to hear a three-minute song for the first time."""
     song = material.song(SONG / RATE)
     fresh = (replace(song, samples=song.samples * (1 + n / 100)) for n in itertools.count())
-    print(f"Hearing three minutes: {median_seconds(lambda: hear(next(fresh)), runs):.2f} s")
+    print(f"Hearing three minutes: {median_seconds(lambda: analyse(next(fresh)), runs):.2f} s")
 
 
 def device_share(source: int, control: int) -> None:

@@ -16,7 +16,7 @@ import bpy
 import windows_paths
 from environments import BLENDERS, ROOT
 from mamm.worker import packages
-from mamm.worker.unpack import unpack
+from mamm.worker.packages import unpack
 from wheels import fetch
 
 PLATFORMS = {"linux": "linux-x64", "windows": "windows-x64", "macos": "macos-arm64"}
@@ -54,7 +54,7 @@ def pack(target: Path, wheels: list[Path], fields: dict[str, object], python: st
         if refused:
             sys.exit(
                 f"{len(refused)} paths are too long for Windows, such as {max(refused, key=len)}. "
-                "Pin another version, or leave them out in worker/unpack.py."
+                "Pin another version, or leave them out in worker/packages.py."
             )
         # Blender's own build would drop the libraries in hidden folders, such as `.dylibs`.
         with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED) as archive:

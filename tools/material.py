@@ -10,8 +10,8 @@ from mamm.core.maths.series import Array, coasting, ease, linear
 from mamm.core.model.control import Sound
 from mamm.core.model.motion import RATE, Motion
 from mamm.core.model.problem import Problem
-from mamm.core.model.result import Result
-from mamm.core.travel.travel import root_travel
+from mamm.core.model.result import Result, Samples
+from mamm.core.travel.travel import gait_of, root_motion_of
 
 FEET = [list(BONES).index(name) for name in ("foot.L", "foot.R")]
 
@@ -86,7 +86,7 @@ def played(result: Result, problem: Problem) -> Array:
         * share[:, None, None]
         for clip, time, share in zip(samples.clip.T, samples.time.T, samples.weight.T, strict=True)
     )
-    return floor.to_world(floor.track(root_travel(samples, problem)), mixed)
+    return floor.to_world(floor.track(root_motion(samples, problem)), mixed)
 
 
 def song(seconds: float) -> Sound:
@@ -101,3 +101,8 @@ def figure_eight(frames: int, laps: float = 1.5) -> Array:
     points = np.c_[np.sin(turn), 0 * turn, 0.5 * np.sin(2 * turn)]
     along = np.r_[0, rotations.length(np.diff(points, axis=0)).cumsum()]
     return linear(points, np.interp(np.linspace(0, along[-1], frames), along, range(len(along))))
+
+
+def root_motion(samples: Samples, problem: Problem) -> Array:
+    """(frames, 3): the root's displacement into each frame, steered, in body heights."""
+    return root_motion_of(gait_of(samples, problem), problem).steps

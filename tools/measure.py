@@ -24,7 +24,7 @@ from mamm.core.model.motion import RATE, Motion
 from mamm.core.model.problem import Problem
 from mamm.job.reading import from_panel
 from mamm.job.run import Job
-from mamm.solver.rhythm.audio import hear
+from mamm.solver.rhythm.audio import analyse
 from mamm.ui.overlays import tints
 from picture import save_animation, waveform
 from playing import bones_over, joints, leave
@@ -61,10 +61,10 @@ def figures(source: Array, result: Array, problem: Problem) -> dict[str, float]:
     elif isinstance(control, Motion):
         row["follow"] = quality.follow(result, linear(control.world(), rows))
     elif isinstance(control, Sound):
-        row["follow"] = quality.follow(result, linear(hear(control).timbre, rows))
+        row["follow"] = quality.follow(result, linear(analyse(control).timbre, rows))
     row |= quality.likeness(source, result)
-    if isinstance(control, Sound) and len(hear(control).beats):
-        row["beat"] = quality.beat(result, hear(control).beats)
+    if isinstance(control, Sound) and len(analyse(control).beats):
+        row["beat"] = quality.beat(result, analyse(control).beats)
     return row
 
 

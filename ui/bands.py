@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..blender.access import setup_of, state_of
 from ..blender.controls.labels import Label
-from ..blender.properties.access import setup_of, state_of
 from ..blender.properties.scene import rig_of
 from ..blender.properties.take import Take
 from ..blender.stubs import Context
-from ..core.maths.series import Array
+from ..core.maths import Array
 from ..job.inputs.hearing import Song, song_on_show
 
 MARKER_ROW, SCROLL_BAR, RULER = 42, 14, 23

@@ -1,15 +1,44 @@
-"""The panels for pins, soft keyframes and suggested poses."""
+"""The panels for the route and places, pins, soft keyframes and suggested poses."""
 
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.properties.access import pin_of, setup_of, window_state
-from ..blender.properties.constraints import SoftKeyframe, pins_of
+from ..blender.access import pin_of, setup_of, window_state
+from ..blender.controls.sketch import is_drawing
+from ..blender.properties.constraints import SoftKeyframe, pins_of, places_of
 from ..blender.properties.scene import Suggestion
-from ..blender.properties.setup import Setup
-from ..blender.stubs import Context, Icon
+from ..blender.stubs import Context, Icon, object_of
+from ..blender.widgets import Rows
 from ..job.inputs.pins import is_pose
 from .base import Sidebar, folded, listing
+
+
+class MAMM_PT_route(Sidebar, bpy.types.Panel):
+    """A route, places, a target and the ground."""
+
+    bl_label, bl_options = "Route", {"DEFAULT_CLOSED"}
+
+    def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
+        setup, row = setup_of(rig), layout.row(align=True)
+        if is_drawing(setup.route):
+            row.operator("mamm.finish_drawing", icon="CHECKMARK")
+            row.operator("mamm.draw_route", text="Clear", icon="GREASEPENCIL")
+        else:
+            row.operator("mamm.draw_route", icon="GREASEPENCIL")
+        for name in ("route", "target", "ground", "from_feet"):
+            layout.prop(setup, name)
+        row = layout.row(align=True)
+        row.operator("mamm.add_place", icon="MARKER_HLT")
+        row.operator("mamm.start_here", icon="OUTLINER_OB_ARMATURE")
+        column = layout.column(align=True)
+        column.use_property_split = False
+        for index, marker in enumerate(places_of(context.scene, rig)):
+            split = column.split(factor=0.24, align=True)
+            split.prop(marker, "frame", text="")
+            row = split.row(align=True)
+            row.prop(pin_of(marker), "handle", text="")
+            row.prop(pin_of(marker), "use_facing", text="", icon="FORWARD")
+            row.operator("mamm.remove_place", text="", icon="X").index = index
 
 
 class MAMM_PT_pins(Sidebar, bpy.types.Panel):
@@ -42,22 +71,13 @@ class MAMM_PT_pins(Sidebar, bpy.types.Panel):
                 body.prop(pin, "mirrored")
 
 
-class MAMM_UL_keyframes(bpy.types.UIList):
+class MAMM_UL_keyframes(Rows, bpy.types.UIList):
     """A row for each soft keyframe."""
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Setup,
-        item: SoftKeyframe,
-        icon: int,
-        owner: Setup,
-        index: str,
-    ) -> None:
-        on_canvas = item.handle and data.control == "SKETCH"
+    def paint(self, row: UILayout, item: SoftKeyframe) -> None:
+        on_canvas = item.handle and setup_of(object_of(item)).control == "SKETCH"
         where = "avoided" if item.avoid else "on the sketch" if on_canvas else f"at {item.frame}"
-        layout.label(
+        row.label(
             text=f"Pose {item.source_frame} {where}", icon="CANCEL" if item.avoid else "KEYFRAME"
         )
 
@@ -104,6 +124,3 @@ def _suggestion(layout: UILayout, suggestion: Suggestion) -> None:
     for name, icon in buttons:
         button = row.operator(f"mamm.{name}", text="", icon=icon)
         button.action, button.source_frame = suggestion.action, suggestion.source_frame
-
-
-CLASSES = (MAMM_PT_pins, MAMM_UL_keyframes, MAMM_PT_keyframes)

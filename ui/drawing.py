@@ -9,7 +9,7 @@ from gpu_extras.batch import batch_for_shader
 from numpy.typing import ArrayLike
 
 from ..blender.stubs import Context, untyped
-from ..core.maths.series import Array
+from ..core.maths import Array, runs
 
 HUE_RANGE = 0.83
 """From red at the source's start to purple at its end, which stops short of red again."""
@@ -43,6 +43,14 @@ def lines(
     _draw(shader, kind, pixels, np.broadcast_to(colors, (len(pixels), 4)))
 
 
+def polyline(context: Context, points: Array, colors: ArrayLike, width: float) -> None:
+    """A line through points in the world, as far as they lie in front of the eye."""
+    pixels, in_front = on_screen(context, points)
+    each = np.broadcast_to(colors, (len(points), 4))
+    for start, stop in runs(in_front):
+        lines(context, "LINE_STRIP", pixels[start:stop], each[start:stop], width)
+
+
 def dots(context: Context, pixels: Array, colors: ArrayLike, radius: float) -> None:
     """A disc at each pixel."""
     turn = np.linspace(0, 2 * np.pi, 17)
@@ -67,9 +75,6 @@ def _draw(
     shader: GPUShader, kind: Literal["LINES", "LINE_STRIP", "TRIS"], pixels: Array, colors: Array
 ) -> None:
     if len(pixels):
-        positions = np.c_[pixels, np.zeros(len(pixels))]
-        content = {
-            "pos": positions.astype(np.float32),
-            "color": colors.astype(np.float32, order="C"),
-        }
+        positions = np.c_[pixels, np.zeros(len(pixels))].astype(np.float32)
+        content = {"pos": positions, "color": colors.astype(np.float32, order="C")}
         batch_for_shader(shader, kind, untyped(content)).draw(shader)

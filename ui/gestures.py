@@ -5,7 +5,7 @@ from contextlib import ExitStack
 import bpy
 from bpy.types import Event
 
-from ..blender.properties.access import setup_of, window_state
+from ..blender.access import setup_of, window_state
 from ..blender.properties.scene import rig_of
 from ..blender.redraw import redraw
 from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
@@ -51,10 +51,8 @@ class MAMM_OT_drag_strip(_Gesture, bpy.types.Operator):
 
     def modal(self, context: Context, event: Event) -> Outcome:
         view, moved = self._view, event.mouse_x - self._x
-        if (
-            session.ghost
-            or abs(moved) > context.preferences.inputs.drag_threshold_mouse * view.scale
-        ):
+        threshold = context.preferences.inputs.drag_threshold_mouse * view.scale
+        if session.ghost or abs(moved) > threshold:
             by = view.frame_at(moved) - view.frame_at(0)
             session.ghost = self._grip.ghost(by, not event.ctrl, event.shift)
             context.area.tag_redraw()
@@ -88,9 +86,6 @@ class MAMM_OT_strip_menu(_Gesture, bpy.types.Operator):
             return {"PASS_THROUGH"}
         bpy.ops.wm.call_menu(name="MAMM_MT_move")
         return {"FINISHED"}
-
-
-CLASSES = (MAMM_OT_drag_strip, MAMM_OT_strip_menu)
 
 
 def register(undo: ExitStack) -> None:

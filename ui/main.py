@@ -3,15 +3,14 @@
 import bpy
 from bpy.types import Object, Scene, UILayout
 
-from ..blender.controls.kind import note
+from ..blender.access import setup_of, state_of, window_state
 from ..blender.controls.sketch import is_drawing
-from ..blender.properties.access import setup_of, state_of, window_state
 from ..blender.properties.constraints import places_of
 from ..blender.properties.preferences import ADDON
 from ..blender.properties.scene import rig_of
-from ..blender.properties.setup import Setup
 from ..blender.properties.source import SourceClip
 from ..blender.stubs import Context, Icon, fps_of
+from ..blender.widgets import Rows, note
 from ..job.background import service
 from ..job.inputs.obstacles import obstacle
 from ..job.session import session
@@ -71,18 +70,14 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
         if warming and not (job or warming.finished.is_set()):
             note(layout, warming.status)
         failure = session.rehearsal.error if session.rehearsal else ""
+        take = setup_of(rig).active_take if rig else None
         icon: Icon
         if job:
             first = " It compiles only once." * (job.ticket.doing == wire.COMPILING)
             hint, icon = f"Press Esc to cancel.{first}", "INFO"
         elif failure or session.live.message:
             hint, icon = failure or session.live.message, "ERROR"
-        elif (
-            rig
-            and (take := setup_of(rig).active_take)
-            and take.notice
-            and not obstacle(context.scene, rig)
-        ):
+        elif rig and take and take.notice and not obstacle(context.scene, rig):
             hint, icon = take.notice, "ERROR"
         else:
             hint, icon = next_step(context.scene, rig), "INFO"
@@ -91,26 +86,16 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             layout.operator("preferences.addon_show", text="Open Preferences").module = ADDON
         if not (rig and setup_of(rig).source_actions()):
             layout.operator("mamm.load_example", icon="OUTLINER_OB_ARMATURE")
-            layout.operator(
-                "mamm.load_example", text="Load Walking Example", icon="CURVE_PATH"
-            ).walk = True
+            walking = "Load Walking Example"
+            layout.operator("mamm.load_example", text=walking, icon="CURVE_PATH").walk = True
 
 
-class MAMM_UL_clips(bpy.types.UIList):
+class MAMM_UL_clips(Rows, bpy.types.UIList):
     """A row for each clip of the source."""
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Setup,
-        item: SourceClip,
-        icon: int,
-        owner: Setup,
-        index: str,
-    ) -> None:
-        layout.label(text="", icon="DOT")
-        layout.prop(item, "action", text="")
+    def paint(self, row: UILayout, item: SourceClip) -> None:
+        row.label(text="", icon="DOT")
+        row.prop(item, "action", text="")
 
 
 class MAMM_PT_source(Sidebar, bpy.types.Panel):
@@ -165,6 +150,3 @@ class MAMM_PT_control(Sidebar, bpy.types.Panel):
         stacked(layout, setup, "loop", "use_range")
         if setup.use_range:
             stacked(layout, setup, "frame_start", "length")
-
-
-CLASSES = (MAMM_PT_main, MAMM_UL_clips, MAMM_PT_source, MAMM_PT_control)

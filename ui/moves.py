@@ -3,11 +3,11 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.properties.access import setup_of, window_state
+from ..blender.access import setup_of, window_state
 from ..blender.properties.scene import rig_of
 from ..blender.properties.take import Take, TakeMove
 from ..blender.stubs import Context, Icon
-from ..job.tools.selection import selected_move, swaps_key
+from ..job.tools.editing import selected_move, swaps_key
 from .base import Sidebar
 from .swaps import list_swaps
 from .timeline import caption
@@ -69,6 +69,3 @@ def _buttons(layout: UILayout, move: TakeMove) -> None:
     lock: tuple[str, Icon] = ("Unlock", "LOCKED") if move.locked else ("Lock", "UNLOCKED")
     layout.operator("mamm.lock_move", text=lock[0], icon=lock[1]).locked = not move.locked
     layout.operator("mamm.find_swaps", icon="VIEWZOOM")
-
-
-CLASSES = (MAMM_PT_move, MAMM_MT_move)

@@ -7,14 +7,13 @@ import gpu
 import numpy as np
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
-from ..blender.properties.access import setup_of, state_of
+from ..blender.access import setup_of, state_of
 from ..blender.properties.scene import rig_of
 from ..blender.redraw import redraw_panels
 from ..blender.registering import add_handler
 from ..blender.stubs import Context, current_context
-from ..core.maths import rotations
-from ..core.maths.series import Array, runs
-from .drawing import dots, lines, on_screen, tints
+from ..core.maths import Array, rotations
+from .drawing import dots, lines, on_screen, polyline, tints
 from .timeline import draw_timeline
 from .trail import draw_trail
 
@@ -54,8 +53,7 @@ def _draw_viewport() -> None:
 
 def _draw_stroke(context: Context, points: Array, colors: Array, row: int) -> None:
     pixels, in_front = on_screen(context, points)
-    for start, stop in runs(in_front):
-        lines(context, "LINE_STRIP", pixels[start:stop], colors[start:stop], 4)
+    polyline(context, points, colors, 4)
     if in_front[row]:
         dots(context, pixels[[row]], (1, 1, 1, 1), 1.4 * DOT_RADIUS)
         dots(context, pixels[[row]], colors[row], DOT_RADIUS)
@@ -65,10 +63,7 @@ def register(undo: ExitStack) -> None:
     """Start drawing, where there is a window to draw in."""
     if bpy.app.background:
         return
-    for space, draw in (
-        (SpaceView3D, _draw_viewport),
-        (SpaceDopeSheetEditor, draw_timeline),
-    ):
+    for space, draw in ((SpaceView3D, _draw_viewport), (SpaceDopeSheetEditor, draw_timeline)):
         handler = space.draw_handler_add(draw, (), "WINDOW", "POST_PIXEL")
         undo.callback(space.draw_handler_remove, handler, "WINDOW")
     # Playback redraws only the viewport, and the panel shows the source frame.

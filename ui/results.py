@@ -3,36 +3,26 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.properties.access import setup_of, state_of
-from ..blender.properties.setup import Setup
+from ..blender.access import setup_of, state_of
 from ..blender.properties.take import Take
-from ..blender.stubs import Context, Icon
+from ..blender.stubs import Context, Icon, object_of
+from ..blender.widgets import Rows
 from .base import Sidebar, listing
 
 
-class MAMM_UL_takes(bpy.types.UIList):
+class MAMM_UL_takes(Rows, bpy.types.UIList):
     """A row for each take. Its name is its action's."""
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Setup,
-        item: Take,
-        icon: int,
-        owner: Setup,
-        index: str,
-    ) -> None:
-        layout = layout.row(align=True)
+    def paint(self, row: UILayout, item: Take) -> None:
         # Long names are cut at the end, which is where they differ.
-        number = layout.row()
+        number = row.row()
         number.ui_units_x = 1.1
-        number.label(text=str(list(data.takes).index(item) + 1))
+        number.label(text=str(list(setup_of(object_of(item)).takes).index(item) + 1))
         if item.action:
             mark: Icon = "REC" if item.is_preview else "NONE"
-            layout.prop(item.action, "name", text="", emboss=False, icon=mark)
+            row.prop(item.action, "name", text="", emboss=False, icon=mark)
         else:
-            layout.label(text="Its action was deleted", icon="ERROR")
+            row.label(text="Its action was deleted", icon="ERROR")
 
 
 class MAMM_PT_takes(Sidebar, bpy.types.Panel):
@@ -70,6 +60,3 @@ class MAMM_PT_takes(Sidebar, bpy.types.Panel):
             row = layout.row(align=True)
             row.operator("mamm.export_take", text="Export\u2026", icon="EXPORT")
             row.operator("mamm.take_to_strips", text="To NLA", icon="NLA")
-
-
-CLASSES = (MAMM_UL_takes, MAMM_PT_takes)

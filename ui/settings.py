@@ -3,10 +3,10 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.properties.access import setup_of
-from ..blender.properties.setup import Setup
-from ..blender.properties.source import BoneChoice, BoneName, BonePair
+from ..blender.access import setup_of
+from ..blender.properties.source import BoneName, BonePair
 from ..blender.stubs import Context, Icon
+from ..blender.widgets import Rows
 from .base import Sidebar, listing, stacked
 
 
@@ -36,39 +36,21 @@ class MAMM_PT_motion(_Closed, bpy.types.Panel):
             layout.prop(setup, "tolerance")
 
 
-class MAMM_UL_bones(bpy.types.UIList):
+class MAMM_UL_bones(Rows, bpy.types.UIList):
     """A row for each listed bone."""
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: BoneChoice,
-        item: BoneName,
-        icon: int,
-        owner: BoneChoice,
-        index: str,
-    ) -> None:
+    def paint(self, row: UILayout, item: BoneName) -> None:
         mark: Icon = "BONE_DATA" if item.name in item.id_data.data.bones else "ERROR"
-        layout.label(text=item.name, icon=mark, translate=False)
+        row.label(text=item.name, icon=mark, translate=False)
 
 
-class MAMM_UL_sides(bpy.types.UIList):
+class MAMM_UL_sides(Rows, bpy.types.UIList):
     """A row for each pair of bones."""
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Setup,
-        item: BonePair,
-        icon: int,
-        owner: Setup,
-        index: str,
-    ) -> None:
+    def paint(self, row: UILayout, item: BonePair) -> None:
         is_sound = all(name in item.id_data.data.bones for name in (item.bone, item.opposite))
         other = "(alone)" if item.opposite == item.bone else item.opposite or "(none found)"
-        row = layout.split(factor=0.55)
+        row = row.split(factor=0.55)
         row.label(text=item.bone, icon="BONE_DATA" if is_sound else "ERROR", translate=False)
         row.label(text=other, translate=False)
 
@@ -116,6 +98,3 @@ class MAMM_PT_advanced(_Closed, bpy.types.Panel):
             column.prop(setup, name)
         layout.operator("mamm.load_example")
         layout.operator("mamm.load_example", text="Load Walking Example").walk = True
-
-
-CLASSES = (MAMM_PT_motion, MAMM_UL_bones, MAMM_UL_sides, MAMM_PT_bones, MAMM_PT_advanced)

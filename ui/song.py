@@ -4,12 +4,12 @@ import bpy
 import numpy as np
 from bpy.types import Object, UILayout
 
-from ..blender.controls.kind import note
+from ..blender.access import setup_of, window_state
 from ..blender.controls.sound import SoundControl
-from ..blender.properties.access import setup_of, window_state
 from ..blender.properties.scene import rig_of
 from ..blender.properties.setup import Setup
 from ..blender.stubs import Context
+from ..blender.widgets import note
 from ..job.inputs import hearing
 from ..job.inputs.hearing import Song
 from ..job.session import session
@@ -39,7 +39,7 @@ class MAMM_PT_song(Sidebar, bpy.types.Panel):
         return bool(rig and hearing.has_song(context.scene, rig))
 
     def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
-        said, song = setup_of(rig).sound, hearing.song_on_show(context.scene, rig)
+        corrections, song = setup_of(rig).sound, hearing.song_on_show(context.scene, rig)
         if session.listening.error:
             paragraph(layout, session.listening.error, "ERROR")
         else:
@@ -51,7 +51,7 @@ class MAMM_PT_song(Sidebar, bpy.types.Panel):
         header.label(text="Correct the Song")
         header.operator("mamm.reset_beats", text="", icon="LOOP_BACK")
         if body:
-            _song(body, said, bool(song and len(song.grid.beats)))
+            _song(body, corrections, bool(song and len(song.grid.beats)))
         header, body = folded(layout, "mamm_dance_beats")
         header.label(text="Correct the Dance")
         if body:
@@ -70,27 +70,24 @@ def _dance(layout: UILayout, setup: Setup) -> None:
     layout.prop(setup.sound, "dance_shift")
 
 
-def _song(layout: UILayout, said: SoundControl, has_pulse: bool) -> None:
+def _song(layout: UILayout, corrections: SoundControl, has_pulse: bool) -> None:
     column = layout.column(align=True)
-    column.prop(said, "tempo")
+    column.prop(corrections, "tempo")
     row = beside(column, has_pulse)
     row.operator("mamm.scale_tempo", text="\u00f72").factor = 0.5
     row.operator("mamm.scale_tempo", text="\u00d72").factor = 2
     row.operator("mamm.nudge_tempo", text="\u2212").by = -0.1
     row.operator("mamm.nudge_tempo", text="+").by = 0.1
-    layout.prop(said, "metre")
+    layout.prop(corrections, "metre")
     column = layout.column(align=True)
     row = column.row(align=True, heading="Downbeat")
-    row.prop(said, "use_downbeat", text="")
+    row.prop(corrections, "use_downbeat", text="")
     value = row.row(align=True)
-    value.active = said.use_downbeat
-    value.prop(said, "downbeat", text="")
+    value.active = corrections.use_downbeat
+    value.prop(corrections, "downbeat", text="")
     row = beside(column, has_pulse)
     row.operator("mamm.move_downbeat", text="", icon="TRIA_LEFT").beats = -1
     row.operator("mamm.move_downbeat", text="Playhead").beats = 0
     row.operator("mamm.move_downbeat", text="", icon="TRIA_RIGHT").beats = 1
-    layout.prop(said, "beats_file", text="From File")
+    layout.prop(corrections, "beats_file", text="From File")
     note(layout, "A tempo or a metre of 0 is as heard.")
-
-
-CLASSES = (MAMM_PT_song,)

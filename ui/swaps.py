@@ -2,18 +2,17 @@
 
 import bpy
 from bpy.props import IntProperty
-from bpy.types import Event, Object, UILayout
+from bpy.types import Event, UILayout
 
-from ..blender.properties.access import window_state
+from ..blender.access import window_state
 from ..blender.properties.take import TakeMove
 from ..blender.redraw import redraw
 from ..blender.stubs import Context, Outcome, fps_of
 from ..core.errors import MammError
-from ..job.inputs.obstacles import edit_obstacle
+from ..job.inputs.obstacles import EDIT_OBSTACLES
 from ..job.session import session
 from ..job.tools import audition
-from ..job.tools.editing import Editor
-from ..job.tools.selection import selected_move
+from ..job.tools.editing import Editor, selected_move
 from ..operators.base import RigOperator, required_rig, required_take
 
 LEAD_SECONDS = 1.0
@@ -26,15 +25,13 @@ RANGE = "use_preview_range", "frame_preview_start", "frame_preview_end", "frame_
 class MAMM_OT_preview_swap(RigOperator, bpy.types.Operator):
     """Play this offer on the rig, in its place, until the next click or key. Nothing is changed"""
 
-    bl_idname, bl_label, bl_options = "mamm.preview_swap", "Preview Swap", {"INTERNAL"}
+    bl_options = {"INTERNAL"}
 
     index: IntProperty(description="Which of the offers", min=0)
     _range: dict[str, int] | None = None
     _was_playing = False
 
-    @classmethod
-    def obstacle(cls, context: Context, rig: Object) -> str:
-        return edit_obstacle(context.scene, rig)
+    obstacles = EDIT_OBSTACLES
 
     def invoke(self, context: Context, event: Event) -> Outcome:
         scene, offer = context.scene, window_state().swaps[self.index]
@@ -95,6 +92,3 @@ def list_swaps(layout: UILayout, move: TakeMove) -> None:
         button.mirrored = offer.mirrored
         preview = row.operator("mamm.preview_swap", text="", icon="PLAY", depress=index == shown)
         preview.index = index
-
-
-CLASSES = (MAMM_OT_preview_swap,)

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 from ..blender.controls.labels import letter
 from ..blender.properties.take import Take, TakeMove
 from ..blender.stubs import current_context
-from ..core.maths.series import Array
+from ..core.maths import Array
 from ..job.inputs.hearing import Song
 from ..job.session import session
-from ..job.tools.selection import selected_move
+from ..job.tools.editing import selected_move
 from .bands import RULER, Band, View, bands_of
 from .drawing import boxes, tints
 

@@ -4,16 +4,14 @@ from functools import lru_cache
 
 import numpy as np
 from bpy.types import Object
-from numpy.typing import ArrayLike
 
-from ..blender.properties.access import pin_of, setup_of, state_of
+from ..blender.access import pin_of, setup_of, state_of
 from ..blender.properties.constraints import places_of
 from ..blender.properties.take import Take
 from ..blender.stubs import Context
 from ..core.maths import rotations
-from ..core.maths.series import Array, runs
 from ..job.inputs.directions import Directions
-from .drawing import dots, lines, on_screen, tints
+from .drawing import dots, on_screen, polyline, tints
 
 ROUTE, PLACE = (1, 1, 1, 0.55), (1, 0.85, 0.5, 1)
 FEET = np.array([[0.35, 0.7, 1, 1], [1, 0.55, 0.25, 1], [0.5, 0.9, 0.5, 1], [0.95, 0.5, 0.9, 1]])
@@ -29,20 +27,15 @@ _directions = lru_cache(2)(Directions.of_stored)
 
 def draw_trail(context: Context, rig: Object) -> None:
     """Draw in the viewport that Blender is drawing."""
-    take = setup_of(rig).active_take
-    if (
-        take
-        and (take.directions or take.settings.ground)
-        and take.performance
-        and state_of(context.scene).show_overlays
-    ):
+    take = setup_of(rig).active_take if state_of(context.scene).show_overlays else None
+    if take and take.performance and (take.directions or take.settings.ground):
         _draw_take(context, take)
     for place in map(pin_of, places_of(context.scene, rig)):
         if place.handle and place.handle.visible_get():
             matrix = np.array(place.handle.matrix_world.normalized())
             for shape in (RING, ARROW)[: 1 + place.use_facing]:
                 points = rotations.apply(matrix, shape * place.handle.empty_display_size)
-                _line(context, points, PLACE, 2)
+                polyline(context, points, PLACE, 2)
 
 
 def _draw_take(context: Context, take: Take) -> None:
@@ -50,17 +43,10 @@ def _draw_take(context: Context, take: Take) -> None:
     directions = _directions(take.directions)
     if directions.route is not None:
         route = directions.route
-        _line(context, np.r_[route, route[: int(directions.closed)]], ROUTE, 1.5)
-    _line(context, trail.path[: len(take.frames)], tints(take.arrays()["along"]), 3)
+        polyline(context, np.r_[route, route[: int(directions.closed)]], ROUTE, 1.5)
+    polyline(context, trail.path[: len(take.frames)], tints(take.arrays()["along"]), 3)
     falls = trail.footfalls
     colors = FEET[falls[:, 1].astype(int) % len(FEET)]
     colors[falls[:, 0] > row, 3] = AHEAD_ALPHA
     pixels, in_front = on_screen(context, falls[:, 2:])
     dots(context, pixels[in_front], colors[in_front], 4)
-
-
-def _line(context: Context, points: Array, colors: ArrayLike, width: float) -> None:
-    pixels, in_front = on_screen(context, points)
-    each = np.broadcast_to(colors, (len(points), 4))
-    for start, stop in runs(in_front):
-        lines(context, "LINE_STRIP", pixels[start:stop], each[start:stop], width)

@@ -43,7 +43,7 @@ def read() -> Card:
     if not program:
         raise MammError("NVIDIA's driver is missing: there is no nvidia-smi. Install the driver.")
     try:
-        said = subprocess.run(
+        message = subprocess.run(
             [program, "--query-gpu=compute_cap,driver_version,name", "--format=csv,noheader"],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -52,12 +52,12 @@ def read() -> Card:
             creationflags=NO_WINDOW,
         ).stdout.decode(errors="replace")
     except (OSError, subprocess.TimeoutExpired) as error:
-        said = str(error)
-    rows = re.findall(r"^(\d+\.\d+), (\d+)[\d.]*, (.*\S)", said, re.MULTILINE)
+        message = str(error)
+    rows = re.findall(r"^(\d+\.\d+), (\d+)[\d.]*, (.*\S)", message, re.MULTILINE)
     if not rows:
         raise MammError(
             "NVIDIA's driver is too old, or is not running. Update it, and restart the computer. "
-            f"(nvidia-smi: {' '.join(said.split())[:200]})"
+            f"(nvidia-smi: {' '.join(message.split())[:200]})"
         )
     return max(Card(float(capability), int(driver), name) for capability, driver, name in rows)
 

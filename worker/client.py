@@ -11,9 +11,7 @@ import threading
 from dataclasses import dataclass, field
 
 from ..core.errors import MammError
-from ..core.model.control import Sound
-from ..core.model.problem import Problem
-from ..core.model.result import Solution
+from ..core.model import Problem, Solution, Sound
 from . import failures, wire
 from .launch import Launch, start
 
@@ -93,7 +91,7 @@ class Worker:
         """Ask for a solve. It starts when those before it have ended."""
         return self._ask(next(self._numbers), problem=problem)
 
-    def hear(self, sound: Sound) -> Ticket:
+    def analyse(self, sound: Sound) -> Ticket:
         """Ask for a sound's beats and sections, as a solution with no takes."""
         return self._ask(next(self._numbers), sound=sound)
 
@@ -128,8 +126,8 @@ class Worker:
         code = self._process.wait()
         if not self._exit_message:
             self._threads[0].join(CLOSING_SECONDS)
-            said = b"".join(self._last_words.copy()).decode(errors="replace")
-            self._exit_message = failures.explain_exit(code, said, self.launch.python)
+            message = b"".join(self._last_words.copy()).decode(errors="replace")
+            self._exit_message = failures.explain_exit(code, message, self.launch.python)
         for number in list(self._tickets):
             self._finish(number, error=self._exit_message)
 

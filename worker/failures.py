@@ -28,22 +28,22 @@ REMEDIES = {
 }
 
 
-def explain_error(said: str, python: str) -> str:
+def explain_error(text: str, python: str) -> str:
     """An error's text as it is, unless its cause is something missing from this machine."""
     for signs, remedy in REMEDIES.items():
-        if re.search(signs, said):
-            return f"{remedy} ({said[:200]})"
-    if missing := re.search(r"\b(?:ModuleNotFound|Import)Error: (.*)", said):
+        if re.search(signs, text):
+            return f"{remedy} ({text[:200]})"
+    if missing := re.search(r"\b(?:ModuleNotFound|Import)Error: (.*)", text):
         return (
             f'{NOT_INSTALLED} for "{python}" ({missing[1]}). Install it, or name another Python, '
             "in the add-on's preferences."
         )
-    if failed := re.fullmatch(r"The solver failed with \w+: (.*)", said):
+    if failed := re.fullmatch(r"The solver failed with \w+: (.*)", text):
         return (
             f"The solver failed ({failed[1] or 'it gave no reason'}). Try another seed or device, "
             "and if that fails too, report it."
         )
-    return said
+    return text
 
 
 def explain_exit(code: int, last_words: str, python: str) -> str:

@@ -12,16 +12,14 @@ import zlib
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from ..core.errors import CancelledError, MammError
-from ..core.model.motion import RATE, Motion
-from ..core.model.problem import Problem, Settings
+from ..core.example.small import small_problem
+from ..core.model import Settings
 from . import packages
 from .client import Ticket, Worker
 from .downloads import Downloads
 from .launch import NO_WINDOW, Launch, environment_of
-from .unpack import unpack
+from .packages import unpack
 
 FAILED = "The install failed, and nothing was changed."
 LOOK_SECONDS = 0.2
@@ -128,11 +126,13 @@ class Installation:
                 pip.kill()
                 pip.wait()
             log.seek(0)
-            said = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            message = log.read().decode(errors="replace").strip().rpartition("\n")[2]
         if pip.returncode:
-            if said.endswith("No module named pip"):
+            if message.endswith("No module named pip"):
                 raise MammError("Blender's Python has no pip. Install the system's python3-pip.")
-            raise MammError(f"Check the connection, or the folder in Install From. ({said[:300]})")
+            raise MammError(
+                f"Check the connection, or the folder in Install From. ({message[:300]})"
+            )
 
     def _unpack(self) -> None:
         done, total = 0, _bytes_in(self._wheels)
@@ -154,7 +154,7 @@ class Installation:
 
     def _try_the_gpu(self, worker: Worker) -> None:
         """A rehearsal is content with the CPU, and so is a solve whose GPU fails."""
-        ticket = self._await(worker.solve(_problem_for_the_gpu()))
+        ticket = self._await(worker.solve(small_problem(90, 60, Settings(device="cuda"))))
         if not ticket.solution or ticket.solution.device != "cuda":
             cause = ticket.solution.notice if ticket.solution else ticket.error
             raise MammError(
@@ -166,14 +166,6 @@ class Installation:
         while not ticket.finished.wait(LOOK_SECONDS):
             self._report("Testing", UNPACKED + (1 - UNPACKED) * ticket.progress)
         return ticket
-
-
-def _problem_for_the_gpu() -> Problem:
-    """Three seconds of four points that go round, played for two."""
-    turns = np.linspace(0, 20, 3 * RATE)[:, None, None] + np.arange(12).reshape(4, 3)
-    root = np.zeros((len(turns), 3))
-    clip = Motion(np.sin(turns, dtype="f4"), root, np.ones(4), root[:, :0], root[:, 0].astype(int))
-    return Problem((clip,), None, 2 * RATE, RATE, Settings(device="cuda"))
 
 
 def _bytes_in(folder: Path) -> int:

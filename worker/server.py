@@ -11,9 +11,7 @@ from functools import partial
 from typing import IO, Any
 
 from ..core.errors import CancelledError, MammError
-from ..core.model.control import Sound
-from ..core.model.problem import Problem
-from ..core.model.result import Solution
+from ..core.model import Problem, Solution, Sound
 from . import starting, wire
 
 Message = dict[str, Any]
@@ -61,7 +59,7 @@ def serve() -> None:
         number = request["id"]
         try:
             if "sound" in request:
-                solution = _hear(request["sound"], partial(report, number))
+                solution = _analyse(request["sound"], partial(report, number))
             else:
                 solution = _answer(request.get("problem"), partial(report, number))
             wire.send(replies, {"id": number, "solution": solution})
@@ -73,18 +71,17 @@ def serve() -> None:
             wire.send(replies, {"id": number, "error": _describe(error)})
 
 
-def _hear(sound: Sound, report: Callable[[str, float], None]) -> Solution:
-    from ..solver.rhythm.audio import hear
+def _analyse(sound: Sound, report: Callable[[str, float], None]) -> Solution:
+    from ..solver.rhythm.audio import analyse
 
     starting.wait(starting.loading_librosa(), partial(report, wire.LOADING_SOUND, 0.0))
-    heard = hear(sound)
+    heard = analyse(sound)
     return Solution((), "cpu", 0.0, grid=heard.grid, sections=heard.sections)
 
 
 def _answer(problem: Problem | None, report: Callable[[str, float], None]) -> Solution:
     """Solve a problem or, with none, rehearse."""
     from ..solver import align
-    from ..solver.runtime import warmup
 
     if not problem or isinstance(problem.control, Sound):
         starting.wait(starting.loading_librosa(), partial(report, wire.LOADING_SOUND, 0.0))
@@ -92,7 +89,7 @@ def _answer(problem: Problem | None, report: Callable[[str, float], None]) -> So
         starting.wait(starting.compiling_search(), partial(report, wire.COMPILING, 0.0))
     progress = partial(report, wire.ALIGNING)
     progress(0)
-    return align.align(problem, progress) if problem else warmup.rehearse(progress)
+    return align.align(problem, progress) if problem else align.rehearse(progress)
 
 
 def _describe(error: Exception) -> str:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import os
 import subprocess
 import sys
@@ -49,12 +50,13 @@ def compiling_search() -> Callable[[], bool]:
 @cache
 def loading_librosa() -> Callable[[], bool]:
     """Have another thread import librosa. Gives a test of whether it is at it."""
-    from ..solver.rhythm.loading import load_librosa
+    from ..solver.runtime import compiling
 
     def load() -> None:
         # Whoever needs it tries again, and reports the cause.
         with contextlib.suppress(Exception), uncollected():
-            load_librosa()
+            # Its first import compiles, and two writers can leave numba's cache mismatched.
+            compiling.in_turn("librosa", lambda: importlib.import_module("librosa").feature.rms)
 
     thread = threading.Thread(target=load, daemon=True)
     thread.start()

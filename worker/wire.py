@@ -1,21 +1,36 @@
 """Messages on a pipe: a line of JSON, then the bytes of the arrays that it names."""
 
-import io
 import json
-import zlib
 from dataclasses import fields, is_dataclass
 from typing import IO, Any
 
 import numpy as np
 
-from ..core.maths.series import Array
-from ..core.model.control import Binding, Dancing, Labels, Signal, Sound
-from ..core.model.edit import Edit, Move, Transition
-from ..core.model.motion import Motion
-from ..core.model.problem import Keyframe, Pin, Problem, Settings
-from ..core.model.result import Convergence, Samples, Solution
-from ..core.model.rhythm import Correction, Grid, Section
-from ..core.model.route import Place, Route, Way
+from ..core.maths import Array
+from ..core.model import (
+    Binding,
+    Convergence,
+    Correction,
+    Dancing,
+    Edit,
+    Grid,
+    Keyframe,
+    Labels,
+    Motion,
+    Move,
+    Pin,
+    Place,
+    Problem,
+    Route,
+    Samples,
+    Section,
+    Settings,
+    Signal,
+    Solution,
+    Sound,
+    Trajectory,
+    Transition,
+)
 
 WARM_UP = 0
 """The number of the request that gives way to any other, and starts again after it."""
@@ -23,7 +38,19 @@ LOADING, LOADING_SOUND = "Loading torch (1 of 3)", "Loading librosa (2 of 3)"
 COMPILING, ALIGNING = "Compiling the search (3 of 3)", "Aligning"
 """What a request may be waiting for, in order."""
 
-_ASKED = (Problem, Settings, Motion, Signal, Labels, Binding, Pin, Keyframe, Way, Route, Place)
+_ASKED = (
+    Problem,
+    Settings,
+    Motion,
+    Signal,
+    Labels,
+    Binding,
+    Pin,
+    Keyframe,
+    Trajectory,
+    Route,
+    Place,
+)
 _HEARD = (Sound, Dancing, Correction, Grid, Section)
 _ANSWERED = (Solution, Convergence, Edit, Move, Transition, Samples)
 TYPES: dict[str, Any] = {kind.__name__: kind for kind in (*_ASKED, *_HEARD, *_ANSWERED)}
@@ -47,13 +74,6 @@ def send(pipe: IO[bytes], message: dict[str, Any]) -> None:
     for array in arrays:
         pipe.write(array.reshape(-1).view(np.uint8).data)
     pipe.flush()
-
-
-def digest(problem: Problem) -> str:
-    """A short text that changes whenever anything in a problem does."""
-    pipe = io.BytesIO()
-    send(pipe, {"problem": problem})
-    return f"{zlib.crc32(pipe.getbuffer()):08x}"
 
 
 def receive(pipe: Any) -> dict[str, Any]:

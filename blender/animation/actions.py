@@ -1,14 +1,15 @@
-"""Writes tracks into actions, and assigns them."""
+"""Finds the data-blocks that a take keys, writes tracks into actions, and assigns them."""
 
 from typing import cast
 
 import bpy
-from bpy.types import Action, ActionChannelbag, ActionKeyframeStrip, ActionSlot, FCurve
+from bpy.types import Action, ActionChannelbag, ActionKeyframeStrip, ActionSlot, FCurve, Object
 
 from ...core.bake.keys import keys_of
-from ...core.rig.layout import Address, Track
-from ..stubs import Owner, Owners
+from ...core.rig import Address, Track
+from ..stubs import Owner, Owners, armature_of, untyped
 from . import curves
+from .channels import Curves
 
 
 def write(action: Action, owners: Owners, tracks: list[Track], start: int) -> None:
@@ -74,3 +75,24 @@ def slot_written_for(action: Action, owner: Owner) -> ActionSlot | None:
         return found[0]
     taken = owner.id_type == "KEY" and any(s.name_display in bpy.data.shape_keys for s in suitable)
     return suitable[0] if len(suitable) == 1 and not taken else None
+
+
+def dependents(rig: Object) -> list[Object]:
+    """The objects that hang from a rig, or that it deforms."""
+    children = set(rig.children_recursive)
+    modifiers = ((o, m) for o in bpy.data.objects for m in o.modifiers if m.type == "ARMATURE")
+    deformed = {other for other, modifier in modifiers if untyped(modifier).object == rig}
+    return [other for other in bpy.data.objects if other in children or other in deformed]
+
+
+def owners_of(rig: Object) -> Owners:
+    """The data-blocks that a take keys: the rig, its armature, and its meshes' shape keys."""
+    keys = (getattr(other.data, "shape_keys", None) for other in dependents(rig))
+    editable = dict.fromkeys(key for key in keys if key and key.is_editable)
+    companions: tuple[Owner, ...] = (armature_of(rig), *editable)
+    return rig, *companions
+
+
+def addressed(owner: int, action: Action, slot: ActionSlot | None) -> Curves:
+    """A slot's curves, as those of the owner with that number."""
+    return {(owner, c.data_path, c.array_index): c for c in curves.curves_in(action, slot)}

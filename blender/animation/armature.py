@@ -5,9 +5,9 @@ from bpy.types import Object
 
 from ...core import limits
 from ...core.errors import MammError
-from ...core.maths.series import Array
+from ...core.maths import Array
+from ...core.rig import Skeleton, evened
 from ...core.rig.layout import TRANSFORMS, bone_path
-from ...core.rig.skeleton import Skeleton, evened
 from ..stubs import armature_of
 from .mechanisms import Keyed, Mechanism, drivers_of, mechanisms_of
 
@@ -90,12 +90,8 @@ def _moved_bones(rig: Object, found: list[Mechanism], keyed: Keyed) -> tuple[set
     if limited:
         # Keys are brought within a limit only where there are some, and no driver reads them.
         variables = (variable for curve in drivers_of(rig) for variable in curve.driver.variables)
-        read = {
-            bone_path(t.data_path)
-            for v in variables
-            for t in v.targets
-            if t.data_path.endswith((*TRANSFORMS, "0]", "1]", "2]", "3]"))
-        }
+        paths = (target.data_path for v in variables for target in v.targets)
+        read = {bone_path(p) for p in paths if p.endswith((*TRANSFORMS, "0]", "1]", "2]", "3]"))}
         free = {bone_path(path) for path in keyed if path.endswith(TRANSFORMS)} - read
         for bone in (rig.pose.bones[name] for name in limited):
             if bone.path_from_id() not in free or bone.bone.inherit_scale != "FULL":

@@ -3,7 +3,8 @@
 import numpy as np
 from bpy.types import FCurve, Object, PoseBone
 
-from ...core.maths.series import Array
+from ...core.maths import Array
+from ...core.rig import Pose, Skeleton
 from ...core.rig.layout import (
     LOCATION,
     ROTATION,
@@ -19,11 +20,10 @@ from ...core.rig.layout import (
     rotation_property,
     to_quaternion,
 )
-from ...core.rig.skeleton import Pose, Skeleton
 from ..stubs import Owners
 from . import curves
 from .armature import skeleton_of
-from .mechanisms import Keyed
+from .mechanisms import Keyed, drivers_of
 
 Curves = dict[Address, FCurve]
 
@@ -107,14 +107,8 @@ def _others(
     owners: Owners, found: Curves, skeleton: Skeleton
 ) -> tuple[tuple[Extra, ...], tuple[Extra, ...]]:
     """The keyed channels that are not transforms: those that blend, and those that step."""
-    animation = owners[0].animation_data
-    read_by_constraints = {
-        target.data_path
-        for curve in (animation.drivers if animation else ())
-        if ".constraints[" in curve.data_path
-        for variable in curve.driver.variables
-        for target in variable.targets
-    }
+    drivers = (c.driver for c in drivers_of(owners[0]) if ".constraints[" in c.data_path)
+    read_by_constraints = {t.data_path for d in drivers for v in d.variables for t in v.targets}
     transforms = {path + name for path in skeleton.paths for name in TRANSFORMS}
     bones = {path[:-1]: node for node, path in enumerate(skeleton.paths)}
     extras: list[Extra] = []

@@ -11,7 +11,7 @@ from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ...core.bake.keys import Keys
 from ...core.errors import MammError
-from ...core.maths.series import Array
+from ...core.maths import Array
 from ..stubs import Owner
 
 CONSTANT, LINEAR, BEZIER = range(3)
@@ -32,9 +32,9 @@ FEW_FRAMES = 50
 """Evaluating a curve at this many frames takes as long as setting its arrays up."""
 
 
-def curves_in(action: Action, slot: ActionSlot | None) -> list[FCurve]:
+def curves_in(action: Action | None, slot: ActionSlot | None) -> list[FCurve]:
     """The curves of a slot that Blender plays."""
-    bag = action_get_channelbag_for_slot(action, slot) if slot else None
+    bag = action_get_channelbag_for_slot(action, slot) if action and slot else None
     listed: Iterable[FCurve] = bag.fcurves if bag else ()
     return [curve for curve in listed if not (curve.is_empty or is_muted(curve))]
 
@@ -47,9 +47,7 @@ def is_muted(curve: FCurve) -> bool:
 def playing(owner: Owner) -> list[FCurve]:
     """The curves that a data-block's active action plays on it."""
     animation = owner.animation_data
-    return (
-        curves_in(animation.action, animation.action_slot) if animation and animation.action else []
-    )
+    return curves_in(animation.action, animation.action_slot) if animation else []
 
 
 def slot_for(action: Action, owner: Owner, preferred: str = "") -> ActionSlot | None:
@@ -63,14 +61,10 @@ def slot_for(action: Action, owner: Owner, preferred: str = "") -> ActionSlot | 
             return slot
     if owner.id_type != "OBJECT":
         return None
-    fits = [
-        sum(
-            c.data_path.startswith("pose.")
-            and value_of(owner, c.data_path, c.array_index) is not None
-            for c in curves_in(action, s)
-        )
-        for s in suitable
+    posing = [
+        [c for c in curves_in(action, s) if c.data_path.startswith("pose.")] for s in suitable
     ]
+    fits = [sum(value_of(owner, c.data_path, c.array_index) is not None for c in p) for p in posing]
     if len(fits) > 1 and max(fits) and fits.count(max(fits)) > 1:
         raise MammError(
             f'Several slots of "{action.name}" fit "{owner.name}". Assign the action to the rig, '

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.rig.layout import Resting
+from ...core.rig import Resting
 from . import actions, curves
 
 SAME = 1e-5
@@ -28,7 +28,7 @@ def with_changes(
     played = curves.playing(rig) if differing else []
     for track in rig.animation_data.nla_tracks if differing and rig.animation_data else ():
         for strip in track.strips:
-            played += curves.curves_in(strip.action, strip.action_slot) if strip.action else []
+            played += curves.curves_in(strip.action, strip.action_slot)
     changed = {path: dict(values) for path, values in resting.items()}
     for path, index in differing.keys() - {(c.data_path, c.array_index) for c in played}:
         now = differing[path, index]

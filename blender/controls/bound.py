@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...core.errors import MammError
-from ...core.model.control import Binding
-from ...core.model.edit import Move
+from ...core.model import Binding, Move
 from .kind import ControlContext
 
 if TYPE_CHECKING:
@@ -65,12 +64,10 @@ def _lap(parts: list[tuple[int, int, int]], start: int, stop: int, fps: float) -
 def _parts(label: "Label", context: ControlContext) -> list[tuple[int, int, int]]:
     """Each clip that the label may play, with the first and last of those rows."""
     clips = context.source.clips
-    action, low, high, which = (
-        label.action.name if label.action else clips[0].action,
-        -np.inf,
-        np.inf,
-        "",
-    )
+    action = label.action.name if label.action else clips[0].action
+    low = -np.inf
+    high = np.inf
+    which = ""
     if label.mode == "HOLD":
         low = high = label.source_start
         which = f"frame {low} of "

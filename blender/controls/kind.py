@@ -3,15 +3,16 @@
 from dataclasses import dataclass, field
 from typing import ClassVar
 
+import bpy
 from bpy.types import Object, Scene, UILayout
 
 from ...core import limits
 from ...core.body.source import Source
-from ...core.maths.series import Array
+from ...core.maths import Array
 from ...core.memo import Memo
-from ...core.model.control import Control
-from ...core.model.edit import Move
+from ...core.model import Control, Move
 from ..stubs import GroupMixin
+from ..widgets import note
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,6 @@ class Kind(GroupMixin):
 
     label: ClassVar[str]
     icon: ClassVar[str]
-    parts: ClassVar[tuple[type, ...]] = ()
-    """Classes that must be registered before it."""
 
     def missing(self, scene: Scene) -> str:
         """What the user must do before this can be read, if that is plain at a glance."""
@@ -83,9 +82,13 @@ class Kind(GroupMixin):
         """Its part of the panel."""
 
 
-def note(layout: UILayout, *lines: str) -> None:
-    """A few lines of quiet explanation."""
-    column = layout.column(align=True)
-    column.active, column.scale_y = False, 0.8
-    for line in lines:
-        column.label(text=line, translate=False)
+class NoControl(Kind, bpy.types.PropertyGroup):
+    """More of the same motion, at any length"""
+
+    label, icon = "None", "FILE_REFRESH"
+
+    def read(self, context: ControlContext) -> Reading:
+        return Reading(None, context.frames(), "more")
+
+    def draw(self, layout: UILayout, scene: Scene) -> None:
+        note(layout, "Makes more of the same motion.", "Each seed gives another order.")

@@ -5,24 +5,18 @@ from string import ascii_uppercase
 
 import bpy
 import numpy as np
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import CollectionProperty, EnumProperty, FloatVectorProperty
 from bpy.types import Action, Scene, UILayout
 from mathutils import Color
 
 from ...core import limits
 from ...core.errors import MammError
-from ...core.model.control import Labels
-from ...core.model.edit import cropped
-from ..read.laps import lap_frames
-from ..stubs import Context, object_of, untyped
+from ...core.model import Labels, cropped
+from .. import props
+from ..access import setup_of
+from ..read.entries import lap_frames
+from ..stubs import Context, object_of
+from ..widgets import Rows
 from . import bound
 from .kind import ControlContext, Kind, Reading
 
@@ -41,7 +35,7 @@ def _siblings(label: "Label") -> list["Label"] | None:
 
     Asking Blender for the label's path would search every take.
     """
-    ranges = untyped(object_of(label)).mamm.labels.ranges.values()
+    ranges = setup_of(object_of(label)).labels.ranges.values()
     if label not in ranges:
         return None
     ranges.remove(label)
@@ -73,7 +67,7 @@ def _fit(label: "Label", context: Context) -> None:
     rig = object_of(label)
     if label.mode != "WHOLE" or (others := _siblings(label)) is None:
         return
-    action = label.action or next(iter(untyped(rig).mamm.source_actions()), None)
+    action = label.action or next(iter(setup_of(rig).source_actions()), None)
     if not action:
         return
     part = (label.source_start, label.source_end) if label.use_source_range else None
@@ -92,10 +86,8 @@ def _fit(label: "Label", context: Context) -> None:
 class Label(bpy.types.PropertyGroup):
     """A named range of the timeline, which may be bound to part of the source."""
 
-    name: StringProperty(
-        name="Label",
-        description="Ranges with the same label get the same kind of move",
-        update=_adopt_color,
+    name: props.text(
+        "Label", "Ranges with the same label get the same kind of move", update=_adopt_color
     )
     color: FloatVectorProperty(
         name="Color",
@@ -105,23 +97,19 @@ class Label(bpy.types.PropertyGroup):
         max=1,
         update=_share_color,
     )
-    start: IntProperty(name="Start", description="The range's first frame", default=1)
-    end: IntProperty(name="End", description="The range's last frame", default=60)
-    action: PointerProperty(
-        name="Use Clip",
-        description="Play only this action, wherever the label is. It joins the source",
-        type=Action,
+    start: props.whole("Start", "The range's first frame", 1)
+    end: props.whole("End", "The range's last frame", 60)
+    action: props.link(
+        "Use Clip",
+        "Play only this action, wherever the label is. It joins the source",
+        Action,
         update=_fit,
     )
-    use_source_range: BoolProperty(
-        name="Use Frames",
-        description="Play only these frames of the source, wherever the label is",
-        update=_fit,
+    use_source_range: props.flag(
+        "Use Frames", "Play only these frames of the source, wherever the label is", update=_fit
     )
-    source_start: IntProperty(
-        name="From", description="The first source frame, or the one held", default=1, update=_fit
-    )
-    source_end: IntProperty(name="To", description="The last source frame", default=40, update=_fit)
+    source_start: props.whole("From", "The first source frame, or the one held", 1, update=_fit)
+    source_end: props.whole("To", "The last source frame", 40, update=_fit)
     mode: EnumProperty(
         name="Fill With",
         description="How the range is filled",
@@ -132,30 +120,15 @@ class Label(bpy.types.PropertyGroup):
         ],
         update=_fit,
     )
-    repeats: IntProperty(
-        name="Times",
-        description="How often the whole clip plays",
-        default=1,
-        min=1,
-        max=limits.REPEATS,
-        update=_fit,
+    repeats: props.whole(
+        "Times", "How often the whole clip plays", 1, min=1, max=limits.REPEATS, update=_fit
     )
 
 
-class MAMM_UL_labels(bpy.types.UIList):
+class MAMM_UL_labels(Rows, bpy.types.UIList):
     """A row for each range."""
 
-    def draw_item(
-        self,
-        context: Context,
-        layout: UILayout,
-        data: "LabelsControl",
-        item: Label,
-        icon: int,
-        owner: "LabelsControl",
-        index: str,
-    ) -> None:
-        row = layout.row(align=True)
+    def paint(self, row: UILayout, item: Label) -> None:
         swatch = row.row()
         swatch.ui_units_x = 0.9
         swatch.prop(item, "color", text="")
@@ -168,10 +141,9 @@ class LabelsControl(Kind, bpy.types.PropertyGroup):
     """Named ranges. The same label brings back the same kind of move"""
 
     label, icon = "Labels", "NLA"
-    parts = (Label, MAMM_UL_labels)
 
     ranges: CollectionProperty(type=Label)
-    index: IntProperty(name="Active Label", description="Double-click a name to change it")
+    index: props.whole("Active Label", "Double-click a name to change it")
 
     def add(self, name: str, start: int, length: int) -> Label:
         """Append a range."""

@@ -4,19 +4,18 @@ from dataclasses import replace
 
 import bpy
 import numpy as np
-from bpy.props import PointerProperty
 from bpy.types import Object, Scene, UILayout
 
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths import floor
-from ...core.maths.series import linear
-from ...core.model.motion import RATE, Motion
-from ..animation import curves
-from ..animation.owners import addressed
+from ...core.maths import floor, linear
+from ...core.model import RATE, Motion
+from .. import props
+from ..animation import addressed, curves
 from ..read.capture import capture
 from ..read.entries import Entry, Options
-from .kind import ControlContext, Kind, Reading, note
+from ..widgets import note
+from .kind import ControlContext, Kind, Reading
 
 
 class MotionControl(Kind, bpy.types.PropertyGroup):
@@ -24,10 +23,10 @@ class MotionControl(Kind, bpy.types.PropertyGroup):
 
     label, icon = "Motion", "ARMATURE_DATA"
 
-    rig: PointerProperty(
-        name="Rig",
-        description="The armature whose active action is followed",
-        type=Object,
+    rig: props.link(
+        "Rig",
+        "The armature whose active action is followed",
+        Object,
         poll=lambda motion, other: other.type == "ARMATURE" and other != motion.id_data,
     )
 

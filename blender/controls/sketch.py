@@ -1,12 +1,13 @@
 """A drawing as a control."""
 
 import bpy
-from bpy.props import EnumProperty, PointerProperty
+from bpy.props import EnumProperty
 from bpy.types import Object, Scene, UILayout
 
-from ...core.model.control import Signal
-from .. import compat
-from .kind import ControlContext, Kind, Reading, note
+from ...core.model import Signal
+from .. import compat, props
+from ..widgets import note
+from .kind import ControlContext, Kind, Reading
 from .strokes import DRAWABLE, strokes_of, traced
 
 
@@ -35,10 +36,10 @@ class SketchControl(Kind, bpy.types.PropertyGroup):
 
     label, icon = "Sketch", "GREASEPENCIL"
 
-    object: PointerProperty(
-        name="Drawing",
-        description="The Grease Pencil or curve object to follow",
-        type=Object,
+    object: props.link(
+        "Drawing",
+        "The Grease Pencil or curve object to follow",
+        Object,
         poll=lambda _, candidate: candidate.type in DRAWABLE,
     )
     timing: EnumProperty(

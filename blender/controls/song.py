@@ -4,10 +4,11 @@ from fractions import Fraction
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import EnumProperty
 
 from ...core.formats.beats import LONGEST_BAR, read_beats
-from ...core.model.rhythm import Correction
+from ...core.model import Correction
+from .. import props
 from ..stubs import GroupMixin
 
 TEMPI = (15.0, 600.0)
@@ -24,33 +25,32 @@ OF_ONE_SONG = ("beats_file", "tempo", "tempo_scale", "metre", "use_downbeat", "d
 
 def tempo_property(name: str, description: str) -> object:
     """Beats a minute, where 0 has them found."""
-    return FloatProperty(name=name, description=description, min=0, max=TEMPI[1], step=10)
+    return props.real(name, description, 0.0, min=0, max=TEMPI[1], step=10)
 
 
 class Corrections(GroupMixin):
     """The mix-in that holds them. Times are the song's own, so they move with its strip."""
 
-    beats_file: StringProperty(
-        name="Beats",
-        description="A text file with a line for each beat: its seconds, and its number in the bar",
+    beats_file: props.text(
+        "Beats",
+        "A text file with a line for each beat: its seconds, and its number in the bar",
         subtype="FILE_PATH",
         options={"PATH_SUPPORTS_BLEND_RELATIVE"},
     )
     tempo: tempo_property("Tempo", "Steady beats a minute. At 0, they are heard, drift and all")
-    tempo_scale: FloatProperty(
-        name="Tempo Scale",
-        description="How many beats are counted for each that is heard, or is in the file",
-        default=1,
+    tempo_scale: props.real(
+        "Tempo Scale",
+        "How many beats are counted for each that is heard, or is in the file",
+        1.0,
         min=1 / MOST_SCALE,
         max=MOST_SCALE,
     )
-    metre: IntProperty(
-        name="Metre", description="Beats to a bar. At 0, it is heard", min=0, max=LONGEST_BAR
-    )
-    use_downbeat: BoolProperty(name="Set Downbeat", description="Say where a bar begins")
-    downbeat: FloatProperty(
-        name="Downbeat",
-        description="The seconds into the song at which a bar begins. The beats move to meet it",
+    metre: props.whole("Metre", "Beats to a bar. At 0, it is heard", min=0, max=LONGEST_BAR)
+    use_downbeat: props.flag("Set Downbeat", "Say where a bar begins")
+    downbeat: props.real(
+        "Downbeat",
+        "The seconds into the song at which a bar begins. The beats move to meet it",
+        0.0,
         unit="TIME_ABSOLUTE",
         min=0,
         max=LAST_SECOND,
@@ -68,9 +68,10 @@ class Corrections(GroupMixin):
             *((ratio, ratio, "", number) for ratio, number in RATIOS.items()),
         ],
     )
-    dance_shift: FloatProperty(
-        name="Shift",
-        description="How much later than it is found the dance's beat falls, in its beats",
+    dance_shift: props.real(
+        "Shift",
+        "How much later than it is found the dance's beat falls, in its beats",
+        0.0,
         min=-MOST_SHIFT,
         max=MOST_SHIFT,
         step=5,

@@ -7,14 +7,13 @@ from typing import cast
 import aud
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, StringProperty
 from bpy.types import MetaStrip, Scene, SoundStrip, Strip, UILayout
 
 from ...core.errors import MammError
-from ...core.maths.series import Array
-from ...core.model.control import Sound
+from ...core.maths import Array
+from ...core.model import Sound
 from ...core.model.rhythm import EARLY_SECONDS, Correction
-from .. import compat
+from .. import compat, props
 from ..stubs import untyped
 from .kind import ControlContext, Kind, Memos, Reading
 from .song import Corrections
@@ -65,18 +64,15 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
 
     label, icon = "Sound", "SOUND"
 
-    strip: StringProperty(
-        name="Strip",
-        description="The sound strip to follow. Leave it empty where there is only one",
+    strip: props.text(
+        "Strip",
+        "The sound strip to follow. Leave it empty where there is only one",
         search=lambda _, context, __: [strip.name for strip in sound_strips(context.scene)],
     )
-    speech: BoolProperty(
-        name="Speech",
-        description="Rest in the pauses and move with the phrases, rather than dance to a beat",
+    speech: props.flag(
+        "Speech", "Rest in the pauses and move with the phrases, rather than dance to a beat"
     )
-    use_labels: BoolProperty(
-        name="Labels", description="Follow labels too, such as one clip for each verse"
-    )
+    use_labels: props.flag("Labels", "Follow labels too, such as one clip for each verse")
 
     def missing(self, scene: Scene) -> str:
         names = [strip.name for strip in sound_strips(scene)]
@@ -108,10 +104,8 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
         if len(strip.retiming_keys):
             raise MammError(f'The strip "{strip.name}" is retimed. Reset its retiming.')
         # From here on, times are the song's own seconds.
-        first, last, left, right = (
-            frame / fps - placed.origin
-            for frame in (frames.start, frames.stop, placed.frames.start, placed.frames.stop)
-        )
+        edges = frames.start, frames.stop, placed.frames.start, placed.frames.stop
+        first, last, left, right = (frame / fps - placed.origin for frame in edges)
         start, stop = max(left, first, 0), min(right, last + AROUND_SECONDS)
         earliest = start
         if not self.speech:
@@ -132,14 +126,14 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
         samples = np.pad(heard, (silent, max(needed - len(heard), 0)))
         if self.speech:
             return Sound(samples, rate, speech=True)
-        said = self.correction(first)
-        if said.told:
-            said = _within(said, earliest - first, stop - first)
-            if len(said.told) < 2:
+        corrections = self.correction(first)
+        if corrections.told:
+            corrections = _within(corrections, earliest - first, stop - first)
+            if len(corrections.told) < 2:
                 raise MammError(
                     f'"{self.beats_path.name}" has no beats {where}. Choose the file of this song.'
                 )
-        return Sound(samples, rate, correction=said, lead_in=lead_in)
+        return Sound(samples, rate, correction=corrections, lead_in=lead_in)
 
     def draw(self, layout: UILayout, scene: Scene) -> None:
         layout.operator("mamm.add_sound", icon="FILE_SOUND")
@@ -149,11 +143,11 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
         layout.prop(self, "use_labels")
 
 
-def _within(said: Correction, start: float, stop: float) -> Correction:
+def _within(corrections: Correction, start: float, stop: float) -> Correction:
     """Without the told beats that the strip does not play."""
-    rows = [row for row, time in enumerate(said.told) if start - EARLY_SECONDS < time < stop]
+    rows = [row for row, time in enumerate(corrections.told) if start - EARLY_SECONDS < time < stop]
     part = slice(rows[0], rows[-1] + 1) if rows else slice(0)
-    return replace(said, told=said.told[part], numbers=said.numbers[part])
+    return replace(corrections, told=corrections.told[part], numbers=corrections.numbers[part])
 
 
 def _decode(strip: SoundStrip, start: float, stop: float, memos: Memos) -> tuple[Array, float]:

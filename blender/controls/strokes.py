@@ -9,8 +9,7 @@ import numpy as np
 from bpy.types import GreasePencilDrawing, GreasePencilLayer, Object, Spline
 
 from ...core.errors import MammError
-from ...core.maths import rotations
-from ...core.maths.series import Array
+from ...core.maths import Array, rotations
 from ..stubs import untyped
 
 DRAWABLE = {"GREASEPENCIL", "CURVE"}

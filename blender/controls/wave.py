@@ -4,12 +4,13 @@ import math
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.props import EnumProperty
 from bpy.types import FCurve, Object, Scene, UILayout
 
 from ...core.errors import MammError
-from ...core.maths.series import Array
-from ...core.model.control import Signal
+from ...core.maths import Array
+from ...core.model import Signal
+from .. import props
 from ..animation import curves
 from ..stubs import Context
 from .kind import ControlContext, Kind, Reading
@@ -25,7 +26,7 @@ def _channel_names(wave: "WaveControl", context: Context, typed: str) -> list[st
 
 
 def _frequency(name: str, default: float) -> object:
-    return FloatProperty(name=name, description="Cycles a second", default=default, min=0, max=10)
+    return props.real(name, "Cycles a second", default, min=0, max=10)
 
 
 class WaveControl(Kind, bpy.types.PropertyGroup):
@@ -43,16 +44,14 @@ class WaveControl(Kind, bpy.types.PropertyGroup):
             ("GRAPH", "Graph", "A stroke, with time running along it and the value across it", 3),
         ],
     )
-    object: PointerProperty(
-        name="Object",
-        description="The animated object, or the drawing of the graph",
-        type=Object,
+    object: props.link(
+        "Object",
+        "The animated object, or the drawing of the graph",
+        Object,
         poll=lambda wave, candidate: wave.shape != "GRAPH" or candidate.type in DRAWABLE,
     )
-    channel: StringProperty(
-        name="F-Curve",
-        description="Its data path and index, such as location[2]",
-        search=_channel_names,
+    channel: props.text(
+        "F-Curve", "Its data path and index, such as location[2]", search=_channel_names
     )
     start_frequency: _frequency("Frequency Start", 0.7)
     end_frequency: _frequency("End", 1.1)

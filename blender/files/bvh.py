@@ -10,9 +10,8 @@ from mathutils import Matrix
 
 from ...core.errors import MammError
 from ...core.formats.bvh import POSITIONS, ROTATIONS, Bvh, Joint
-from ...core.maths import rotations
-from ...core.maths.series import Array
-from ...core.rig.layout import Track
+from ...core.maths import Array, rotations
+from ...core.rig import Track
 from .. import modes
 from ..animation import actions, curves
 from ..stubs import Context, armature_of
@@ -70,11 +69,8 @@ def _add_bones(rig: Object, joints: list[Joint]) -> list[str]:
         if joint.parent >= 0:
             bone.parent = bones[joint.parent]
             # As in Blender's importer, so that a file aligns alike whichever has read it.
-            bone.use_connect = not (
-                set(joint.channels) & set(POSITIONS)
-                or joints[joint.parent].offset.any()
-                or (reaches[joint.parent] != joint.offset).any()
-            )
+            slides = set(joint.channels) & set(POSITIONS) or joints[joint.parent].offset.any()
+            bone.use_connect = not slides and bool((reaches[joint.parent] == joint.offset).all())
         bones.append(bone)
     return [bone.name for bone in bones]
 
@@ -97,11 +93,8 @@ def _tracks(bone: PoseBone, joint: Joint, columns: dict[str, Array]) -> list[Tra
         turns = rotations.from_euler(np.radians(np.stack(angles, 1)), order[::-1])
         turns[:, 1:] = turns[:, 1:] @ axes
         keyed["rotation_euler"] = rotations.to_euler(turns, order)
-    return [
-        Track((0, bone.path_from_id(path), axis), bone.name, values[:, axis])
-        for path, values in keyed.items()
-        for axis in range(3)
-    ]
+    parts = [((0, bone.path_from_id(p), n), keyed[p][:, n]) for p in keyed for n in range(3)]
+    return [Track(address, bone.name, values) for address, values in parts]
 
 
 def record(scene: Scene, rig: Object, frames: range, metres: float) -> Bvh:

@@ -19,17 +19,6 @@ IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
 LEAST_SLIDE = 0.002
 """In its parent's lengths. Less is the rounding of a bone that stays in its socket."""
 LFS_POINTER = b"version https://git-lfs"
-DAMAGED = "it is damaged, cut short, or of another format. Export it again."
-CAUSES = {
-    "ASCII FBX": "it is not a binary FBX, and Blender reads no other. Export it as binary.",
-    r"Version (\d+) unsupported": r"its version, \1, is too old. Export it as FBX 2013 or later.",
-    r"version must be 2": "it is not of version 2. Export it as glTF 2.0.",
-    r"Extension (\w+) is not available": r"Blender lacks its extension \1. Export it without that.",
-    r"Missing resource, '(.*)'": r'it needs "\1" beside it. Put that back, or export a .glb.',
-    r"newer|more recent|future": "it is from a newer Blender. Open it with that one.",
-    r"MemoryError": "there is not enough memory. Close other programs, or export less.",
-}
-"""What Blender says, which is often a traceback, and what that means to the user."""
 
 
 @contextmanager
@@ -96,11 +85,8 @@ def _import_fbx(context: Context, path: Path) -> None:
     active = layer.objects.active
     for rig in [o for o in layer.objects if o.type == "ARMATURE" and o not in before]:
         connected = (bone for bone in rig.pose.bones if bone.bone.use_connect)
-        if sliding := [
-            bone.name
-            for bone in connected
-            if reach.get(bone.path_from_id("location"), 0) > LEAST_SLIDE * bone.parent.bone.length
-        ]:
+        slides = ((b, reach.get(b.path_from_id("location"), 0)) for b in connected)
+        if sliding := [b.name for b, by in slides if by > LEAST_SLIDE * b.parent.bone.length]:
             modes.activate(context, rig)
             modes.set_mode(context, "EDIT")
             for name in sliding:
@@ -121,16 +107,18 @@ def retime(played: list[FCurve], origin: float, stretch: float, start: float) ->
 def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: object) -> None:
     """Have one of Blender's operators read a file, and make any failure one line."""
     _check_present(path)
-    said = ""
+    message = ""
     try:
         if "FINISHED" in operator(filepath=str(path), **options):
             return
     except (RuntimeError, OSError) as error:
-        said = str(error)
-    said = said.replace(str(path), "")
-    found = ((re.search(sign, said), line) for sign, line in CAUSES.items())
-    advice = next((match.expand(line) for match, line in found if match), DAMAGED)
-    raise MammError(f'"{path.name}" cannot be read as {path.suffix}: {advice}')
+        message = str(error)
+    # An importer's own words are the last line of its traceback.
+    lines = [
+        line for line in message.splitlines() if line.strip() and not line.startswith("Location")
+    ]
+    cause = re.sub(r"^(\w*Error: )+", "", lines[-1]).rstrip(".") if lines else "no cause is given"
+    raise MammError(f'"{path.name}" cannot be read ({cause}). Copy it or export it again.')
 
 
 def _check_present(path: Path) -> None:

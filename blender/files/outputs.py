@@ -4,8 +4,6 @@ import errno
 import os
 import re
 import stat
-import tempfile
-import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -20,8 +18,6 @@ ADVICE = {
     errno.ENAMETOOLONG: "Give it a shorter name.",
     errno.EACCES: "Close any program that has it open, or name another.",
 }
-TRIAL_BYTES = 2**26
-"""More than most scenes with a character need."""
 
 
 def take_paths(out: Path, count: int) -> list[Path]:
@@ -67,9 +63,7 @@ def _fill(scratch: Path, write: Callable[[Path], object]) -> None:
     except RuntimeError as error:
         if number := re.search(r"\[Errno (\d+)\]", str(error)):
             raise OSError(int(number[1]), os.strerror(int(number[1]))) from error
-        # Saving a .blend loses the reason, so the system is asked again.
-        scratch.write_bytes(bytes(TRIAL_BYTES))
-        raise OSError(0, "Blender gave up, and named no cause") from error
+        raise OSError(0, " ".join(str(error).split())) from error
 
 
 def _swap_in(scratch: dict[Path, Path], backups: dict[Path, Path]) -> None:
@@ -108,7 +102,7 @@ def _naming_failure(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        advice = ADVICE.get(error.errno or 0, "Name another folder, or another format.")
+        advice = ADVICE.get(error.errno or 0, "Check the free space, or name another folder.")
         cause = error.strerror or error
         raise MammError(f'"{path}" cannot be written ({cause}). {advice}') from error
 
@@ -119,9 +113,6 @@ def _check_writable(path: Path) -> None:
             raise MammError(f'"{path}" cannot be written. Name a file in a folder that exists.')
         if not os.access(path.parent, os.W_OK):
             raise MammError(f'"{path}" cannot be written: its folder is read-only. Name another.')
-        if not os.path.lexists(path):  # Windows tells of a name too long only when it is made.
-            path.touch(exist_ok=False)
-            path.unlink()
         with suppress(FileNotFoundError):
             if not stat.S_ISREG(path.stat().st_mode):
                 raise MammError(f'"{path}" cannot be written: it is not a file. Name another.')
@@ -130,13 +121,5 @@ def _check_writable(path: Path) -> None:
 def _is_same_file(path: Path, other: Path) -> bool:
     with suppress(OSError):
         return path.samefile(other)
-    # One is yet to be made, so only the folders and the names can be compared.
-    path, other = (Path(os.path.realpath(each)) for each in (path, other))
-    if len({unicodedata.normalize("NFC", each.name).casefold() for each in (path, other)}) > 1:
-        return False
-    with suppress(OSError):
-        if path.parent.samefile(other.parent):
-            with tempfile.TemporaryDirectory(prefix=".mamm-", dir=path.parent) as trial:
-                Path(trial, path.name).touch()
-                return Path(trial, other.name).exists()
-    return path == other
+    # One is yet to be made. Most disks take names that differ only in case for the same.
+    return os.path.realpath(path).casefold() == os.path.realpath(other).casefold()

@@ -10,15 +10,15 @@ from ...core.errors import MammError
 from ...core.formats import glb
 from ...core.formats.bvh import write_bvh
 from .. import modes
-from ..animation import curves
-from ..animation.owners import dependents
-from ..properties.access import setup_of
+from ..access import setup_of
+from ..animation import curves, dependents
 from ..stubs import Context, armature_of, current_context, fps_of, untyped
 from . import bvh, textures
 
 FORMATS = (".fbx", ".glb", ".bvh")
 PLAIN_START, COMPRESSED_END = b"BLENDER", b"\xb1\xea\x92\x8f"
 """A compressed .blend ends with the mark of Zstandard's seek table."""
+CUT_SHORT = "Blender stopped before its end"
 SAME_RATE = 1e-4
 """The share by which a rate may miss a whole one, as a BVH's rounded Frame Time makes it."""
 
@@ -27,7 +27,10 @@ def write(path: Path, scene: Scene, rig: Object, frames: range | None = None) ->
     """Save the whole file, or export what a rig plays over some frames or the scene's."""
     if path.suffix == ".blend":
         bpy.context.view_layer.objects.active = rig
-        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+        try:
+            bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+        except RuntimeError as error:  # Its text gives the cause of a later step's failure.
+            raise RuntimeError(CUT_SHORT) from error
         _check_whole(path)
     else:
         export(path, scene, rig, frames or range(scene.frame_start, scene.frame_end + 1))
@@ -39,7 +42,7 @@ def _check_whole(path: Path) -> None:
         is_compressed = file.read(len(PLAIN_START)) != PLAIN_START
         file.seek(max(path.stat().st_size - len(COMPRESSED_END), 0))
         if is_compressed and file.read() != COMPRESSED_END:
-            raise RuntimeError("The file is cut short")
+            raise RuntimeError(CUT_SHORT)
 
 
 def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:

@@ -7,19 +7,11 @@ from bpy.props import PointerProperty
 from bpy.types import Object, PropertyGroup, Scene
 
 from ..controls import table
-from ..registering import add_classes, add_handler
+from ..registering import add_classes, add_handler, classes_in
 from ..stubs import untyped
 from . import constraints, migration, preferences, scene, settings, setup, source, take, version
 
-CLASSES = (
-    *table.CLASSES,
-    *source.CLASSES,
-    *constraints.CLASSES,
-    *take.CLASSES,
-    *setup.CLASSES,
-    *scene.CLASSES,
-    *preferences.CLASSES,
-)
+CLASSES = classes_in(*table.MODULES, source, constraints, take, setup, scene, preferences)
 OWNERS: dict[type, type[PropertyGroup]] = {
     Object: setup.Setup,
     Scene: scene.SceneState,

@@ -1,15 +1,14 @@
 """Pins and places, which live on timeline markers, and soft keyframes."""
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
 from bpy.types import Action, Object, Scene, TimelineMarker
 
 from ...core.errors import MammError
-from ..animation import curves
-from ..animation.owners import addressed
+from .. import props
+from ..access import pin_of, setup_of
+from ..animation import addressed, curves
 from ..read.figure import stick_figures
 from ..stubs import object_of
-from .access import pin_of, setup_of
 
 FIGURE_MARK, HANDLE_MARK = "mamm_figure", "mamm_place"
 
@@ -17,27 +16,17 @@ FIGURE_MARK, HANDLE_MARK = "mamm_figure", "mamm_place"
 class MarkerPin(bpy.types.PropertyGroup):
     """What holds at a marker: a pin's source frame, or a place."""
 
-    is_pin: BoolProperty(name="Pin", description="Hold a pose at this marker")
-    rig: PointerProperty(
-        name="Rig", description="The rig that is pinned; if none, any", type=Object
+    is_pin: props.flag("Pin", "Hold a pose at this marker")
+    rig: props.link("Rig", "The rig that is pinned; if none, any", Object)
+    action: props.link(
+        "Action", "Where the pose comes from: any action, or if none, the source", Action
     )
-    action: PointerProperty(
-        name="Action",
-        description="Where the pose comes from: any action, or if none, the source",
-        type=Action,
-    )
-    source_frame: IntProperty(
-        name="Source Frame", description="The frame that plays at the marker", default=1
-    )
-    mirrored: BoolProperty(name="Mirrored", description="Swap the pose's left and right")
-    length: IntProperty(
-        name="Frames", description="How many frames play from there, unchanged", default=1, min=1
-    )
-    is_place: BoolProperty(name="Place", description="Stand at an object at this marker")
-    handle: PointerProperty(
-        name="Object", description="Where the body stands. Move it like any other", type=Object
-    )
-    use_facing: BoolProperty(name="Facing", description="Face the object's -Y there", default=True)
+    source_frame: props.whole("Source Frame", "The frame that plays at the marker", 1)
+    mirrored: props.flag("Mirrored", "Swap the pose's left and right")
+    length: props.whole("Frames", "How many frames play from there, unchanged", 1, min=1)
+    is_place: props.flag("Place", "Stand at an object at this marker")
+    handle: props.link("Object", "Where the body stands. Move it like any other", Object)
+    use_facing: props.flag("Facing", "Face the object's -Y there", default=True)
 
 
 def pins_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
@@ -64,32 +53,26 @@ def _redraw_handle(keyframe: "SoftKeyframe", _: object) -> None:
 class SoftKeyframe(bpy.types.PropertyGroup):
     """A source pose that is drawn to one place in the control, or kept out."""
 
-    action: PointerProperty(
-        name="Clip",
-        description="The source clip that holds the pose; if none, the first",
-        type=Action,
+    action: props.link(
+        "Clip",
+        "The source clip that holds the pose; if none, the first",
+        Action,
         update=_redraw_handle,
     )
-    source_frame: IntProperty(
-        name="Source Frame", description="The pose", default=1, update=_redraw_handle
+    source_frame: props.whole("Source Frame", "The pose", 1, update=_redraw_handle)
+    mirrored: props.flag("Mirrored", "Swap the pose's left and right. It needs Mirror on")
+    frame: props.whole(
+        "At Frame",
+        "The pose is drawn to this moment of the control, and to all that are like it",
+        1,
     )
-    mirrored: BoolProperty(
-        name="Mirrored", description="Swap the pose's left and right. It needs Mirror on"
+    handle: props.link(
+        "Handle",
+        "The object that marks the pose's place on a sketch. Move it like any other",
+        Object,
     )
-    frame: IntProperty(
-        name="At Frame",
-        description="The pose is drawn to this moment of the control, and to all that are like it",
-        default=1,
-    )
-    handle: PointerProperty(
-        name="Handle",
-        description="The object that marks the pose's place on a sketch. Move it like any other",
-        type=Object,
-    )
-    strength: FloatProperty(
-        name="Strength", description="How hard the pose pulls", default=1, min=0, max=10, soft_max=3
-    )
-    avoid: BoolProperty(name="Avoid", description="Keep this pose out of the result")
+    strength: props.real("Strength", "How hard the pose pulls", 1.0, min=0, max=10, soft_max=3)
+    avoid: props.flag("Avoid", "Keep this pose out of the result")
 
     @property
     def has_figure(self) -> bool:
@@ -112,6 +95,3 @@ class SoftKeyframe(bpy.types.PropertyGroup):
         points = [(x, y, 0) for x, y in lines.reshape(-1, 2)]
         self.handle.data.clear_geometry()
         self.handle.data.from_pydata(points, [(i, i + 1) for i in range(0, len(points), 2)], [])
-
-
-CLASSES = (MarkerPin, SoftKeyframe)

@@ -17,14 +17,13 @@ from bpy.types import Action
 from ...core.bake.notices import Notice
 from ...core.bake.performance import Performance
 from ...core.edit.diff import Remake
-from ...core.maths.series import Array, smooth
-from ...core.model.edit import UNBROKEN, Transition
-from ...core.rig.layout import Layout, Resting
-from ..animation.channels import Curves
-from ..animation.curves import is_muted
+from ...core.maths import Array, smooth
+from ...core.model import UNBROKEN, Transition
+from ...core.rig import Layout, Resting
+from ..access import setup_of
+from ..animation import Curves, is_muted
 from ..registering import add_handler, start_timer, stop_timer
 from ..write.ownership import Channel, Ownership, salt_of
-from .access import setup_of
 from .take import Take, packed
 
 FADE = Transition(4, 4)
@@ -68,10 +67,8 @@ def ownership(take: Take, found: Curves, layout: Layout | None, resting: Resting
             if not (is_keyed or rest is not None) or (node and bones and name not in bones):
                 continue
             if is_keyed and not is_muted(curve):
-                rest, salt = (
-                    None,
-                    salt_of(f"{path}{index}" if column is None else f"{name}{column}"),
-                )
+                rest = None
+                salt = salt_of(f"{path}{index}" if column is None else f"{name}{column}")
         channels[address] = Channel(salt, 0, rest)
     sums = np.frombuffer(base64.b64decode(take.checksums if layout else ""), np.uint32)
     sums = sums.reshape(-1, len(take.frames)).sum(0, np.uint32)[: len(sums)]
@@ -102,11 +99,9 @@ def _performance(take: Take) -> Performance:
 
 def _find_moves(take: Take) -> None:
     record = take.arrays()
-    clips, frames, along = (
-        record["clips"].copy(),
-        record["frames"].astype(float),
-        record["along"].copy(),
-    )
+    clips = record["clips"].copy()
+    frames = record["frames"].astype(float)
+    along = record["along"].copy()
     for action in _actions(take):
         take.clips.add().action = action
     # Mirror images made up the second half of the source. Frames from outside it have -1.
@@ -118,18 +113,14 @@ def _find_moves(take: Take) -> None:
             pin.action = take.clips[clips[row]].action
             # The move that the pose interrupts plays on underneath it.
             beside = row - 1 if row else 1
-            clips[row], along[row], frames[row] = (
-                clips[beside],
-                along[beside],
-                frames[beside] + row - beside,
-            )
+            clips[row] = clips[beside]
+            along[row] = along[beside]
+            frames[row] = frames[beside] + row - beside
         for start, stop in pairwise(_cuts(take, clips, frames, along)):
             mirrored[start:stop] = take.settings.mirror and along[start:stop].mean() >= 0.5
             move, played = take.moves.add(), frames[start:stop]
-            move.name, move.action = (
-                str(record["actions"][clips[start]]),
-                take.clips[clips[start]].action,
-            )
+            move.name = str(record["actions"][clips[start]])
+            move.action = take.clips[clips[start]].action
             move.mirrored = bool(mirrored[start])
             way_in = FADE if start or take.settings.loop else UNBROKEN
             move.set_timing(

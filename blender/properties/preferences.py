@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import bpy
-from bpy.props import IntProperty, StringProperty
+from bpy.props import IntProperty
 
+from .. import props
 from ..stubs import Context
 from .version import FORMAT_VERSION
 
@@ -24,15 +25,15 @@ class Preferences(bpy.types.AddonPreferences):
     """Set by the interface, which knows of the worker."""
 
     format_version: IntProperty()
-    python: StringProperty(
-        name="Solver's Python",
-        description="A Python, 3.11 or later, with torch and librosa. Empty means Blender's own",
+    python: props.text(
+        "Solver's Python",
+        "A Python, 3.11 or later, with torch and librosa. Empty means Blender's own",
         subtype="FILE_PATH",
         update=_stamp,
     )
-    wheel_folder: StringProperty(
-        name="Install From",
-        description="A folder of wheels to install the solver from, offline. Empty means online",
+    wheel_folder: props.text(
+        "Install From",
+        "A folder of wheels to install the solver from, offline. Empty means online",
         subtype="DIR_PATH",
         update=_stamp,
     )
@@ -47,6 +48,3 @@ def preference(name: str) -> str:
     addon = bpy.context.preferences.addons.get(ADDON)
     path = getattr(addon.preferences, name, "") if addon else ""
     return bpy.path.abspath(path) if path else ""
-
-
-CLASSES = (Preferences,)

@@ -4,36 +4,30 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Object
 
+from .. import props
+from ..access import state_of
 from ..stubs import Context
-from .access import state_of
 
 
 class SceneState(bpy.types.PropertyGroup):
     """`Scene.mamm`."""
 
     format_version: IntProperty()
-    rig: PointerProperty(
-        name="Rig",
-        description="The armature to align while something else, such as a sketch, is active",
-        type=Object,
+    rig: props.link(
+        "Rig",
+        "The armature to align while something else, such as a sketch, is active",
+        Object,
         poll=lambda _, candidate: candidate.type == "ARMATURE",
     )
     pen: StringProperty(description="JSON: the user's stroke placement, while a route is drawn")
-    redo_start: IntProperty(name="Start", description="The first frame to solve again", default=1)
-    redo_end: IntProperty(name="End", description="The last frame to solve again", default=60)
-    show_overlays: BoolProperty(
-        name="Overlays",
-        description="Show the beats and the footfalls, and tint lines by the part of the source",
+    redo_start: props.whole("Start", "The first frame to solve again", 1)
+    redo_end: props.whole("End", "The last frame to solve again", 60)
+    show_overlays: props.flag(
+        "Overlays",
+        "Show the beats and the footfalls, and tint lines by the part of the source",
         default=True,
     )
 
@@ -77,17 +71,14 @@ class WindowState(bpy.types.PropertyGroup):
     on_live: ClassVar[Callable[[], None]]
     """Set by live mode."""
 
-    live: BoolProperty(
-        name="Live",
-        description="Align again after every edit, into one preview take",
+    live: props.flag(
+        "Live",
+        "Align again after every edit, into one preview take",
         update=lambda _, __: WindowState.on_live(),
     )
     suggestions: CollectionProperty(type=Suggestion)
-    move_frame: IntProperty(name="Move", description="A frame of the move that is selected")
+    move_frame: props.whole("Move", "A frame of the move that is selected")
     swaps: CollectionProperty(type=Offer)
     swaps_for: StringProperty(description="The take and the frames that the swaps were found for")
     swap_on_show: IntProperty(description="Which of the swaps was last previewed")
     tempos: CollectionProperty(type=FoundTempo)
-
-
-CLASSES = (SceneState, Suggestion, Offer, FoundTempo, WindowState)

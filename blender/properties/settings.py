@@ -4,18 +4,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-)
+from bpy.props import CollectionProperty, EnumProperty, PointerProperty
 from bpy.types import ID, Action, Object, PropertyGroup
 
 from ...core import limits
 from ...core.model import problem
+from .. import props
 from ..controls.kind import Kind
 from ..controls.strokes import DRAWABLE
 from ..controls.table import KINDS
@@ -41,9 +35,7 @@ BAKE_SETTINGS = ("plant_feet", "feet", "baked", "root", "radius", "ground", "thi
 
 
 def _share(name: str, description: str, default: float) -> object:
-    return FloatProperty(
-        name=name, description=description, default=default, min=0, max=1, subtype="FACTOR"
-    )
+    return props.real(name, description, default, min=0, max=1, subtype="FACTOR")
 
 
 class Settings(GroupMixin):
@@ -58,9 +50,7 @@ class Settings(GroupMixin):
 
     originals: CollectionProperty(type=Original)
     clips: CollectionProperty(type=SourceClip)
-    mirror: BoolProperty(
-        name="Mirror", description="Add a copy of the source with left and right swapped"
-    )
+    mirror: props.flag("Mirror", "Add a copy of the source with left and right swapped")
     sides: CollectionProperty(type=BonePair)
     matched: PointerProperty(type=BoneChoice)
     baked: PointerProperty(type=BoneChoice)
@@ -72,36 +62,32 @@ class Settings(GroupMixin):
         items=[(key, k.label, k.__doc__, k.icon, number) for key, (number, k) in KINDS.items()],
         default="NONE",
     )
-    use_range: BoolProperty(
-        name="Set Length",
-        description="Choose the result's frames, rather than take the control's or the scene's",
+    use_range: props.flag(
+        "Set Length", "Choose the result's frames, rather than take the control's or the scene's"
     )
-    frame_start: IntProperty(name="Start", description="The result's first frame", default=1)
-    length: IntProperty(name="Frames", description="The result's length", default=240, min=2)
+    frame_start: props.whole("Start", "The result's first frame", 1)
+    length: props.whole("Frames", "The result's length", 240, min=2)
     keyframes: CollectionProperty(type=SoftKeyframe)
-    loop: BoolProperty(name="Loop", description="End where the result begins, without a seam")
+    loop: props.flag("Loop", "End where the result begins, without a seam")
 
-    route: PointerProperty(
-        name="Route",
-        description="A curve or Grease Pencil object to travel along, from its start to its end",
-        type=Object,
+    route: props.link(
+        "Route",
+        "A curve or Grease Pencil object to travel along, from its start to its end",
+        Object,
         poll=lambda _, candidate: candidate.type in DRAWABLE,
     )
-    target: PointerProperty(
-        name="Keep Facing",
-        description="An object that the body stays turned to, such as the camera",
-        type=Object,
+    target: props.link(
+        "Keep Facing",
+        "An object that the body stays turned to, such as the camera",
+        Object,
         poll=lambda settings, candidate: candidate != settings.id_data,
     )
-    ground: PointerProperty(
-        name="Ground",
-        description="A mesh to stand on",
-        type=Object,
-        poll=lambda _, candidate: candidate.type == "MESH",
+    ground: props.link(
+        "Ground", "A mesh to stand on", Object, poll=lambda _, candidate: candidate.type == "MESH"
     )
-    from_feet: BoolProperty(
-        name="Cycles Travel",
-        description="Let cycles on the spot go where their feet push, as they always do on a route",
+    from_feet: props.flag(
+        "Cycles Travel",
+        "Let cycles on the spot go where their feet push, as they always do on a route",
     )
 
     method: EnumProperty(
@@ -117,19 +103,11 @@ class Settings(GroupMixin):
         "Low follows the control closely; high plays longer unbroken runs of the source",
         DEFAULT.continuity,
     )
-    slowest: FloatProperty(
-        name="Speed Lowest",
-        description="The slowest that the source may play",
-        default=DEFAULT.slowest,
-        min=0.25,
-        max=1,
+    slowest: props.real(
+        "Speed Lowest", "The slowest that the source may play", DEFAULT.slowest, min=0.25, max=1
     )
-    fastest: FloatProperty(
-        name="Highest",
-        description="The fastest that the source may play",
-        default=DEFAULT.fastest,
-        min=1,
-        max=3,
+    fastest: props.real(
+        "Highest", "The fastest that the source may play", DEFAULT.fastest, min=1, max=3
     )
     beat: _share("On the Beat", "How hard accents are drawn to music's beats", DEFAULT.beat)
     root: EnumProperty(
@@ -141,24 +119,24 @@ class Settings(GroupMixin):
             ("STAY", "Stay Near", "Keep near the start, and facing roughly the same way", 2),
         ],
     )
-    radius: FloatProperty(
-        name="Radius (heights)",
-        description="How far the body may go, in body heights",
-        default=DEFAULT.radius,
+    radius: props.real(
+        "Radius (heights)",
+        "How far the body may go, in body heights",
+        DEFAULT.radius,
         min=0.25,
         soft_max=10,
     )
-    plant_feet: BoolProperty(
-        name="Plant Feet",
-        description="Hold planted feet and hands still through joins and changes of speed",
+    plant_feet: props.flag(
+        "Plant Feet",
+        "Hold planted feet and hands still through joins and changes of speed",
         default=True,
     )
-    thin: BoolProperty(name="Thin Keys", description="Leave fewer keys, for editing by hand")
-    tolerance: FloatProperty(
-        name="Tolerance",
-        description="How far a thinned curve may stray. A location may move the body as much",
+    thin: props.flag("Thin Keys", "Leave fewer keys, for editing by hand")
+    tolerance: props.real(
+        "Tolerance",
+        "How far a thinned curve may stray. A location may move the body as much",
+        0.01,
         subtype="ANGLE",
-        default=0.01,
         min=1e-4,
         max=0.2,
     )
@@ -168,53 +146,53 @@ class Settings(GroupMixin):
         "\u03b1: more follows the control harder, and less keeps to the source's own order",
         DEFAULT.alpha,
     )
-    evenness: FloatProperty(
-        name="Use All Moves",
-        description="\u03bb: more spreads the result evenly over the source",
-        default=DEFAULT.evenness,
+    evenness: props.real(
+        "Use All Moves",
+        "\u03bb: more spreads the result evenly over the source",
+        DEFAULT.evenness,
         min=0,
         max=1,
         precision=3,
     )
-    epsilon: FloatProperty(
-        name="Match Softness",
-        description="\u03b5: more takes smaller steps, which leaves a softer match",
-        default=DEFAULT.epsilon,
+    epsilon: props.real(
+        "Match Softness",
+        "\u03b5: more takes smaller steps, which leaves a softer match",
+        DEFAULT.epsilon,
         min=0.25,
         max=20,
     )
-    patch_seconds: FloatProperty(
-        name="Match Window",
-        description="Patch size: the seconds of motion that are compared at a time",
-        default=DEFAULT.patch_seconds,
+    patch_seconds: props.real(
+        "Match Window",
+        "Patch size: the seconds of motion that are compared at a time",
+        DEFAULT.patch_seconds,
         unit="TIME_ABSOLUTE",
         min=0.1,
         max=1.5,
     )
-    stages: IntProperty(
-        name="Detail Levels",
-        description="Stages, from a quarter of the length up to all of it",
-        default=DEFAULT.stages,
+    stages: props.whole(
+        "Detail Levels",
+        "Stages, from a quarter of the length up to all of it",
+        DEFAULT.stages,
         min=1,
         max=12,
     )
-    rounds: IntProperty(
-        name="Refinements",
-        description="Rounds of matching and blending at each stage",
-        default=DEFAULT.rounds,
+    rounds: props.whole(
+        "Refinements",
+        "Rounds of matching and blending at each stage",
+        DEFAULT.rounds,
         min=1,
         max=200,
     )
-    seed: IntProperty(
-        name="Seed",
-        description="Another seed gives another take. Pressing Align again goes on to the next",
+    seed: props.whole(
+        "Seed",
+        "Another seed gives another take. Pressing Align again goes on to the next",
         min=0,
         update=lambda settings, _: settings.on_seed(),
     )
-    take_count: IntProperty(
-        name="Takes",
-        description="How many different results to make at once",
-        default=1,
+    take_count: props.whole(
+        "Takes",
+        "How many different results to make at once",
+        1,
         min=1,
         max=limits.TAKES,
         soft_max=8,

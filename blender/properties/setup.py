@@ -7,9 +7,9 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import Action
 
-from ...core.rig.layout import Resting, Track, bone_path, renamed
-from ..animation import actions, curves, posing, renames
-from ..animation.owners import owners_of
+from ...core.rig import Resting, Track, bone_path, renamed
+from .. import props
+from ..animation import actions, curves, owners_of, posing, renames
 from ..stubs import Owner, object_of
 from . import lists
 from .settings import Settings
@@ -37,15 +37,12 @@ class Setup(Settings, bpy.types.PropertyGroup):
 
     format_version: IntProperty()
     takes: CollectionProperty(type=Take)
-    take_index: IntProperty(
-        name="Take",
-        description="The take that plays, or -1 for the source",
-        get=_active_index,
-        set=_activate_index,
+    take_index: props.whole(
+        "Take", "The take that plays, or -1 for the source", get=_active_index, set=_activate_index
     )
-    clip_index: IntProperty(name="Active Clip", description="The clip whose settings are shown")
-    side_index: IntProperty(name="Active Pair", description="The one that the minus button removes")
-    keyframe_index: IntProperty(name="Active Keyframe", description="The one that is shown")
+    clip_index: props.whole("Active Clip", "The clip whose settings are shown")
+    side_index: props.whole("Active Pair", "The one that the minus button removes")
+    keyframe_index: props.whole("Active Keyframe", "The one that is shown")
     resting: StringProperty(default="{}")
     bones: StringProperty(default="{}", description="JSON: each name that a bone has had")
     seed_is_used: BoolProperty(description="Whether a take has been made since the seed was set")
@@ -163,6 +160,3 @@ class Setup(Settings, bpy.types.PropertyGroup):
                 actions.assign(
                     owner, action, curves.slot_for(action, owner, name) if action else None
                 )
-
-
-CLASSES = (Setup,)

@@ -1,42 +1,33 @@
 """Which clips and which bones are used."""
 
 import bpy
-from bpy.props import (
-    BoolProperty,
-    CollectionProperty,
-    EnumProperty,
-    FloatProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import CollectionProperty, EnumProperty, PointerProperty, StringProperty
 from bpy.types import Action
 
 from ...core.errors import MammError
+from .. import props
+from ..access import setup_of
 from ..controls.song import tempo_property
 from ..stubs import Context, armature_of, object_of
 from . import lists
-from .access import setup_of
 
 
 class SourceClip(bpy.types.PropertyGroup):
     """An action, or part of one, in a source of several."""
 
-    action: PointerProperty(name="Action", description="The clip", type=Action)
-    weight: FloatProperty(
-        name="Weight",
-        description="How much of the result this clip should fill, frame for frame",
-        default=1,
+    action: props.link("Action", "The clip", Action)
+    weight: props.real(
+        "Weight",
+        "How much of the result this clip should fill, frame for frame",
+        1.0,
         min=0.01,
         max=100,
         soft_max=5,
     )
-    use_range: BoolProperty(name="Part Only", description="Use only some of the action's frames")
-    start: IntProperty(name="Start", description="The first frame to use", default=1)
-    end: IntProperty(name="End", description="The last frame to use", default=100)
-    left_out: StringProperty(
-        name="Leave Out", description="Frames that are never played, such as 40-80, 200-215"
-    )
+    use_range: props.flag("Part Only", "Use only some of the action's frames")
+    start: props.whole("Start", "The first frame to use", 1)
+    end: props.whole("End", "The last frame to use", 100)
+    left_out: props.text("Leave Out", "Frames that are never played, such as 40-80, 200-215")
     tempo: tempo_property("Tempo", "The clip's own beats a minute, for a song. At 0, it is found")
 
 
@@ -55,10 +46,9 @@ class BoneName(bpy.types.PropertyGroup):
 class BonePair(bpy.types.PropertyGroup):
     """Two bones that swap in a mirror image."""
 
-    bone: StringProperty(name="Bone", description="A bone on one side")
-    opposite: StringProperty(
-        name="Opposite",
-        description="The bone that it swaps with. The same bone says that it rightly has none",
+    bone: props.text("Bone", "A bone on one side")
+    opposite: props.text(
+        "Opposite", "The bone that it swaps with. The same bone says that it rightly has none"
     )
 
 
@@ -79,10 +69,8 @@ class BoneChoice(bpy.types.PropertyGroup):
         ],
     )
     bones: CollectionProperty(type=BoneName)
-    index: IntProperty(name="Active Bone", description="The bone that the minus button removes")
-    collection: StringProperty(
-        name="Collection", description="The bone collection", search=_collection_names
-    )
+    index: props.whole("Active Bone", "The bone that the minus button removes")
+    collection: props.text("Collection", "The bone collection", search=_collection_names)
 
     def choose(self, names: list[str]) -> None:
         """List these bones."""
@@ -107,6 +95,3 @@ class BoneChoice(bpy.types.PropertyGroup):
             if name not in armature.bones:
                 raise MammError(f'The rig has no bone "{name}". Take it off the list in Bones.')
         return names
-
-
-CLASSES = (SourceClip, Original, BoneName, BonePair, BoneChoice)

@@ -13,8 +13,9 @@ from bpy.types import Action
 
 from ...core.bake.notices import Notice
 from ...core.bake.performance import Performance
-from ...core.maths.series import Array
-from ...core.model.edit import Transition
+from ...core.maths import Array
+from ...core.model import Transition
+from .. import props
 from .settings import Settings
 
 TIMING_DIGITS = 4
@@ -37,16 +38,16 @@ class TakeSettings(Settings, bpy.types.PropertyGroup):
 class TakeMove(bpy.types.PropertyGroup):
     """A stretch of one clip in a take. Each lap of a cycle is a move. `name` is the action's."""
 
-    action: PointerProperty(name="Action", description="The clip that plays", type=Action)
-    mirrored: BoolProperty(name="Mirrored", description="Whether left and right are swapped")
-    frame_start: IntProperty(name="Start", description="Its first frame on the timeline")
-    frame_end: IntProperty(name="End", description="Its last frame on the timeline")
-    source_start: IntProperty(name="From", description="The clip's frame at its start")
-    source_end: IntProperty(name="To", description="The clip's frame at its end")
+    action: props.link("Action", "The clip that plays", Action)
+    mirrored: props.flag("Mirrored", "Whether left and right are swapped")
+    frame_start: props.whole("Start", "Its first frame on the timeline")
+    frame_end: props.whole("End", "Its last frame on the timeline")
+    source_start: props.whole("From", "The clip's frame at its start")
+    source_end: props.whole("To", "The clip's frame at its end")
     timing: StringProperty(description="JSON: the clip's exact frame in each of its own")
     fade_before: IntProperty(description="The frames of its transition that lie before its start")
     fade_after: IntProperty(description="The frames of its transition from its start on")
-    locked: BoolProperty(name="Locked", description="Whether Align and edits leave it as it is")
+    locked: props.flag("Locked", "Whether Align and edits leave it as it is")
 
     def set_timing(
         self, frame_start: int, exact: Array, nearest: Array, way_in: Transition
@@ -98,10 +99,10 @@ def _performance(text: str) -> Performance:
 class Take(bpy.types.PropertyGroup):
     """A result, and how it came about."""
 
-    action: PointerProperty(name="Action", description="The result", type=Action)
+    action: props.link("Action", "The result", Action)
     settings: PointerProperty(type=TakeSettings)
-    frame_start: IntProperty(name="Start", description="The result's first frame")
-    device: StringProperty(name="Device", description="Where it was solved")
+    frame_start: props.whole("Start", "The result's first frame")
+    device: props.text("Device", "Where it was solved")
     is_preview: BoolProperty(description="Whether live mode may still write over it")
     moves: CollectionProperty(type=TakeMove)
     pins: CollectionProperty(type=TakePin)
@@ -109,7 +110,7 @@ class Take(bpy.types.PropertyGroup):
     record: StringProperty(default="{}")
     sides: StringProperty(description="For each frame, 1 where it is mirrored and 0 elsewhere")
     directions: StringProperty(description="JSON: its route, places and target, in the world")
-    notice: StringProperty(name="Notice", description="What could not be done, if anything")
+    notice: props.text("Notice", "What could not be done, if anything")
     notices: StringProperty(description="JSON: each part of that, and its frames")
     performance: StringProperty(description="Its root motion and its foot plants")
     inputs: StringProperty(description="JSON: a digest of each thing that it was made from")
@@ -175,6 +176,3 @@ class Take(bpy.types.PropertyGroup):
     def arrays(self) -> dict[str, Array]:
         """The record. docs/architecture.md lists its entries."""
         return _arrays(self.record)
-
-
-CLASSES = (TakeSettings, TakeMove, TakePin, TakeClip, Take)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import bpy
 from bpy.types import Object, Scene
 
-from .access import pin_of, setup_of, state_of
+from ..access import pin_of, setup_of, state_of
 
 if TYPE_CHECKING:
     from .scene import SceneState

@@ -16,19 +16,11 @@ from ...core.body.limbs import Survey
 from ...core.body.soles import with_soles
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths import heading, rotations
-from ...core.maths.series import Array, evenly
+from ...core.maths import Array, evenly, heading, rotations
 from ...core.memo import Memo, digest
-from ...core.model import memory
-from ...core.model.motion import RATE
-from ...core.rig import continuity
-from ...core.rig.layout import Layout, Resting
-from ...core.rig.mirror import Mirror
-from ...core.rig.recording import Recording
-from ...core.rig.skeleton import Pose
-from ...core.rig.table import Table
-from ..animation.channels import by_path, layout_of
-from ..animation.mechanisms import mechanisms_of
+from ...core.model import RATE, memory
+from ...core.rig import Layout, Mirror, Pose, Recording, Resting, Table, continuity
+from ..animation import by_path, layout_of, mechanisms_of
 from ..stubs import Owners
 from . import influences, recorder
 from .entries import Entry, Options
@@ -111,10 +103,8 @@ def _capture(
         root if heading.travels(root[: recording.clip.count], anatomy.height) else None
         for root, recording in zip(tracks, recordings, strict=True)
     ]
-    spot = next(
-        (track.mean(0) for track, root in zip(tracks, roots, strict=True) if root is None),
-        np.zeros(3),
-    )
+    spots = (track.mean(0) for track, root in zip(tracks, roots, strict=True) if root is None)
+    spot = next(spots, np.zeros(3))
     survey = Survey(skeleton, carriers, bones, pose, world, anatomy.height)
     limbs = find_feet(survey, recordings, roots, options.feet, options.fps)
     if any(root is None for root in roots):  # Only a run on the spot needs them.
@@ -191,6 +181,5 @@ def _survey(recordings: list[Recording]) -> tuple[Pose, Array]:
     total = sum(len(recording.pose) for recording in recordings)
     rows = [evenly(len(r.pose), 8 + SURVEY_FRAMES * len(r.pose) // total) for r in recordings]
     pairs = list(zip(recordings, rows, strict=True))
-    return Pose.joined([r.pose[sampled] for r, sampled in pairs]), np.concatenate(
-        [r.world[sampled] for r, sampled in pairs]
-    )
+    world = np.concatenate([r.world[sampled] for r, sampled in pairs])
+    return Pose.joined([r.pose[sampled] for r, sampled in pairs]), world

@@ -1,18 +1,16 @@
-"""What is asked of a capture."""
+"""What is asked of a capture, and how long one lap of it lasts."""
 
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Action
+from bpy.types import Action, Object
 
 from ...core.edit.diff import Version
-from ...core.maths.series import Array
-from ...core.rig.layout import Resting
-from ...core.rig.mirror import Pairs
-from ..animation.channels import Curves
-from ..animation.curves import fingerprint, frame_range
+from ...core.maths import Array
+from ...core.rig import Pairs, Resting, continuity
+from ..animation import Curves, addressed, curves, fingerprint, frame_range, layout_of, read_pose
 
 
 @dataclass(frozen=True)
@@ -52,3 +50,18 @@ class Options:
     matched: tuple[str, ...] | None = None
     feet: tuple[str, ...] | None = None
     resting: Resting = field(default_factory=dict)
+
+
+def lap_frames(rig: Object, action: Action, part: tuple[int, int] | None, fps: float) -> float:
+    """The frames that an action, or part of one, takes to play once: for a cycle, its period."""
+    played = addressed(0, action, curves.slot_for(action, rig))
+    whole = curves.frame_range(action, played.values())
+    if part and (part[0] > whole[0] or part[1] < whole[1]):
+        return max(min(part[1], whole[1]) // 1 - np.ceil(max(part[0], whole[0])) + 1, 1)
+    frames, layout = Entry(action, played, whole).whole_frames, layout_of((rig,), [played], {})
+    skeleton = layout.skeleton
+    # Constraints are left out: what they follow goes round when the channels do.
+    world = skeleton.world(read_pose(layout, played, np.r_[frames, whole]))
+    joints = skeleton.tails(world, np.arange(1, len(skeleton)))
+    cycle = continuity.cycle(joints[:-2], joints[-2:], whole[1] - whole[0], fps)
+    return cycle[0] if cycle else len(frames)

@@ -6,10 +6,8 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object
 
-from ...core.maths import rotations
-from ...core.maths.series import Array
-from ...core.rig.layout import Layout, Resting
-from ...core.rig.skeleton import Pose
+from ...core.maths import Array, rotations
+from ...core.rig import Layout, Pose, Resting
 from .stage import Stage
 
 BITES = 1e-4

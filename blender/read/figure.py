@@ -4,10 +4,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.body import body
-from ...core.maths import floor
-from ...core.maths.series import Array
-from ...core.rig.layout import Resting
-from ..animation.channels import Curves, layout_of, read_pose
+from ...core.maths import Array, floor
+from ...core.rig import Resting
+from ..animation import Curves, layout_of, read_pose
 from .evaluator import Evaluator
 
 VIEW_TURN = 0.8

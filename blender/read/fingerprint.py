@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object, PoseBone
 
-from ...core.rig.layout import Layout
+from ...core.rig import Layout
 from ..animation import curves, mechanisms
 from ..stubs import armature_of, untyped
 from .entries import Entry, Options
@@ -37,9 +37,8 @@ def _mechanism(rig: Object, layout: Layout) -> Iterator[object]:
     channels = layout.extras + layout.switches
     for number, owner in enumerate((rig, armature_of(rig))):
         yield from _settings(owner, {e.address[1] for e in channels if e.address[0] == number})
-    read = [
-        getattr(*link) for owner in (rig, rig.data) for link in mechanisms.links(untyped(owner))
-    ]
+    links = (link for owner in (rig, rig.data) for link in mechanisms.links(untyped(owner)))
+    read = [getattr(*link) for link in links]
     for block in mechanisms.sources_of(read, rig):
         played = curves.playing(untyped(block)) if hasattr(block, "animation_data") else []
         yield block.name, curves.fingerprint(played), mechanisms.keyed_spans(block)
@@ -66,10 +65,8 @@ def _settings(block: ID, keyed: set[str]) -> Iterator[object]:
     for holder in (block, *(pose.bones if pose else ())):
         path = "" if holder == block else holder.path_from_id()
         for name, value in holder.items():
-            if (
-                isinstance(value, int | float)
-                and f'{path}["{bpy.utils.escape_identifier(name)}"]' not in animated
-            ):
+            own = f'{path}["{bpy.utils.escape_identifier(name)}"]'
+            if isinstance(value, int | float) and own not in animated:
                 yield name, value
     for constraint in mechanisms.constraints_of(block):
         path = constraint.path_from_id()

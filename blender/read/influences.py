@@ -10,14 +10,10 @@ import numpy as np
 from bpy.types import ID, Object
 
 from ...core.body.carriers import Carriers
-from ...core.errors import MammError
-from ...core.maths import rotations
-from ...core.maths.series import Array, evenly
-from ...core.rig.recording import Recording
-from ...core.rig.skeleton import Pose, Skeleton
-from ...core.wording import listed
-from ..animation import mechanisms
-from ..animation.mechanisms import Mechanism
+from ...core.errors import MammError, listed
+from ...core.maths import Array, evenly, rotations
+from ...core.rig import Pose, Recording, Skeleton
+from ..animation import Mechanism, mechanisms
 from .evaluator import Evaluator
 
 MOST_TIMES = 200

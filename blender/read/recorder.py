@@ -5,13 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.maths.series import Array, runs
-from ...core.rig import continuity
-from ...core.rig.layout import Layout
-from ...core.rig.mirror import Mirror
-from ...core.rig.recording import Clip, Recording
-from ...core.rig.skeleton import Pose
-from ..animation.channels import read_pose
+from ...core.maths import Array, runs
+from ...core.rig import Clip, Layout, Mirror, Pose, Recording, continuity
+from ..animation import read_pose
 from .entries import Entry
 from .evaluator import Evaluator
 
@@ -68,13 +64,12 @@ def pieces(
                 share = (phase[in_gap] - span) / (period - span)
                 continuity.bridge(more.pose, in_gap, ends.pose, share)
                 more.world[in_gap] = evaluator.world(more.pose[in_gap])
-            carried = np.array(
-                [np.linalg.matrix_power(travel, int(lap)) for lap in laps], np.float32
+            powers = [np.linalg.matrix_power(travel, int(lap)) for lap in laps]
+            world = np.concatenate(
+                [whole.world, np.array(powers, np.float32)[:, None] @ more.world]
             )
-            world = np.concatenate([whole.world, carried[:, None] @ more.world])
-            yield Recording(
-                replace(clip, period=period), Pose.joined([whole.pose, more.pose]), world
-            )
+            pose = Pose.joined([whole.pose, more.pose])
+            yield Recording(replace(clip, period=period), pose, world)
             return
     for start, stop in stretches:
         piece = replace(clip, first=clip.first + start, count=stop - start)

@@ -7,9 +7,8 @@ from bpy.types import Mesh, Object
 
 from ...core.body.limbs import Survey
 from ...core.body.soles import SOLE, Skin
-from ...core.maths import rotations
-from ...core.maths.series import Array, evenly
-from ..animation.owners import dependents
+from ...core.maths import Array, evenly, rotations
+from ..animation import dependents
 
 LONGEST_FOOT = 0.3
 """In body heights from a limb's last joint: skin further off is no part of the foot."""

@@ -8,12 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object
 
-from ...core.maths.series import Array
-from ...core.rig.layout import Address, Layout, Resting
-from ...core.rig.skeleton import Pose
-from ..animation import actions, curves, mechanisms
-from ..animation.owners import owners_of
-from ..animation.posing import restore
+from ...core.maths import Array
+from ...core.rig import Address, Layout, Pose, Resting
+from ..animation import actions, curves, mechanisms, owners_of, restore
 from ..stubs import armature_of, untyped
 
 SHAPE_KEYS = re.compile(r"(?:(.*shape_keys)\.)?(key_blocks\[.*)")
@@ -60,9 +57,8 @@ class Stage:
         actions.write(self._action, owners, [t for t in tracks if t.address[0] <= 1], 0)
         for owner in owners:
             actions.assign(owner, self._action, curves.slot_for(self._action, owner))
-            for curve in (
-                curves.playing(owner) if frames[-1] != len(frames) - 1 or frames[0] else ()
-            ):
+            is_spaced = frames[-1] != len(frames) - 1 or frames[0]
+            for curve in curves.playing(owner) if is_spaced else ():
                 keys = curves.key_values(curve)
                 keys[:, 0] = frames[keys[:, 0].astype(int)]
                 curve.keyframe_points.foreach_set("co", keys.ravel())
@@ -87,9 +83,8 @@ class Stage:
             if name != "id" or not (found := SHAPE_KEYS.fullmatch(untyped(target).data_path)):
                 continue
             block = untyped(target).id
-            keys = (
-                block if not found[1] else getattr(getattr(block, "data", block), "shape_keys", 0)
-            )
+            data = getattr(block, "data", block)
+            keys = getattr(data, "shape_keys", 0) if found[1] else block
             if keys in owners and (address := (owners.index(keys), found[2], 0)) in channels:
                 _, path, _ = moved.setdefault(address, (0, f'[".MAMM {len(moved)}"]', 0))
                 self._copy[path[2:-2]] = 0.0

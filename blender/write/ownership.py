@@ -8,11 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from bpy.types import FCurve
 
-from ...core.maths.series import Array
-from ...core.rig.layout import Address
-from ..animation import curves
-from ..animation.channels import Curves
-from ..animation.curves import KeyCache
+from ...core.maths import Array
+from ...core.rig import Address
+from ..animation import Curves, KeyCache, curves
 
 HandKeys = dict[Address, Array]
 """For some channels, the frames in which a key was added, changed or deleted by hand."""

@@ -9,14 +9,12 @@ from typing import cast
 import numpy as np
 from bpy.types import Action, FCurve, FModifierCycles
 
-from ...core.bake.keys import Keys, Thinning, keys_of
+from ...core.bake.keys import Thinning, keys_of
 from ...core.bake.pinning import EASE_SECONDS
 from ...core.edit.diff import Remake
 from ...core.maths.series import CONTEXT_ROWS, Array, reframed, rejoined, runs
 from ...core.rig.layout import UNCHANGED, Address, Track
-from ..animation import actions, curves
-from ..animation.channels import Curves
-from ..animation.curves import KeyCache
+from ..animation import Curves, KeyCache, actions, curves
 from ..stubs import Owners
 from . import turns
 from .ownership import HandKeys, Ownership
@@ -57,7 +55,8 @@ def splice(
     """Write new keys into the channels that an action owns, around the `kept` hand keys."""
     found, is_whole = actions.curves_for(action, owners), bool(new.remake.all())
     rests = {at: channel.rest for at, channel in old.channels.items() if at in found}
-    bags = {n: actions.bag_of(action, owners[n]) for n in {at[0] for at in (*rests, *_of(new))}}
+    numbers = {address[0] for address in (*rests, *(track.address for track in new.tracks))}
+    bags = {number: actions.bag_of(action, owners[number]) for number in numbers}
     for address in list(rests):
         if is_whole and address not in kept and _is_as_baked(found[address]):
             cache.forget(found[address])
@@ -68,11 +67,11 @@ def splice(
             cache.forget(found[address])
     pairs = [(t, found[t.address]) for t in _with_rests(new, rests) if t.address in rests]
     # Any other curve that is there is the user's. In a part of a take, so is one that is missing.
-    fresh = [t for t in new.tracks if t.address not in found and (is_whole or _is_added(t))]
-    whole = fresh if is_whole else [_still(t, len(new.frames)) for t in fresh]
-    for track, keys in zip(
-        fresh, keys_of(whole, new.frames.start, new.thinning() if is_whole else None), strict=True
-    ):
+    missing = (track for track in new.tracks if track.address not in found)
+    fresh = [track for track in missing if is_whole or track.added is not None]
+    whole = [t if is_whole else replace(t, values=np.full(len(new.frames), t.added)) for t in fresh]
+    made = keys_of(whole, new.frames.start, new.thinning() if is_whole else None)
+    for track, keys in zip(fresh, made, strict=True):
         curve = found[track.address] = actions.new_curve(bags[track.address[0]], track)
         curves.add_keys(curve, keys)
         rests[track.address] = track.added
@@ -80,12 +79,8 @@ def splice(
             pairs.append((track, curve))
         elif not (keys.handles or keys.is_stepped):
             cache.note_plain(curve, keys.points)
-    pairs = [
-        (track, curve)
-        for track, curve in pairs
-        if (is_whole or not curves.is_muted(curve))
-        and not (track.address in kept and track.is_still)
-    ]
+    pairs = [(track, curve) for track, curve in pairs if is_whole or not curves.is_muted(curve)]
+    pairs = [pair for pair in pairs if not (pair[0].address in kept and pair[0].is_still)]
     with _unmodified([curve for _, curve in pairs]):
         for rows, group in _by_rows(pairs, new, kept, cache):
             for start, stop in runs(rows):
@@ -104,34 +99,20 @@ def splice(
     return Ownership.of(found, rests, new.frames, kept, cache)
 
 
-def _of(new: Splice) -> list[Address]:
-    return [track.address for track in new.tracks]
-
-
-def _is_added(track: Track) -> bool:
-    return track.added is not None
-
-
-def _still(track: Track, count: int) -> Track:
-    return replace(track, values=np.full(count, track.added))
-
-
 def _is_as_baked(curve: FCurve) -> bool:
     return not curves.is_muted(curve) and all(m.type == "CYCLES" for m in curve.modifiers)
 
 
 def _is_at_rest(track: Track, curve: FCurve, cache: KeyCache) -> bool:
     """Whether a channel that a bake added has no more need of a curve."""
-    return (
-        track.added is not None
-        and np.abs(cache.of(curve)[:, 1] - track.added).max() <= UNCHANGED * track.unit
-        and _is_as_baked(curve)
-    )
+    if track.added is None or not _is_as_baked(curve):
+        return False
+    return bool(np.abs(cache.of(curve)[:, 1] - track.added).max() <= UNCHANGED * track.unit)
 
 
 def _with_rests(new: Splice, rests: dict[Address, float | None]) -> list[Track]:
     """The tracks, and one for each channel that an earlier bake added and these frames leave."""
-    baked = set(_of(new))
+    baked = {track.address for track in new.tracks}
     return new.tracks + [
         Track(address, "", np.full(len(new.baked), rest), added=rest)
         for address, rest in rests.items()
@@ -141,10 +122,8 @@ def _with_rests(new: Splice, rests: dict[Address, float | None]) -> list[Track]:
 
 def _trim(curve: FCurve, old: range, new: range) -> None:
     """Take out the keys in the frames that a take no longer has."""
-    for edge, first, last in (
-        (new[0], old[0], min(old[-1], new[0] - 0.01)),
-        (new[-1], max(old[0], new[-1] + 0.01), old[-1]),
-    ):
+    before = new[0], old[0], min(old[-1], new[0] - 0.01)
+    for edge, first, last in (before, (new[-1], max(old[0], new[-1] + 0.01), old[-1])):
         if first <= last:
             with _unmodified([curve]):
                 curves.split(curve, edge)
@@ -222,14 +201,10 @@ def _put(pairs: Pairs, new: Splice, start: int, stop: int, cache: KeyCache) -> N
             sparse.append((replace(track, values=row), curve))
     made = keys_of([track for track, _ in sparse], frames.start, new.thinning(rows))
     for (_, curve), keys in zip(sparse, made, strict=True):
-        _merge(curve, keys, frames)
+        for frame in (frames[0], frames[-1]):
+            curves.split(curve, frame)
+        curves.replace_keys(curve, frames[0], frames[-1], keys)
         cache.forget(curve)
-
-
-def _merge(curve: FCurve, keys: Keys, frames: range) -> None:
-    for frame in (frames[0], frames[-1]):
-        curves.split(curve, frame)
-    curves.replace_keys(curve, frames[0], frames[-1], keys)
 
 
 def _set_values(

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import FCurve
 
-from ...core.maths.series import Array
+from ...core.maths import Array
 from ..animation import curves
 
 TURN = 2 * np.pi

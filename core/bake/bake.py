@@ -9,17 +9,12 @@ import numpy as np
 
 from ..body.source import Source
 from ..edit.playback import samples_of
-from ..maths import floor, heading, rotations
-from ..maths.series import Array, rejoined, smooth
-from ..model.problem import Pin, Problem
-from ..model.result import Result, Samples
-from ..rig.layout import Track
-from ..rig.recording import Clip
-from ..rig.skeleton import Pose
-from ..rig.table import Frames
+from ..maths import Array, floor, heading, rejoined, rotations, smooth
+from ..model import Pin, Problem, Result, Samples
+from ..rig import Clip, Frames, Pose, Track
 from ..travel.gait import Gait
 from ..travel.ground import Ground
-from ..travel.travel import Travel, gait_of, is_steered, travel_of
+from ..travel.travel import RootMotion, gait_of, is_steered, root_motion_of
 from . import notices, pinning, placing
 from .legs import Legs
 from .notices import Notice
@@ -75,10 +70,10 @@ class BakePlan:
     def rejoining(self, root: Array) -> Problem:
         """The problem, with a way through the rows of a root track that are not NaN."""
         problem, source = self.problem, self.source
-        if np.isnan(root).all() or self.in_place or not (source.travels or problem.way):
+        if np.isnan(root).all() or self.in_place or not (source.travels or problem.trajectory):
             return problem
-        way, track = problem.way or source.way, root / source.anatomy.units
-        return replace(problem, way=way.rejoining(track, problem.settings.loop))
+        way, track = problem.trajectory or source.trajectory, root / source.anatomy.units
+        return replace(problem, trajectory=way.rejoining(track, problem.settings.loop))
 
 
 @dataclass(frozen=True)
@@ -106,14 +101,14 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     hips = frames.at[keyed, anatomy.hips].copy(), frames.turn[keyed, anatomy.hips].copy()
     track = kept.root_under(*hips)
     problem, is_kept = plan.rejoining(track), ~np.isnan(track[rows, 0])
-    own, samples = gait_of(samples, problem), samples[rows]
+    gait, samples = gait_of(samples, problem), samples[rows]
     legs, feet, terrain = Legs(anatomy, frames), None, None
     if plan.plant_feet and plan.whole_body and anatomy.limbs:
         speed = np.where(held, 1, (samples.speed * samples.weight).sum(1))
         # Played faster, a foot would creep faster; it keeps the source's pace.
         pace = np.minimum(speed, 1 if source.travels else np.inf)
         feet = FootLocking(anatomy, frames, legs.points, pace, held)
-    root, travel = _root(source, problem, own, feet if source.travels else None, rows, margin)
+    root, travel = _root(source, problem, gait, feet if source.travels else None, rows, margin)
     steered = np.nan_to_num(kept.steered[rows], nan=is_steered(problem)) > 0
     plants = np.zeros_like(kept.plants[rows])
     if feet:
@@ -149,7 +144,7 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
         of_feet, slide = notices.of_feet(plan.clips, played, calm, feet, root, points, lap)
         found += of_feet
     if steering and not plan.in_place:
-        found += notices.of_steering(problem, own, travel, slide)
+        found += notices.of_steering(problem, gait, travel, slide)
     return Baked(_tracks(plan, pose), held[keyed], made, found)
 
 
@@ -198,12 +193,12 @@ def _tracks(plan: BakePlan, pose: Pose) -> list[Track]:
 
 
 def _root(
-    source: Source, problem: Problem, own: Gait, feet: FootLocking | None, rows: Array, margin: int
-) -> tuple[Array, Travel]:
+    source: Source, problem: Problem, gait: Gait, feet: FootLocking | None, rows: Array, margin: int
+) -> tuple[Array, RootMotion]:
     """The body's placement in the world in each row, and the travel that gives it."""
     units = source.anatomy.units
 
-    def in_world(travel: Travel) -> Array:
+    def in_world(travel: RootMotion) -> Array:
         track = floor.track(travel.steps[rows] * units)
         start, origin = source.start, heading.setting_off(track[margin:], problem.fps)
         if travel.first is not None:
@@ -211,13 +206,13 @@ def _root(
         return floor.moved(start, floor.between(origin, track))
 
     if not is_steered(problem):
-        travel = travel_of(own, problem)
+        travel = root_motion_of(gait, problem)
         return feet.steadied(in_world(travel)) if feet else in_world(travel), travel
     if feet:  # Before steering, or the root would take it for slip and undo it.
-        root = feet.steadied(in_world(Travel(own.steps))) / units
-        steps = np.concatenate([own.steps[:1], floor.between(root[:-1], root[1:])])
-        own = replace(own, steps=steps[margin : margin + problem.frames])
-    travel = travel_of(own, problem)
+        root = feet.steadied(in_world(RootMotion(gait.steps))) / units
+        steps = np.concatenate([gait.steps[:1], floor.between(root[:-1], root[1:])])
+        gait = replace(gait, steps=steps[margin : margin + problem.frames])
+    travel = root_motion_of(gait, problem)
     return in_world(travel), travel
 
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths.series import Array
-from ..rig.layout import Track
+from ..maths import Array
+from ..rig import Track
 
 FIRST_TRIAL = 6
 """Frames: about a usual segment's length, from which the search doubles or halves."""
@@ -123,8 +123,6 @@ def _fitted(values: Array, frames: Array, start: int) -> Keys:
     points = np.c_[frames + start, values[frames]]
     right = np.c_[points[:-1, 0] + lengths / 3, leaving]
     left = np.c_[points[1:, 0] - lengths / 3, arriving]
-    handles = (
-        np.vstack([2 * points[0] - right[0], left]),
-        np.vstack([right, 2 * points[-1] - left[-1]]),
-    )
-    return Keys(points.astype(np.float32), handles=handles)
+    left = np.vstack([2 * points[0] - right[0], left])
+    right = np.vstack([right, 2 * points[-1] - left[-1]])
+    return Keys(points.astype(np.float32), handles=(left, right))

@@ -4,9 +4,8 @@ import numpy as np
 
 from ..body.anatomy import Anatomy
 from ..body.limbs import Chain, Limb
-from ..maths import rotations
-from ..maths.series import Array
-from ..rig.table import Frames
+from ..maths import Array, rotations
+from ..rig import Frames
 
 STRAIGHTEST = 0.998
 """The share of its length that a leg may reach, since a straight knee snaps."""
@@ -77,11 +76,8 @@ def _move(
     if limb.chain:
         chain = limb.chain
         length = anatomy.layout.skeleton.length[chain.shin]
-        end = (
-            world[chain.foot[0]][:, :3, 3]
-            if chain.foot
-            else rotations.apply(world[chain.shin], np.array([0, length, 0]))
-        )
+        end = rotations.apply(world[chain.shin], np.array([0, length, 0]))
+        end = world[chain.foot[0]][:, :3, 3] if chain.foot else end
         hip, knee = _reach(chain, world, end, shift)
         level = rotations.product(rotations.inverse(rotations.product(hip, knee)), turn)
         for node, change in zip(
@@ -109,10 +105,8 @@ def _reach(
     hinge = rotations.rotate(rotations.from_matrix(world[chain.hip]), chain.hinge)
     axis = rotations.unit(np.cross(thigh, shin) / (upper * lower)[:, None] + 0.1 * hinge)
     along = rotations.dot(thigh, axis)[:, 0] * rotations.dot(shin, axis)[:, 0]
-    cosine, sine = (
-        rotations.dot(thigh, shin)[:, 0] - along,
-        rotations.dot(np.cross(thigh, shin), axis)[:, 0],
-    )
+    cosine = rotations.dot(thigh, shin)[:, 0] - along
+    sine = rotations.dot(np.cross(thigh, shin), axis)[:, 0]
     flat = np.maximum(np.hypot(cosine, sine), 1e-20)
     needed = np.clip((cosine + (reach**2 - now**2) / 2) / flat, -1, 1)
     bend = rotations.about(axis, np.arccos(needed) - np.arccos(np.clip(cosine / flat, -1, 1)))

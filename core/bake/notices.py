@@ -6,14 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..edit.diff import Remake
-from ..maths import floor
-from ..maths.series import Array, linear, runs
-from ..model.problem import Problem
-from ..rig.recording import Clip
+from ..errors import listed
+from ..maths import Array, floor, linear, runs
+from ..model import Problem
+from ..rig import Clip
 from ..travel.gait import STRIDE_SECONDS, Gait, averaged
 from ..travel.steering import SPIN_SECONDS, SWAY_SECONDS
-from ..travel.travel import Travel
-from ..wording import listed
+from ..travel.travel import RootMotion
 from .planting import FootLocking
 from .terrain import Terrain
 
@@ -74,20 +73,22 @@ def updated(old: Sequence[Notice], new: Sequence[Notice], remake: Array) -> list
     return [n for n in new if not n.spans] + [n for n in framed if n.spans]
 
 
-def of_steering(problem: Problem, own: Gait, travel: Travel, slide: Array | None) -> list[Notice]:
+def of_steering(
+    problem: Problem, gait: Gait, travel: RootMotion, slide: Array | None
+) -> list[Notice]:
     """Where steering shows, or fails. `slide` is that of the feet, if they are planted."""
     assert travel.steering
-    way, fps = problem.way, problem.fps
+    way, fps = problem.trajectory, problem.fps
     speed, added = (
         averaged(np.abs(floor.as_complex(steps)) * fps, STRIDE_SECONDS * fps)
-        for steps in (own.steps, travel.steps - own.steps)
+        for steps in (gait.steps, travel.steps - gait.steps)
     )
     slides = added > UNPLANTED_SLIDE
     if slide is not None:
         noticed = [averaged(slide, seconds * fps) > most for seconds, most in SLIDES]
         # A cut can scuff a foot too, and other advice would mend that.
         slides = np.any(noticed, axis=0) & (travel.steering.strain[: problem.frames] > 1)
-    most = np.where(own.walking > 0.5, np.maximum(FORCED * speed, UNPLANTED_SLIDE), DANCER_FORCED)
+    most = np.where(gait.walking > 0.5, np.maximum(FORCED * speed, UNPLANTED_SLIDE), DANCER_FORCED)
     advice = "Widen the radius, or add a clip that turns or stays on the spot."
     if way and way.leads_somewhere:
         advice = "Change the time or widen the turns there, or add clips that suit them."

@@ -9,8 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from ..edit.diff import Remake
-from ..maths import floor, rotations
-from ..maths.series import Array, reframed, runs
+from ..maths import Array, floor, reframed, rotations, runs
 
 ROOT_COLUMNS, HIPS_COLUMNS, FOOT_COLUMNS = 5, 7, 7
 

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, ease
+from ..maths import Array, ease, rotations
 from ..rig.table import AIRBORNE_WEIGHT, CONTACT_FIELDS, ROTATIONS, Frames
 
 EASE_SECONDS = 0.4

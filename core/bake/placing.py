@@ -3,10 +3,8 @@
 import numpy as np
 
 from ..body.source import Source
-from ..maths import floor, rotations
-from ..maths.series import Array
-from ..rig.skeleton import Pose
-from ..rig.table import Frames
+from ..maths import Array, floor, rotations
+from ..rig import Frames, Pose
 
 
 def placed(source: Source, frames: Frames, root: Array, rise: Array, in_place: bool) -> Pose:

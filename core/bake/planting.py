@@ -10,9 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.anatomy import Anatomy
-from ..maths import floor
-from ..maths.banded import solve_series
-from ..maths.series import Array, rejoined, smooth
+from ..body.contact import DOWN, lowest
+from ..maths import Array, floor, rejoined, smooth, solve_series
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
 
@@ -30,8 +29,6 @@ LEG_REACH = 0.24
 """The same as a share of the leg's length, for a low body on long legs."""
 MOST_DROP = 0.12
 """In body heights, how far a foot is pulled down, so that a real step stays in the air."""
-LOW = 0.04
-"""In body heights above its own lowest: a point this low may have a sole on the floor."""
 MOST_TWIST = 0.6
 """In radians, how far a foot is turned about the vertical, so that the ankle is not wrung."""
 
@@ -74,7 +71,7 @@ class FootLocking:
         Unlike `slide`, it counts a foot that is not held, and what the clip itself does.
         """
         heights = self.frames.points[rows, :, 2] / self.anatomy.height
-        is_low = heights < np.quantile(heights, 0.1, axis=0) + LOW
+        is_low = heights < lowest(heights) + DOWN[1]
         is_low &= (self.frames.contact[rows] > 0.5).any(0)
         is_low = is_low[1:] & is_low[:-1] & (np.diff(rows) == 1)[:, None]
         places = floor.as_complex(floor.to_world(root[rows], points[rows].astype(float)))

@@ -4,9 +4,8 @@ import numpy as np
 
 from ..body.anatomy import Anatomy
 from ..body.source import Source
-from ..maths import floor, rotations
-from ..maths.series import Array, ease, smooth
-from ..rig.table import Frames
+from ..maths import Array, ease, floor, rotations, smooth
+from ..rig import Frames
 from .legs import STRAIGHTEST, Legs
 from .terrain import Terrain
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..maths.series import Array, ease, runs
+from ..maths import Array, ease, runs
 
 LEAST_STEP = 0.08
 """In body heights. A leg hides a shorter shift."""

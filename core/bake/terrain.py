@@ -7,10 +7,8 @@ import numpy as np
 from ..body.anatomy import Anatomy
 from ..body.source import Source
 from ..errors import MammError
-from ..maths import floor, rotations
-from ..maths.banded import solve_series
-from ..maths.series import Array, minmod, smooth
-from ..rig.table import Frames
+from ..maths import Array, floor, minmod, rotations, smooth, solve_series
+from ..rig import Frames
 from ..travel.ground import Ground, highest_within
 
 HIGHEST_STEP = 0.35

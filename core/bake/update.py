@@ -6,10 +6,8 @@ import numpy as np
 
 from ..edit import editing, transitions
 from ..edit.diff import Remake
-from ..maths.series import Array, runs, widened
-from ..model.edit import Edit, cropped
-from ..model.problem import Pin
-from ..model.result import Result
+from ..maths import Array, runs, widened
+from ..model import Edit, Pin, Result, cropped
 from ..travel import course
 from . import notices
 from .bake import Baked, BakePlan, bake
@@ -69,7 +67,7 @@ def _span(plan: BakePlan, result: Result, remake: Array) -> range:
 def _over(plan: BakePlan, span: range, old: Performance) -> BakePlan:
     """The plan for some frames of a take."""
     problem, ground = plan.problem, plan.ground
-    way = problem.way
+    way = problem.trajectory
     known = np.flatnonzero(~np.isnan(old.level))
     path = np.stack([np.interp(range(len(old)), known, part[known]) for part in old.path.T], 1)
     if way:
@@ -81,5 +79,5 @@ def _over(plan: BakePlan, span: range, old: Performance) -> BakePlan:
         for pin in problem.pins
         for a, b in runs(np.isin(pin.frame + np.arange(pin.length), span))
     )
-    problem = replace(problem, frames=len(span), way=way, pins=pins, decided=())
+    problem = replace(problem, frames=len(span), trajectory=way, pins=pins, decided=())
     return replace(plan, problem=problem, ground=ground)

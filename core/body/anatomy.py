@@ -5,14 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import floor, heading, rotations
-from ..maths.series import Array, cubic, linear
-from ..model.motion import RATE, Motion
-from ..rig.layout import Layout
-from ..rig.recording import Recording
+from ..maths import Array, cubic, floor, heading, linear, rotations
+from ..model import RATE, Motion
+from ..rig import Layout, Recording
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .carriers import Carriers
-from .limbs import Limb, limb_ends, planted
+from .contact import planted
+from .limbs import Limb, limb_ends
 
 
 @dataclass(frozen=True)

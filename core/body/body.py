@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..maths.series import Array
-from ..rig.skeleton import Skeleton
+from ..maths import Array
+from ..rig import Skeleton
 
 CROWD = 4.0
 """Joints that lie close together, as in a hand or a face, count as this many between them."""

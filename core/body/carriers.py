@@ -10,10 +10,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import MammError
-from ..maths import rotations
-from ..maths.series import Array
-from ..maths.tree import Tree
-from ..rig.skeleton import Pose, Skeleton
+from ..maths import Array, Tree, rotations
+from ..rig import Pose, Skeleton
 
 NOWHERE = -2
 """Stands for the parent of a node that constraints attach, and that so cannot be a carrier."""
@@ -90,11 +88,8 @@ def find_carriers(
     while waiting:
         node, anchor = waiting.pop(0)
         children = tree.children[node]
-        stage[node] = node == 0 or (
-            _stays_level(world[:, node], size)
-            and sliding_below[node]
-            and not skeleton.connected[children].any()
-        )
+        is_loose = sliding_below[node] and not skeleton.connected[children].any()
+        stage[node] = node == 0 or (is_loose and _stays_level(world[:, node], size))
         if not stage[node] or _wander(world[:, node], size).max() > STILL / 10:
             under = world[:, nodes[anchor]] if anchor >= 0 else np.eye(4)
             space = np.linalg.inv(under) @ spaces[:, node]

@@ -3,10 +3,11 @@
 import numpy as np
 
 from ..errors import MammError
-from ..maths import rotations
-from ..maths.series import Array
-from ..rig.recording import Recording
-from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, clearance, limb_ends, planted
+from ..maths import Array, rotations
+from ..rig import Recording
+from ..rig.sides import ALIKE, unlikeness
+from .contact import clearance, planted
+from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, limb_ends
 from .treadmill import stance
 
 BEARING = np.array([0.55, 0.3])
@@ -15,8 +16,6 @@ HOLDS, TRAILS = 0.3, 0.15
 """A foot resists this share of the body's drag. Beside it, a cloak resists this share as much."""
 TRIED = 0.2
 """A limb that is dragged less than this share of the most has had no chance to show its hold."""
-TWIN = 0.1
-"""Two limbs are twins if their segments' lengths differ by less than this share."""
 MIDDLE = 0.03
 """As a share of the body's width: how near its middle a tail lies, at rest."""
 
@@ -60,13 +59,14 @@ def find_feet(
     used = contact.sum(0) > min(LEAST_CONTACT * len(contact), fps)
     np.maximum.at(best, limb_of, np.max(stands, axis=0) * used[:, None])
     bears = (best > BEARING * best.max(0, initial=0)).all(1)
-    feet, segments = np.flatnonzero(bears), np.array([limb.segments for limb in limbs])
-    paired = [number for number in feet if not _is_single(limbs[number], segments, survey)]
+    feet, segments = np.flatnonzero(bears), np.reshape([limb.segments for limb in limbs], (-1, 2))
+    gaps = unlikeness(segments[:, None], segments) / segments.sum(1, keepdims=True)
+    paired = [n for n in feet if (gaps[n] < ALIKE).sum() > 1 or not _is_central(limbs[n], survey)]
     feet = np.array(paired) if len(paired) > 1 else feet
     pulls, holds = np.zeros((2, len(limbs)))
     np.maximum.at(pulls, limb_of, drags[0])
     np.maximum.at(holds, limb_of, drags[1] / np.maximum(drags[0], 1e-20))
-    return tuple(limbs[n] for n in feet if not _trails(n, feet, segments, pulls, holds))
+    return tuple(limbs[n] for n in feet if not _trails(n, feet, gaps[n], pulls, holds))
 
 
 def _drags(
@@ -85,11 +85,10 @@ def _drags(
     return np.stack([carried.sum(0), (carried * (2 * moved < carried)).sum(0)])
 
 
-def _trails(limb: int, feet: Array, segments: Array, pulls: Array, holds: Array) -> bool:
+def _trails(limb: int, feet: Array, gaps: Array, pulls: Array, holds: Array) -> bool:
     """Whether a limb and its twins go along with the body, while other feet hold the floor."""
-    gaps = np.abs(segments - segments[limb]).max(1) / segments[limb].max()
     # A skirt can be as long as the legs, but is more like its own other side.
-    twins = gaps <= min(TWIN / 2, np.delete(gaps, limb).min(initial=1) + TWIN / 100)
+    twins = gaps <= min(ALIKE / 2, np.delete(gaps, limb).min(initial=1) + ALIKE / 100)
     is_tried = twins.sum() == 1 or pulls[limb] > TRIED * pulls[feet].max()
     firmest = holds[feet].max()
     return bool(is_tried and firmest > HOLDS and holds[twins].max() < TRAILS * firmest)
@@ -101,10 +100,9 @@ def _standing(world: Array, ends: Array, limbs: list[Limb]) -> Array:
     return np.stack([rotations.unit(legs)[..., 2], legs[..., 2]], -1)
 
 
-def _is_single(limb: Limb, segments: Array, survey: Survey) -> bool:
-    """Whether a limb lies in the body's middle with no twin, as a tail or a belly does."""
-    has_twin = np.isclose(segments, limb.segments, rtol=TWIN, atol=0).all(1).sum() > 1
+def _is_central(limb: Limb, survey: Survey) -> bool:
+    """Whether a limb lies in the body's middle, as a tail or a belly does."""
     heads = survey.skeleton.rest[:, :3, 3]
     low, high = heads[survey.body].min(0), heads[survey.body].max(0)
     aside = np.abs(heads[[limb.hip, *limb.points]] - (low + high) / 2).max(0)
-    return not has_twin and bool((aside < MIDDLE * (high - low)).any())
+    return bool((aside < MIDDLE * (high - low)).any())

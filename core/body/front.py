@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..maths import floor, rotations
-from ..model.motion import Motion
-from ..rig.table import Frames
+from ..model import Motion
+from ..rig import Frames
 from ..travel import gait
 from .anatomy import Anatomy
 

@@ -4,9 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..maths import floor
-from ..maths.series import Array, linear
-from ..model.motion import RATE, Motion
+from ..maths import Array, floor, linear
+from ..model import RATE, Motion
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from ..travel import gait
 from .anatomy import Anatomy
@@ -52,12 +51,8 @@ def _floor_heights(anatomy: Anatomy, frames: Frames, motion: Motion) -> Array:
 def _raised(anatomy: Anatomy, frames: Frames, motion: Motion, by: Array) -> Measured:
     up = (by[:, None, None] * (0, 0, 1)).astype(np.float32)
     body = ~anatomy.carriers.stage[anatomy.placed, None]
-    frames = replace(
-        frames,
-        at=frames.at + up * body,
-        points=frames.points + up,
-        hips=frames.hips + up,
-        rise=frames.rise + by[:, None] * (frames.contact + AIRBORNE_WEIGHT),
-    )
+    rise = frames.rise + by[:, None] * (frames.contact + AIRBORNE_WEIGHT)
+    at, points, hips = frames.at + up * body, frames.points + up, frames.hips + up
+    frames = replace(frames, at=at, points=points, hips=hips, rise=rise)
     up = linear(up, np.arange(len(motion)) * anatomy.fps / RATE) / np.float32(anatomy.height)
     return frames, replace(motion, joints=motion.joints + up)

@@ -6,15 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, ease, smooth
-from ..rig.skeleton import Pose, Skeleton
+from ..maths import Array, rotations
+from ..rig import Pose, Skeleton
 from .carriers import Carriers
 
-LOW = (0.1, 0.15)
-"""In body heights above the lowest joint: fully planted below the first, free above the second."""
-SLOW = (0.25, 0.5)
-"""In body heights a second: fully planted below the first, free above the second."""
 LEAST_CONTACT = 0.01
 """The share of frames that a limb must be planted to be a foot, so a stray touch is none."""
 HIGHEST_ANKLE = 0.25
@@ -118,17 +113,12 @@ class Survey:
         if all(map(self._obeys_keys, (chain.hip, chain.knee))):
             return limb
         # Constraints move these bones, so look for the FK controls that they copy.
-        controls = np.flatnonzero(~skeleton.driven & ~skeleton.deform)
+        driven = skeleton.driven
+        controls = np.flatnonzero(~driven & ~skeleton.deform)
         for control in controls[self._holding(controls, foot[:, :1])]:
             other = self._chain(int(control), ~skeleton.driven | self._idle)
-            if (
-                other
-                and self._turning[other.knee]
-                and not skeleton.driven[[other.hip, other.knee]].any()
-            ):
-                controls_past_ankle = tuple(
-                    bone for bone in other.foot if not skeleton.driven[bone]
-                )
+            if other and self._turning[other.knee] and not driven[[other.hip, other.knee]].any():
+                controls_past_ankle = tuple(bone for bone in other.foot if not driven[bone])
                 return replace(limb, chain=replace(other, foot=controls_past_ankle))
         return replace(limb, chain=None)
 
@@ -237,34 +227,3 @@ def limb_ends(world: Array, limbs: Sequence[Limb]) -> Array:
     bones = np.array([point for limb in limbs for point in limb.points], int)
     ends = np.array([end for limb in limbs for end in limb.ends], world.dtype).reshape(-1, 3)
     return rotations.apply(world[:, bones], ends)
-
-
-def clearance(world: Array, body: Array, bones: Array) -> Array:
-    """How far some bones' heads lie above the body's lowest. Importers point tails anywhere."""
-    return world[:, bones, 2, 3] - world[:, body, 2, 3].min(1, keepdims=True)
-
-
-def planted(
-    world: Array,
-    ends: Array,
-    body: Array,
-    bones: Array,
-    height: float,
-    fps: float,
-    treadmill: bool,
-) -> Array:
-    """From 0 to 1, how firmly the `ends` of some bones stand on the ground in each frame.
-
-    On a `treadmill`, the ground itself may move.
-    """
-    if len(ends) < 2 or not ends.size:
-        return np.zeros(ends.shape[:2], np.float32)
-    above = clearance(world, body, bones) + np.minimum(ends[..., 2] - world[:, bones, 2, 3], 0)
-    low = 1 - ease((above / height - LOW[0]) / (LOW[1] - LOW[0]))
-    velocity = np.gradient(ends, axis=0) * fps / height
-    if treadmill and (low > 0.5).any():
-        under = velocity[low > 0.5]
-        level = np.abs(under[:, 2]) <= np.median(np.abs(under[:, 2]))
-        velocity[..., :2] -= np.median(under[level, :2], 0)
-    slow = 1 - ease((rotations.length(velocity) - SLOW[0]) / (SLOW[1] - SLOW[0]))
-    return np.clip(smooth(low * slow, fps / 50), 0, 1).astype(np.float32)

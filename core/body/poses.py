@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..maths.series import evenly
-from ..model.motion import RATE
+from ..maths import evenly
+from ..model import RATE
 from .source import Source
 
 CANDIDATES = 1500

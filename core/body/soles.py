@@ -5,8 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array
+from ..maths import Array, rotations
 from .limbs import Limb, Survey
 
 SOLE = 0.02

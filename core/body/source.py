@@ -1,18 +1,13 @@
 """What a capture gives."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
-from ..maths.series import Array
-from ..model.motion import Motion
-from ..model.pulse import Pulse, pulse_of
-from ..model.route import Way
-from ..rig.mirror import Mirror
-from ..rig.recording import Clip
-from ..rig.table import Table
+from ..maths import Array
+from ..model import Motion, Trajectory
+from ..rig import Clip, Mirror, Table
 from . import front, levelling, treadmill
 from .anatomy import Anatomy
 
@@ -44,12 +39,6 @@ class Source:
     """Whether all of its travel comes from its feet. That is keyed on its root bone, if any."""
 
     @cached_property
-    def pulse(self) -> Callable[[int, float], Pulse | None]:
-        """`pulse_of` a clip by its number, found once for each tempo."""
-        motions = self.motions
-        return cache(lambda number, tempo: pulse_of(motions[number], tempo))
-
-    @cached_property
     def travelling(self) -> "Source":
         """This source for a route or places.
 
@@ -67,23 +56,16 @@ class Source:
         if self.travels and all(new is old for new, old in zip(motions, self.motions, strict=True)):
             return self
         table = Table(list(frames), self.anatomy.fps)
-        was_on_the_spot = self.was_on_the_spot or not self.travels
-        return replace(
-            self,
-            clips=clips,
-            motions=motions,
-            table=table,
-            travels=True,
-            was_on_the_spot=was_on_the_spot,
+        moving = replace(
+            self, travels=True, was_on_the_spot=self.was_on_the_spot or not self.travels
         )
+        return replace(moving, clips=clips, motions=motions, table=table)
 
     @cached_property
     def front(self) -> float:
         """The angle of the body's front, in the frame that `Motion.root` gives it."""
-        frames, on_the_spot = (
-            self.table.sampled(SURVEY_FRAMES),
-            self.was_on_the_spot or not self.travels,
-        )
+        frames = self.table.sampled(SURVEY_FRAMES)
+        on_the_spot = self.was_on_the_spot or not self.travels
         return front.front_of(self.anatomy, frames, self.motions, on_the_spot)
 
     @cached_property
@@ -92,9 +74,11 @@ class Source:
         return front.floor_of(self.anatomy, self.table.sampled(SURVEY_FRAMES), self.motions)
 
     @property
-    def way(self) -> Way:
+    def trajectory(self) -> Trajectory:
         """The way on which nothing is asked."""
-        return Way(front=self.front, origin=tuple((self.start / self.anatomy.units).tolist()))
+        return Trajectory(
+            front=self.front, origin=tuple((self.start / self.anatomy.units).tolist())
+        )
 
     @property
     def anchor(self) -> Array:
@@ -110,9 +94,7 @@ class Source:
         """The clip that holds some frames of an action, and the seconds into it of the first."""
         for number, clip in enumerate(self.clips):
             row = frame - clip.first
-            if (clip.action, clip.mirrored) == (
-                action,
-                mirrored,
-            ) and 0 <= row <= clip.count - length:
+            is_alike = (clip.action, clip.mirrored) == (action, mirrored)
+            if is_alike and 0 <= row <= clip.count - length:
                 return number, row / self.anatomy.fps
         return None

@@ -4,23 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..maths import floor
-from ..maths.series import Array, ease, linear, runs, smooth, spread
-from ..model.motion import RATE, Motion
+from ..maths import Array, ease, floor, linear, runs, smooth, spread
+from ..model import RATE, Motion
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from ..travel.gait import SLOWEST_WALK, averaged
 from .anatomy import Anatomy
+from .contact import BACKWARD, lowest, pushing, touching
 
-DOWN = (0.01, 0.035)
-"""In body heights above a point's own lowest: planted below the first, free above the second."""
 HIGHEST_SOLE = 0.06
 """In body heights above its foot's lowest: a point that never comes lower is an ankle."""
-BACKWARD = (0.1, 0.4)
-"""Shares of the floor's speed. A low point that goes with it less than this is only swinging."""
 AGREEMENT = 0.5
 """Low feet push a body along if at least this share of their movement is in one direction."""
-SCUFF = 0.25
-"""A touch that is shorter than this share of the foot's longest stand bears no weight."""
 REST_SECONDS = 0.2
 """A foot that keeps still for longer rests. One that only turns back does not."""
 LONGEST_SKIM = 0.5
@@ -50,11 +44,9 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
     if len(points) < 3 or not points.size:
         return none
     heights, velocity = points[..., 2], np.gradient(floor.as_complex(points), axis=0) * fps
-    lowest = np.quantile(heights, 0.1, axis=0)
-    firsts = np.flatnonzero(np.diff(limb_of, prepend=-1))
-    soles = np.minimum.reduceat(lowest, firsts)[limb_of]
-    down = 1 - ease((heights - lowest - DOWN[0]) / (DOWN[1] - DOWN[0]))
-    down *= (lowest < soles + HIGHEST_SOLE) & (soles < soles.min() + 2 * HIGHEST_SOLE)
+    levels, firsts = lowest(heights), np.flatnonzero(np.diff(limb_of, prepend=-1))
+    soles, down = np.minimum.reduceat(levels, firsts)[limb_of], touching(heights - levels)
+    down *= (levels < soles + HIGHEST_SOLE) & (soles < soles.min() + 2 * HIGHEST_SOLE)
     # A toe can dip as it swings, so the floor's way is told from when the whole foot is lowest.
     whole = np.add.reduceat(heights, firsts, 1)[:, limb_of]
     least, most = np.quantile(whole, (0.1, 0.9), axis=0)
@@ -64,8 +56,8 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
     if abs(usual) < SLOWEST_WALK or abs(pushed) < AGREEMENT * (weight * np.abs(velocity)).sum():
         return none
     going = (velocity / usual).real
-    contact = down * ease((going - BACKWARD[0]) / (BACKWARD[1] - BACKWARD[0]))
-    contact = np.hstack([_without_scuffs(foot) for foot in np.split(contact, firsts[1:], 1)])
+    by_foot = np.split(np.stack([down, going]), firsts[1:], 2)
+    contact = np.hstack([pushing(*foot) for foot in by_foot])
     # While any foot rests, the floor is still, whatever the others do: a lunge is no walk.
     is_still = (down > 0.5) & (np.abs(velocity) < np.mean(BACKWARD) * abs(usual))
     rests = np.zeros(is_still.shape)
@@ -86,40 +78,20 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
     return np.maximum(contact, rests), belt
 
 
-def _without_scuffs(contact: Array) -> Array:
-    """A foot's contact, less a toe's flick at the floor. To hold that would jerk the leg."""
-    stands = [stop - start for start, stop in runs(contact.max(1) > 0.5)]
-    shortest = SCUFF * max(stands, default=0)
-    for point in contact.T:
-        for start, stop in runs(point > 0):
-            if start and stop < len(point) and point[start:stop].sum() < shortest:
-                point[start:stop] = 0
-    return contact
-
-
 def _swings(heights: Array, going: Array, is_sole: Array) -> bool:
     """Whether soles come back higher than they went, and so step, rather than skid to and fro."""
-    pushing, returning = going[:, is_sole].clip(0), -going[:, is_sole].clip(None, 0)
+    pushes, returning = going[:, is_sole].clip(0), -going[:, is_sole].clip(None, 0)
     low, high = (
-        (heights[:, is_sole] * way).sum() / (way.sum() + 1e-9) for way in (pushing, returning)
+        (heights[:, is_sole] * way).sum() / (way.sum() + 1e-9) for way in (pushes, returning)
     )
-    return bool(high - low > LEAST_LIFT and returning.sum() > pushing.sum() / 2)
-
-
-def _skin_stance(point: Array, foot: Array, belt: Array, fps: float) -> Array:
-    """How firmly a point of the skin is planted. Its heights are from where its `foot` stands."""
-    down = 1 - ease((point[:, 2] - DOWN[0]) / (DOWN[1] - DOWN[0]))
-    along = (np.gradient(floor.as_complex(point)) * fps * belt.conj()).real
-    going = along / (np.abs(belt) ** 2 + 1e-6)
-    contact = down * np.maximum(foot, ease((going - BACKWARD[0]) / (BACKWARD[1] - BACKWARD[0])))
-    return _without_scuffs(contact[:, None])[:, 0]
+    return bool(high - low > LEAST_LIFT and returning.sum() > pushes.sum() / 2)
 
 
 def _clearing(anatomy: Anatomy, points: Array, contact: Array, belt: Array) -> Array:
     """(frames, limbs): how far to raise each foot as it swings, so that it does not scrape."""
     velocity = np.gradient(floor.as_complex(points), axis=0) * anatomy.fps / anatomy.height
-    swings = ease((np.abs(velocity - belt[:, None]) - SWING[0]) / (SWING[1] - SWING[0]))
-    clear = np.quantile(points[..., 2], 0.1, axis=0) + CLEARANCE * anatomy.height
+    swings = ease(np.abs(velocity - belt[:, None]), *SWING)
+    clear = lowest(points[..., 2]) + CLEARANCE * anatomy.height
     short = (clear - points[..., 2]).clip(0) * swings
     return np.stack(
         [short[:, c].max(1) * (1 - contact[:, c].max(1)) for c in anatomy.limb_points], 1
@@ -139,12 +111,15 @@ def travelling(anatomy: Anatomy, frames: Frames, motion: Motion) -> tuple[Frames
         return frames, motion
     # A runner lands on its heel and leaves from its toes' tips, at a speed at which that shows.
     if (contact.max(1) < 0.5).mean() > LEAST_FLIGHT:
+        along = np.gradient(floor.as_complex(points), axis=0) * fps * belt.conj()[:, None]
+        going = along.real / (np.abs(belt[:, None]) ** 2 + 1e-6)
         for point in np.flatnonzero(anatomy.on_skin):
             of_limb = limb_of == limb_of[point]
             foot = contact[:, joints & of_limb].max(1)
             if (foot > 0.5).any():
                 level = np.median(points[foot > 0.5][:, of_limb, 2].min(1))
-                contact[:, point] = _skin_stance(points[:, point] - (0, 0, level), foot, belt, fps)
+                down = touching(points[:, [point], 2] - level)
+                contact[:, [point]] = pushing(down, going[:, [point]], foot[:, None])
     heights, lifts = frames.points[..., 2], _clearing(anatomy, frames.points, contact, belt)
     position = -np.r_[0, np.cumsum(belt[1:] + belt[:-1])] / (2 * fps)
     rows = np.arange(len(motion)) * fps / RATE
@@ -156,7 +131,5 @@ def travelling(anatomy: Anatomy, frames: Frames, motion: Motion) -> tuple[Frames
     weight = contact + AIRBORNE_WEIGHT
     slide *= (weight * (contact + np.roll(contact, 1, 0) == 0))[..., None]
     rise = (heights + lifts[:, limb_of]) * weight
-    return (
-        replace(frames, contact=contact, rise=rise, slide=slide),
-        replace(motion, root=root, contacts=linear(feet, rows).astype(np.float32)),
-    )
+    motion = replace(motion, root=root, contacts=linear(feet, rows).astype(np.float32))
+    return replace(frames, contact=contact, rise=rise, slide=slide), motion

@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, evenly, linear, widened
+from ..maths import Array, evenly, linear, rotations, widened
 from ..memo import digest
-from ..model.edit import Edit
+from ..model import Edit
 from .editing import fades
 
 PIN_SECONDS = 2.5
@@ -116,11 +115,12 @@ def between_transitions(asked: Array, edit: Edit, pins: tuple[Reach, ...], loop:
     seam = np.arange(-SEAM_FRAMES, SEAM_FRAMES) % count
     if loop and not (asked[seam].all() or pinned[seam].any()):
         searched[seam] = False  # Each side of it says where the other must be.
+    free = searched.copy()
     for fade in fades(edit):
         # With a frame to spare on each side, it has both of its moves.
         rows = np.arange(fade.start - 1, fade.stop + 1)
         rows = rows % count if loop else rows.clip(0, count - 1)
-        if asked[rows[1:-1]].any() and not (asked[rows[1:-1]].all() or pinned[rows].any()):
+        if free[rows[1:-1]].any() and not (free[rows[1:-1]].all() or pinned[rows].any()):
             searched[rows] = False
     return searched if searched.sum() >= LEAST_SEARCHED * asked.sum() else asked
 

@@ -8,9 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import MammError
-from ..maths.series import Array
-from ..model.edit import UNBROKEN, Edit, Move, Transition, cropped
-from ..model.motion import RATE, Motion
+from ..maths import Array
+from ..model import RATE, UNBROKEN, Edit, Motion, Move, Transition, cropped
 
 Moves = tuple[Move, ...]
 
@@ -77,14 +76,8 @@ def changed_frames(old: Edit, new: Edit) -> tuple[Array, Array]:
     """Two flags for each frame: whether it plays another moment, and whether it differs at all."""
     (old_clip, old_time), (new_clip, new_time) = old.played(), new.played()
     replaced = (old_clip != new_clip) | (np.abs(old_time - new_time) > SAME_SECONDS)
-    fades = [
-        {
-            (move.start, move.transition.before, move.transition.after)
-            for move in edit.moves
-            if move.transition
-        }
-        for edit in (old, new)
-    ]
+    ways = ([(move.start, move.transition) for move in edit.moves] for edit in (old, new))
+    fades = [{(cut, way.before, way.after) for cut, way in cuts if way} for cuts in ways]
     differs = replaced.copy()
     for cut, before, after in fades[0] | fades[1]:
         is_refitted = not all((cut, before, after) in each for each in fades)

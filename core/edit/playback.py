@@ -2,11 +2,8 @@
 
 import numpy as np
 
-from ..maths.series import Array, ease
-from ..model.edit import Edit
-from ..model.motion import RATE, Motion
-from ..model.problem import Problem
-from ..model.result import Result, Samples
+from ..maths import Array, ease
+from ..model import RATE, Edit, Motion, Problem, Result, Samples
 
 COAST_SECONDS = 0.05
 """Past its end a clip goes on as far as this long at its last speed, so no limb overshoots."""
@@ -24,13 +21,11 @@ def play(edit: Edit, clips: tuple[Motion, ...], fps: float) -> Samples:
     speed = np.concatenate([move.speeds(fps) for move in edit.moves])
     clip, time, speed = (np.stack([values, values], 1) for values in (clip, time, speed))
     other_share = np.zeros(len(edit))
-    calm = {number: clips[number].calm_span() for number in {move.clip for move in edit.moves}}
+    calm = {number: clips[number].calm_span for number in {move.clip for move in edit.moves}}
     for leaving, landing in zip(edit.moves[-1:] + edit.moves, edit.moves, strict=False):
         assert landing.transition
-        before, after = (
-            np.arange(-landing.transition.before, 0),
-            np.arange(landing.transition.after),
-        )
+        before = np.arange(-landing.transition.before, 0)
+        after = np.arange(landing.transition.after)
         arrived = ease(
             (np.r_[before, after] + len(before) + 0.5) / max(len(before) + len(after), 1)
         )

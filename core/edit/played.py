@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..maths.series import Array, reframed
-from ..model.edit import Move
+from ..maths import Array, reframed
+from ..model import Move
 from .diff import Version
 
 FASTEST = 3

@@ -4,11 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, evenly, linear, straight_on
-from ..model.edit import Move
-from ..model.motion import RATE, Motion
-from ..model.pulse import Pulse
+from ..maths import Array, evenly, linear, rotations, straight_on
+from ..model import RATE, Motion, Move, Pulse
 from .playback import on_cycle
 
 STEP_BEATS = 2

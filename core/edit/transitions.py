@@ -4,18 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..maths import floor, rotations
-from ..maths.series import Array, straight_on
-from ..model.edit import UNBROKEN, Edit, Move, Transition
-from ..model.motion import ABRUPT, END_SAMPLES, RATE, Motion
-from ..model.problem import Problem
+from ..maths import Array, floor, rotations, straight_on
+from ..model import UNBROKEN, Edit, Move, Problem, Transition
+from ..model.motion import ABRUPT, RATE, Motion
 from .playback import on_cycle
 
 SHORTEST, LONGEST = 0.27, 1.2
 """Seconds. A shorter fade shows as a pop, and a longer one as a move of its own."""
 HURRIED = 0.55
 """The share of its length that a transition keeps even where it is to be short, or it would pop."""
-JOLT_SHARE = 0.8
+ADDED_SHARE = 0.8
 """The acceleration that a transition may add, as a share of what its calmer move has anyway."""
 BY_HAND = 4.0
 """The `accent` for cuts made by hand. The search keeps its own cuts away from accents."""
@@ -33,7 +31,7 @@ def fitted(
     """An edit in which every move has its way in. Those that have one keep it.
 
     Transitions never overlap, and where they can they keep out of pinned and decided frames.
-    One that has the room slides off a moment that jolts `accent` times as hard as is usual.
+    One that has the room slides off an impact of `accent` times the usual acceleration.
     """
     clips, fps, loop = problem.clips, problem.fps, problem.settings.loop
     exact = problem.exact_frames()
@@ -45,16 +43,10 @@ def fitted(
             wanted[number] = landing.transition.before, landing.transition.after
         elif not abs(skip(moves[number - 1], landing, clips, fps)) * RATE < SAME_SAMPLES:
             unfitted.append(number)
-    measured = {move.clip for move in moves} if unfitted else set()
-    usual = {number: clips[number].usual_jolt() for number in measured}
-    force = {number: _force(clips[number], jolt) for number, jolt in usual.items()}
     for batch in (unfitted[first : first + BATCH] for first in range(0, len(unfitted), BATCH)):
+        usual = float(np.median([clips[n].usual_acceleration for n in {m.clip for m in moves}]))
         seconds = _seconds(
-            [moves[n - 1] for n in batch],
-            [moves[n] for n in batch],
-            clips,
-            fps,
-            float(np.median([*usual.values()])),
+            [moves[n - 1] for n in batch], [moves[n] for n in batch], clips, fps, usual
         )
         seconds = np.clip(seconds.clip(max=longest), HURRIED * seconds, LONGEST).clip(SHORTEST)
         for number, frames in zip(batch, (seconds * fps).tolist(), strict=True):
@@ -68,7 +60,7 @@ def fitted(
                 (landing, earlier, landing.times),
             ):
                 for side, times in ((behind, back[:before]), (ahead, on[:after])):
-                    own = _force_at(times, clips[move.clip].period, force[move.clip])
+                    own = _impacts(times, clips[move.clip])
                     side[: len(own)] = np.maximum(side[: len(own)], own)
             wanted[number] = _sides(frames, *_calm_room(behind, ahead, frames, accent))
     wanted = dict(sorted(wanted.items()))
@@ -83,10 +75,8 @@ def skip(leaving: Move, landing: Move, clips: tuple[Motion, ...], fps: float) ->
     speed = leaving.last_speed(fps)
     if leaving.clip != landing.clip or (speed > 0) != (landing.first_speed(fps) > 0):
         return np.inf
-    seconds, period = (
-        float(landing.times[0] - leaving.times[-1]) - speed / fps,
-        clips[landing.clip].period,
-    )
+    seconds = float(landing.times[0] - leaving.times[-1]) - speed / fps
+    period = clips[landing.clip].period
     return (seconds + period / 2) % period - period / 2 if period else seconds
 
 
@@ -107,7 +97,7 @@ def _seconds(
     calm = np.minimum(
         *((rotations.length(np.diff(side, 2, axis=1)) @ share).max(1) for side in (a, b))
     )
-    allowed = np.maximum(JOLT_SHARE * (calm + usual), 1e-6)
+    allowed = np.maximum(ADDED_SHARE * (calm + usual), 1e-6)
     samples = (3 * veer + np.sqrt(9 * veer**2 + 24 * gap * allowed)) / (2 * allowed)
     return samples / RATE
 
@@ -137,22 +127,16 @@ def _room(cut: int, exact: Array, most: int, loop: bool) -> tuple[int, int]:
     return room[0], room[1]
 
 
-def _force(clip: Motion, usual: float) -> Array:
-    """Each sample's jolt over the usual one. Playback keeps a fade out of the ends, which get 0."""
-    force, inside = np.zeros(len(clip)), np.arange(END_SAMPLES - 1, len(clip) - 1 - END_SAMPLES)
-    force[inside] = clip.jolts(inside) / max(usual, 1e-9)
-    return force
-
-
-def _force_at(times: Array, period: float, force: Array) -> Array:
-    samples = (on_cycle(times, period) if period else times) * RATE - 0.5
-    return force.take(samples.astype(int), mode="clip")
+def _impacts(times: Array, clip: Motion) -> Array:
+    """Those at some times in a clip. Playback keeps a fade out of its ends."""
+    samples = on_cycle(times, clip.period) * RATE - 0.5
+    return clip.impacts(samples.astype(int), ends=False)
 
 
 def _calm_room(behind: Array, ahead: Array, frames: float, accent: float) -> tuple[int, int]:
-    """The frames on each side of a cut that a fade may have, given the force in each.
+    """The frames on each side of a cut that a fade may have, given the impact in each.
 
-    A strike that is mixed with another move loses its force, or shows through as a jolt.
+    An impact that is mixed with another move loses its force, or shows through as a jolt.
     """
     for most in (accent, ABRUPT):
         before, after = (int(np.append(side > most, True).argmax()) for side in (behind, ahead))

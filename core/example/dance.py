@@ -4,8 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, ease, linear, smooth
+from ..maths import Array, ease, linear, rotations, smooth
 
 Point = tuple[float, float, float]
 
@@ -34,6 +33,11 @@ BONES: dict[str, tuple[str, Point, Point]] = {
     for name, (parent, head, tail) in _HALF.items()
 }
 """Each bone's parent, head and tail."""
+CYCLE_SECONDS = 1.1
+STRIDE = 1.0
+"""Metres in each cycle of a left and a right step."""
+STANCE = 0.6
+"""The share of a cycle for which a foot is down."""
 
 
 @dataclass(frozen=True)
@@ -68,10 +72,8 @@ def routine() -> list[Stance]:
     step = Stance((0.22, 0, 0.8), (0, 0.12, 0), (wide, wide), ((0.58, 0, ANKLE), down))
     close = Stance((0.42, 0, 0.9), (0, 0, 0), (clap, clap), ((0.58, 0, ANKLE), (-0.26, 0, ANKLE)))
     air = (0.36, 0, 0.3)
-    crouch, star = (
-        replace(rest, hips=(0, 0.06, 0.74), lean=(0.3, 0, 0)),
-        Stance((0, 0, 1.08), hands=(up, up), feet=(air, air)),
-    )
+    crouch = replace(rest, hips=(0, 0.06, 0.74), lean=(0.3, 0, 0))
+    star = Stance((0, 0, 1.08), hands=(up, up), feet=(air, air))
     stances = [rest]
     for move in (groove, punch, reach):
         stances += [move, move.flipped()] * 3
@@ -133,3 +135,16 @@ def _limb(
     joint = along * run + outward * np.sqrt(upper**2 - run**2)
     first = rotations.arc(rest, joint)
     return first, rotations.product(rotations.arc(joint, along * distance - joint), first)
+
+
+def walk(fps: float) -> Performance:
+    """One cycle toward -Y, which ends in its first pose."""
+    along = np.linspace(0, 1, round(CYCLE_SECONDS * fps) + 1)
+    phases = along[:, None] + (0, 0.5)
+    swing = np.clip((phases % 1 - STANCE) / (1 - STANCE), 0, 1)
+    ahead = STRIDE * (phases // 1 + ease(swing) + STANCE / 2 - (0, 0.5))
+    feet = np.stack([0.1 + 0 * ahead, -ahead, ANKLE + 0.09 * np.sin(np.pi * swing) ** 2], -1)
+    turn, sway = 2 * np.pi * along, np.cos(2 * np.pi * phases)
+    hips = np.c_[0.02 * np.sin(turn), -STRIDE * along, 0.895 - 0.02 * np.cos(2 * turn)]
+    hands = np.stack([0.07 + 0 * sway, 0.17 * sway - 0.04, -0.49 + 0 * sway], -1)
+    return posed(hips, np.c_[0.05 + 0 * along, 0 * along, 0.12 * sway[:, 0]], hands, feet)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..maths.series import Array
+from ..maths import Array
 
 SAMPLE_RATE = 22_050
 BEAT_SECONDS = 60 / 108
@@ -34,19 +34,12 @@ def compose() -> Array:
             root = ROOTS[beat // 2]
             chord = [root + 12 + step for step in (0, 4 - (root == 0), 7, 12)]
             if section == "A":
-                parts = [
-                    kick,
-                    0.5 * note(root - 12 * (beat % 2), 4, 5),
-                    0.02 * noise * np.exp(-60 * time),
-                ]
+                bass = 0.5 * note(root - 12 * (beat % 2), 4, 5)
+                parts = [kick, bass, 0.02 * noise * np.exp(-60 * time)]
             elif section == "B":
                 snare = 0.25 * noise * np.exp(-(14 if beat % 2 else 45) * time)
-                parts = [
-                    kick,
-                    snare,
-                    0.35 * note(chord[beat % 4] + 12, 9, 3),
-                    0.3 * note(root, 6, 3),
-                ]
+                tune = 0.35 * note(chord[beat % 4] + 12, 9, 3)
+                parts = [kick, snare, tune, 0.3 * note(root, 6, 3)]
             else:
                 parts = [0.2 * kick, *(0.07 * note(pitch, 2, 2) for pitch in chord)]
             beats.append(np.sum(parts, 0) * envelope)

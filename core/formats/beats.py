@@ -1,6 +1,5 @@
 """Reads a file of beats: a line each, with its seconds and perhaps its number in the bar."""
 
-import csv
 import re
 from dataclasses import dataclass, replace
 from itertools import dropwhile, pairwise
@@ -17,6 +16,8 @@ MOST_BYTES = 10_000_000
 """Hours of beats. A larger file is the song itself, chosen by mistake."""
 NUMBER = re.compile(r"(?:(\d{1,4}):)?([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d\d?)?)")
 """With a point or a comma, and perhaps minutes before it."""
+SEPARATOR = re.compile(r'[\t;|]| *,(?!\d+(?:["\t;|]| +\w)) *|(?<=\d) +(?=[^\s,;|])')
+"""A comma is a decimal point where its digits are followed by another kind of mark."""
 COMMENT = re.compile(r"#(?![A-Z/0]{3,}\b).*")
 """A spreadsheet's error, such as #N/A, is none."""
 TIME_HEADING = re.compile(r"(beat[ _])?(time|sec|start)", re.IGNORECASE)
@@ -92,17 +93,17 @@ def _lines(path: Path) -> list[_Line]:
     return body
 
 
-def _time_first(header: _Line, body: list[_Line]) -> list[_Line]:
-    """The time and the number of each line, where a header has the time in a later column."""
-    times = [n for n, cell in enumerate(header.cells) if TIME_HEADING.match(cell)]
-    is_table = all(len(line.cells) == len(header.cells) for line in body)
+def _time_first(heading: _Line, body: list[_Line]) -> list[_Line]:
+    """The time and the number of each line, where a heading has the time in a later column."""
+    names = heading.cells if len(heading.cells) > 1 else heading.cells[0].split()
+    times = [n for n, name in enumerate(names) if TIME_HEADING.match(name)]
+    numbers = [n for n, name in enumerate(names) if NUMBER_HEADING.match(name)]
+    rows = [_cells(line.text, len(names)) for line in body]
+    is_table = (numbers or INDEX_HEADING.fullmatch(names[0])) and {*map(len, rows)} == {len(names)}
     if not (times and times[0] and is_table):
         return body
-    numbers = [n for n, cell in enumerate(header.cells) if NUMBER_HEADING.match(cell)]
-    if not numbers and not INDEX_HEADING.fullmatch(header.cells[0]):
-        return body  # It is a title that happens to have the word.
-    columns = times[0], *numbers[-1:]
-    return [replace(line, cells=[line.cells[n] for n in columns]) for line in body]
+    picked = ([row[n] for n in (times[0], *numbers[-1:])] for row in rows)
+    return [replace(line, cells=cells) for line, cells in zip(body, picked, strict=True)]
 
 
 def _is_title(line: _Line) -> bool:
@@ -111,13 +112,9 @@ def _is_title(line: _Line) -> bool:
     return line.value(0) is None and not is_beat
 
 
-def _cells(line: str) -> list[str]:
+def _cells(line: str, most: int = 0) -> list[str]:
     line = re.sub(r"[^\S\t]+", " ", COMMENT.sub("", line[:1000])).strip(" ")
-    # Where a comma is not the only mark between the cells, it is a decimal point.
-    spaced = " " if "," not in line or re.match(r"[\d.:]+(,\d+)? [^,]", line) else ","
-    mark = next((mark for mark in "\t;|" if mark in line), spaced)
-    cells = next(csv.reader([line], delimiter=mark, skipinitialspace=True), [])
-    return [cell.strip() for cell in cells]
+    return [cell.strip(' "') for cell in SEPARATOR.split(line, max(most - 1, 0))]
 
 
 def _bad(path: Path, line: _Line, fault: str) -> MammError:

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import limits
 from ..errors import MammError
-from ..maths.series import Array
+from ..maths import Array
 
 POSITIONS, ROTATIONS, SCALES = (
     tuple(axis + kind for axis in "XYZ") for kind in ("position", "rotation", "scale")

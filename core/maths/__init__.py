@@ -1,1 +1,22 @@
 """Rotations, series, placements on the floor and hierarchies, as arrays."""
+
+from .banded import solve_chain, solve_series
+from .heading import body_height
+from .series import (
+    Array,
+    coasting,
+    cubic,
+    ease,
+    evenly,
+    linear,
+    minmod,
+    reframed,
+    rejoined,
+    runs,
+    smooth,
+    spread,
+    standardised,
+    straight_on,
+    widened,
+)
+from .tree import Tree

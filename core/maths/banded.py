@@ -16,10 +16,8 @@ def solve_chain(diagonal: Array, upper: Array, right: Array) -> Array:
     # Each odd row is written in terms of the even rows beside it, and so drops out.
     upper = np.concatenate([upper, np.zeros((1 - rows % 2, size, size))])
     before, after = upper[::2], upper[1::2].swapaxes(1, 2)
-    odd = np.linalg.solve(
-        diagonal[1::2],
-        np.concatenate([before.swapaxes(1, 2), upper[1::2], right[1::2, :, None]], 2),
-    )
+    sides = np.concatenate([before.swapaxes(1, 2), upper[1::2], right[1::2, :, None]], 2)
+    odd = np.linalg.solve(diagonal[1::2], sides)
     into_before, into_after = before @ odd, (after @ odd)[: (rows - 1) // 2]
     even_diagonal, even_right = diagonal[::2].copy(), right[::2].copy()
     even_diagonal[: len(odd)] -= into_before[..., :size]

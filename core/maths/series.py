@@ -79,9 +79,9 @@ def coasting(values: Array, at: Array, first: Array, last: Array, reach: float) 
     return total
 
 
-def ease(share: Array) -> Array:
-    """A step from 0 to 1 over that interval, level at both ends."""
-    share = np.clip(share, 0, 1)
+def ease(values: Array, first: float = 0, last: float = 1) -> Array:
+    """A step from 0 at `first` to 1 at `last`, level at both ends."""
+    share = np.clip((values - first) / (last - first), 0, 1)
     return share * share * (3 - 2 * share)
 
 

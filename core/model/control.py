@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..maths.series import Array
+from ..maths import Array
 from .motion import Motion
 from .rhythm import Correction
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..maths.series import Array
+from ..maths import Array
 
 
 @dataclass(frozen=True)

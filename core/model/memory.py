@@ -22,10 +22,10 @@ KEY = 72
 
 def to_solve(problem: Problem) -> float:
     """What the solver takes for a problem."""
-    samples = sum(len(clip) for clip in problem.clips if clip.weight)
-    tape = samples * (SAMPLE + JOINT_SAMPLE * len(problem.clips[0].importance))
+    samples = problem.samples
+    database = samples * (SAMPLE + JOINT_SAMPLE * len(problem.clips[0].importance))
     method = SEARCH if problem.settings.method == "sharp" else PLAN_CELL * samples * problem.rows
-    return tape + ROW * problem.rows + method
+    return database + ROW * problem.rows + method
 
 
 def to_bake(problem: Problem, bones: int, curves: int) -> float:

@@ -1,18 +1,18 @@
 """A clip as the solver sees it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from ..maths import floor, rotations
-from ..maths.series import Array, evenly
+from ..maths import Array, evenly, floor, rotations
 
 RATE = 30
 """Samples a second. The solver works at this rate in every scene, so the look does not vary."""
 END_SAMPLES = 5
 """The length of a clip's end."""
 ABRUPT = 8.0
-"""A moment is abrupt if it jolts this many times as hard as is usual in its clip."""
+"""A moment is abrupt if its acceleration is this many times the usual one in its clip."""
 
 
 @dataclass(frozen=True)
@@ -46,26 +46,38 @@ class Motion:
         steps = floor.between(self.root[:-1], self.root[1:])
         return np.concatenate([steps[:1], steps]) if len(steps) else np.zeros((1, 3))
 
-    def jolts(self, samples: Array) -> Array:
+    def accelerations(self, samples: Array) -> Array:
         """The joints' mean acceleration just after some samples, in heights a sample squared."""
         bend = self.joints[samples] - 2 * self.joints[samples + 1] + self.joints[samples + 2]
         return rotations.length(bend) @ (self.importance / self.importance.sum())
 
-    def usual_jolt(self) -> float:
-        """The median of those."""
-        return float(np.median(self.jolts(evenly(len(self) - 2, 200)))) if len(self) > 2 else 0.0
+    @cached_property
+    def pulses(self) -> dict[float, object]:
+        """What `pulse_of` has found, by the tempo that it was told."""
+        return {}
 
+    @cached_property
+    def usual_acceleration(self) -> float:
+        """The median of those."""
+        samples = evenly(len(self) - 2, 200) if len(self) > 2 else None
+        return 0.0 if samples is None else float(np.median(self.accelerations(samples)))
+
+    def impacts(self, samples: Array, ends: bool = True) -> Array:
+        """Their acceleration over the usual one. Without `ends`, the clip's own have none."""
+        margin = 0 if ends else END_SAMPLES - 1
+        inside = (samples >= margin) & (samples < len(self) - 2 - margin)
+        impacts = np.zeros(samples.shape)
+        impacts[inside] = self.accelerations(samples[inside]) / max(self.usual_acceleration, 1e-9)
+        return impacts
+
+    @cached_property
     def calm_span(self) -> tuple[float, float]:
         """The samples within which a fade may run. It stays out of an end that is abrupt."""
+        ends = np.arange(END_SAMPLES - 2)
+        first, last = self.impacts(np.array([ends, len(self) - 3 - ends])).max(1) > ABRUPT
         if self.period or len(self) < 4 * END_SAMPLES:
-            return -np.inf, np.inf
-        ends, most = np.arange(END_SAMPLES - 2), ABRUPT * self.usual_jolt()
-        return (
-            END_SAMPLES if self.jolts(ends).max() > most else -np.inf,
-            len(self) - 1 - END_SAMPLES
-            if self.jolts(len(self) - 3 - ends).max() > most
-            else np.inf,
-        )
+            first = last = False
+        return END_SAMPLES if first else -np.inf, len(self) - 1 - END_SAMPLES if last else np.inf
 
     def limb_speed(self) -> Array:
         """Mean joint speed about the body's centre at each sample, in heights a sample."""

@@ -5,11 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from ..maths.series import Array
+from ..maths import Array
 from .control import Control
 from .edit import Move
 from .motion import RATE, Motion
-from .route import Way
+from .route import Trajectory
 
 Method = Literal["sharp", "blend"]
 Travel = Literal["free", "in-place", "stay"]
@@ -89,7 +89,7 @@ class Problem:
     """Moves that are not the solver's to choose: whole clips, holds, and what an edit keeps."""
     unlike: tuple[Move, ...] = ()
     """What earlier takes played, which this one should differ from."""
-    way: Way | None = None
+    trajectory: Trajectory | None = None
     """Where the body must go. A route or places overrule Stay Near."""
     is_partial: bool = False
     """Whether an earlier take's moves are among those decided, to be met as exactly as pins."""
@@ -98,6 +98,11 @@ class Problem:
     def has_exact_joins(self) -> bool:
         """Whether some joins are not the search's to choose."""
         return bool(self.pins) or self.is_partial
+
+    @property
+    def samples(self) -> int:
+        """How many of its clips' samples may be played."""
+        return sum(len(clip) for clip in self.clips if clip.weight)
 
     @property
     def rows(self) -> int:

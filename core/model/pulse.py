@@ -1,11 +1,11 @@
 """Finds a dance's own pulse, in the rise and fall of its joints and in their speeds."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, evenly, smooth, spread
+from ..maths import Array, evenly, rotations, smooth, spread
 from .motion import RATE, Motion
 
 TEMPI = (70.0, 190.0)
@@ -50,6 +50,12 @@ class Pulse:
 
 def pulse_of(clip: Motion, tempo: float = 0) -> Pulse | None:
     """A clip's pulse, if it has one. Given its `tempo`, only where the beats fall is found."""
+    if tempo not in clip.pulses:
+        clip.pulses[tempo] = _find(clip, tempo)
+    return cast("Pulse | None", clip.pulses[tempo])
+
+
+def _find(clip: Motion, tempo: float) -> Pulse | None:
     if len(clip) < RATE / 3:
         return None
     seconds, share = np.arange(len(clip)) / RATE, clip.importance / clip.importance.sum()
@@ -84,10 +90,8 @@ def _of_cycle(clip: Motion, rise: Array, tempo: float) -> Pulse | None:
     count = steps * laps
     if not landings.any():
         return Pulse(count - _turns(_trough(rise[lap], count[lap])), np.zeros((len(count), 2)))
-    return Pulse(
-        count - _turns(_phasor(landings, (count[:-1] + count[1:])[lap] / 2)),
-        np.zeros((len(count), 2)),
-    )
+    late = _turns(_phasor(landings, (count[:-1] + count[1:])[lap] / 2))
+    return Pulse(count - late, np.zeros((len(count), 2)))
 
 
 def _signals(clip: Motion) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..maths.series import Array
+from ..maths import Array
 from .edit import Edit, Move
 from .rhythm import Grid, Section
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..maths.series import Array, straight_on
+from ..maths import Array, straight_on
 
 COMMON_METRE = 4
 """Beats to a bar, where nothing says otherwise."""

@@ -1,14 +1,14 @@
 """Where the body is told to go: a route, places, a start and something to face.
 
 Positions are the world's (x, y) over the body's height, and angles are radians from the world's
-+X. `read/way.py` makes these from Blender's units, and docs/travel.md has the method.
++X. `read/trajectory.py` makes these from Blender's units, and docs/travel.md has the method.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..maths.series import Array, runs
+from ..maths import Array, runs
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +37,7 @@ class Place:
 
 
 @dataclass(frozen=True, eq=False)
-class Way:
+class Trajectory:
     """All that is said of where the body goes. Any part may be left out."""
 
     route: Route | None = None
@@ -58,7 +58,7 @@ class Way:
     rejoins: tuple[Place, ...] = ()
     """The ends of those stretches. They are met as places are, but lay out no course."""
 
-    def rejoining(self, track: Array, loop: bool) -> "Way":
+    def rejoining(self, track: Array, loop: bool) -> "Trajectory":
         """This way, through some stretches of an earlier take's track."""
         known = ~np.isnan(track[: len(track) - loop, 0])
         ends = sorted({frame for start, stop in runs(known) for frame in (start, stop - 1)})

@@ -4,9 +4,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..maths import floor, rotations
-from ..maths.heading import body_height
-from ..maths.series import Array
+from ..maths import Array, body_height, floor, rotations
 from .skeleton import Pose
 
 LEAD_SECONDS = 0.35
@@ -16,7 +14,7 @@ SHORTEST_CYCLE = 0.25
 LONGEST_GAP = 0.07
 """In seconds: how far a cycle may stop short of its first pose, about two frames at 30 a second."""
 SEAM_REACH = 0.15
-SEAM_JOLT = 1.5
+SEAM_ACCELERATION = 1.5
 """A seam may jolt this many times as hard as the calmer SEAM_REACH seconds beside it do."""
 
 
@@ -33,10 +31,9 @@ def unbroken(joints: Array, fps: float) -> list[tuple[int, int]]:
     sudden = steps > 4 * np.quantile(around, 0.7, axis=1) + 0.6 / fps
     # In a walk, a jump that is short beside the stride still shows in the change of speed.
     for end, near in ((0, joints[: round(2 * fps) + 4]), (-1, joints[::-1][: round(2 * fps) + 4])):
-        jolts = rotations.length(np.diff(near, 2, axis=0)).mean(1) / height
-        sudden[end] |= (
-            jolts[0] > 4 * jolts[1:].max() + 0.6 / fps and steps[end] > steps[3 * end + 1]
-        )
+        accelerations = rotations.length(np.diff(near, 2, axis=0)).mean(1) / height
+        is_jolt = accelerations[0] > 4 * accelerations[1:].max() + 0.6 / fps
+        sudden[end] |= is_jolt and steps[end] > steps[3 * end + 1]
     lead = min(round(LEAD_SECONDS * fps), len(steps) // 3)
     index = np.arange(len(steps))
     first = int(np.max(index[sudden & (index < lead)], initial=-1)) + 1
@@ -59,13 +56,15 @@ def cycle(joints: Array, ends: Array, span: float, fps: float) -> tuple[float, A
 
 def _runs_on(joints: Array, period: float, travel: Array, fps: float) -> bool:
     """Whether the joints arrive at the seam as they leave it. An attack from rest does not."""
-    jolts = rotations.length(np.diff(joints, 2, axis=0)).mean(1)
+    accelerations = rotations.length(np.diff(joints, 2, axis=0)).mean(1)
     leaving = rotations.apply(travel, joints[1]) - rotations.apply(travel, joints[0])
     seam = rotations.length(leaving - (joints[-1] - joints[-2])).mean()
     seam /= max(period - len(joints) + 2, 1)  # The frames between those two steps.
     reach = max(round(SEAM_REACH * fps), 1)
-    calm = min(jolts[:reach].max(), jolts[-reach:].max())
-    return bool(seam <= SEAM_JOLT * (calm + np.median(jolts)) + 1e-4 * body_height(joints))
+    calm = min(accelerations[:reach].max(), accelerations[-reach:].max())
+    return bool(
+        seam <= SEAM_ACCELERATION * (calm + np.median(accelerations)) + 1e-4 * body_height(joints)
+    )
 
 
 def _closing(joints: Array, ends: Array, span: float, fps: float) -> tuple[float, Array] | None:

@@ -6,8 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array
+from ..maths import Array, rotations
 from .skeleton import Pose, Skeleton
 
 Address = tuple[int, str, int]
@@ -135,11 +134,8 @@ def cells_of(skeleton: Skeleton) -> dict[Address, tuple[int, int]]:
     cells = {}
     for node, (path, mode) in enumerate(zip(skeleton.paths, skeleton.modes, strict=True)):
         rotation = rotation_property(mode)
-        parts = (
-            ("location", 0, 3),
-            (rotation, 3, 4 - (rotation == "rotation_euler")),
-            ("scale", 7, 3),
-        )
+        count = 4 - (rotation == "rotation_euler")
+        parts = ("location", 0, 3), (rotation, 3, count), ("scale", 7, 3)
         for name, column, size in parts:
             cells.update({(0, path + name, index): (node, column + index) for index in range(size)})
     return cells

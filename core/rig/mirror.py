@@ -8,8 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..errors import MammError
-from ..maths import rotations
-from ..maths.series import Array, evenly
+from ..maths import Array, evenly, rotations
 from . import names
 from .layout import Extra, Layout, bone_path
 from .skeleton import Pose
@@ -98,16 +97,12 @@ class Mirror:
         """The bones and channels in which a clip's image is not what a mirror would show."""
         skeleton, symmetry = self.layout.skeleton, self.symmetry
         few = pose[evenly(len(pose), CHECKED_FRAMES)]
-        plain, image = (
-            np.linalg.pinv(world[:, :1]) @ world
-            for world in (evaluate(few), evaluate(self.image(few)))
-        )
+        worlds = evaluate(few), evaluate(self.image(few))
+        plain, image = (np.linalg.pinv(world[:, :1]) @ world for world in worlds)
         shown = symmetry.plane.matrix @ plain[:, symmetry.partner]
         shown[..., :3, :3] = shown[..., :3, :3] @ symmetry.axes.swapaxes(1, 2)
-        heads, tails = (
-            (image - shown)[..., :3, 3],
-            skeleton.tails(image - shown, np.arange(len(skeleton))),
-        )
+        heads = (image - shown)[..., :3, 3]
+        tails = skeleton.tails(image - shown, np.arange(len(skeleton)))
         misses = np.maximum(rotations.length(heads), rotations.length(tails)).max(0)
         is_paired = symmetry.partner != np.arange(len(skeleton))
         moves = (np.ptp(few.rotation, axis=0).max(1) > 1e-3) | (
@@ -125,10 +120,8 @@ class Mirror:
 
     def _place_object(self, pose: Pose, image: Pose) -> None:
         """The object keeps its first placing, and what it does from there is mirrored."""
-        placed, mirror = (
-            self.layout.skeleton.local(pose, 0).astype(float),
-            self.symmetry.plane.matrix,
-        )
+        placed = self.layout.skeleton.local(pose, 0).astype(float)
+        mirror = self.symmetry.plane.matrix
         moved = placed[0] @ mirror @ np.linalg.pinv(placed[0]) @ placed @ mirror
         image.scale[:, 0] = pose.scale[:, 0]
         self.layout.skeleton.put(image, 0, moved)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..edit.diff import Version
-from ..maths.series import Array
+from ..maths import Array
 from .skeleton import Pose
 
 

@@ -9,9 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import MammError
-from ..maths import floor, rotations
-from ..maths.heading import body_height
-from ..maths.series import Array
+from ..maths import Array, body_height, floor, rotations
 from .layout import LOCATION, ROTATION, UNCHANGED, Layout, Track
 from .skeleton import Pose, Skeleton
 

@@ -11,8 +11,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array, evenly
+from ..maths import Array, evenly, rotations
 from .names import opposite
 from .skeleton import Skeleton
 
@@ -73,6 +72,11 @@ def find_sides(skeleton: Skeleton, given: dict[int, int]) -> tuple[Array, Plane]
     return partner, Plane(plane.normal, plane.point * skeleton.size)
 
 
+def unlikeness(a: Array, b: Array) -> Array:
+    """How much two limbs differ in the lengths of their links. Twins do by under ALIKE of those."""
+    return np.asarray(np.abs(a - b).sum(-1))
+
+
 class _Shape:
     """What bones are compared by."""
 
@@ -102,10 +106,6 @@ class _Shape:
         numbers = skeleton.numbers
         self.named = np.array([numbers.get(opposite(n, numbers) or "", 0) for n in skeleton.names])
 
-    def unlikeness(self, a: Array, b: Array) -> Array:
-        """How much the lengths of two branches differ."""
-        return np.asarray(np.abs(self.links[a] - self.links[b]).sum(-1))
-
     def plane_between(self, partner: Array) -> Plane | None:
         """The plane that best parts some pairs. One that stands askew has little say."""
         nodes = np.flatnonzero(partner > np.arange(len(partner)))
@@ -131,7 +131,9 @@ class _Shape:
             twins += combinations(largest, 2)
         a, b = np.array(twins, int).reshape(-1, 2).T
         length = self.links[a].sum(1) + self.links[b].sum(1)
-        promise = (length - 8 * self.unlikeness(a, b)) * np.minimum(sizes[a], sizes[b]) ** 0.5
+        promise = (length - 8 * unlikeness(self.links[a], self.links[b])) * np.minimum(
+            sizes[a], sizes[b]
+        ) ** 0.5
         best = np.argsort(-promise, kind="stable")[:MOST_PLANES]
         planes = [Plane(np.eye(3)[0], np.median(self.heads[1:], 0))]
         for one, other in zip(self.points[a[best]], self.points[b[best]], strict=True):
@@ -180,10 +182,8 @@ class _Pairing:
             waiting += self._match(ours, theirs, a, b, are_siblings=True)
             # One side may have a bone more on the way, such as a twist bone.
             ours, theirs = self._free(ours), self._free(theirs)
-            ours_below, theirs_below = (
-                self._free([child for node in side for child in children[node]])
-                for side in (ours, theirs)
-            )
+            ours_below = self._free([child for node in ours for child in children[node]])
+            theirs_below = self._free([child for node in theirs for child in children[node]])
             waiting += self._match(ours, theirs_below, a, b, are_siblings=False)
             if a != b:
                 waiting += self._match(ours_below, theirs, a, b, are_siblings=False)
@@ -232,7 +232,7 @@ class _Pairing:
         aside = np.minimum(self._aside[a], self._aside[b])
         fits = (head < SLACK + lengths[:, 0] / 4) & (beyond < SLACK + lengths[:, :2].sum(1) / 3)
         fits |= head < np.minimum(aside[:, 0] / 20, SLACK / 4)
-        unlike, whole = shape.unlikeness(a, b), lengths.sum(1)
+        unlike, whole = unlikeness(shape.links[a], shape.links[b]), lengths.sum(1)
         is_alike, is_named = unlike < ALIKE * whole, shape.named[a] == b
         if above == other:  # Here a bone may be its own image, as a spine is, and a tail beside it.
             fits &= (aside > 2 * misses + SLACK / 10).any(1)

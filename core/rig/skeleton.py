@@ -5,9 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array
-from ..maths.tree import Tree
+from ..maths import Array, Tree, rotations
 
 BLOCK = 20_000
 """Matrices that are made in one call: enough to be quick, and few enough to stay in the cache."""
@@ -121,10 +119,8 @@ class Skeleton:
         axes, offset = self.location_axes.astype(np.float32), self.offset.astype(np.float32)
         step = max(BLOCK // len(pose), 1)
         for nodes in (slice(first, first + step) for first in range(1, len(self), step)):
-            location, rotation, scale = (
-                values[:, nodes].swapaxes(0, 1)
-                for values in (pose.location, pose.rotation, pose.scale)
-            )
+            parts = pose.location, pose.rotation, pose.scale
+            location, rotation, scale = (values[:, nodes].swapaxes(0, 1) for values in parts)
             local = rotations.transform(location @ axes[nodes].swapaxes(1, 2), rotation, scale)
             world[nodes] = offset[nodes, None] @ local
         world[0] = offset[0] @ self.local(pose, 0)

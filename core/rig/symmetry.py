@@ -9,8 +9,7 @@ from itertools import permutations, product
 
 import numpy as np
 
-from ..maths import rotations
-from ..maths.series import Array
+from ..maths import Array, rotations
 from .sides import Plane, find_sides
 from .skeleton import Pose, Skeleton
 

@@ -6,9 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..edit.playback import COAST_SECONDS
-from ..maths import rotations
-from ..maths.series import Array, coasting, ease, evenly, smooth, spread
-from ..model.result import Samples
+from ..maths import Array, coasting, ease, evenly, rotations, smooth, spread
+from ..model import Samples
 from .skeleton import Pose
 
 ROTATIONS = ("rotation", "turn")

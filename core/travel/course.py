@@ -5,9 +5,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..maths import floor
-from ..maths.series import Array, ease, evenly, linear, smooth
-from ..model.route import Place, Route, Way
+from ..maths import Array, ease, evenly, floor, linear, smooth
+from ..model import Place, Route, Trajectory
 
 SPACING = 0.04
 """In body heights, between a course's points: far less than any turn that is walked."""
@@ -55,7 +54,7 @@ class Course:
 
 
 def course_of(
-    way: Way, last: int, speed: float, walked: Array | None = None, loop: bool = False
+    way: Trajectory, last: int, speed: float, walked: Array | None = None, loop: bool = False
 ) -> Course:
     """The course of a way that leads somewhere, for a result whose last frame is `last`.
 
@@ -75,7 +74,7 @@ def course_of(
     return Course(_evenly(np.concatenate(legs)), float(due[-1]), frames, due)
 
 
-def way_over(way: Way, frames: range, track: Array) -> Way:
+def way_over(way: Trajectory, frames: range, track: Array) -> Trajectory:
     """The part of a way for some frames, counted anew from 0.
 
     `track` is (frames, 2): where the whole result went, which tells how much of a route they have.
@@ -100,7 +99,7 @@ def circle(start: complex, direction: float, radius: float, length: float, last:
     return Course(points, length, np.array([0, last]), np.array([0, length]))
 
 
-def _along_route(way: Way, last: int, speed: float, loop: bool) -> Course:
+def _along_route(way: Trajectory, last: int, speed: float, loop: bool) -> Course:
     assert way.route is not None
     points, marks = floor.as_complex(way.route.points), {mark.frame: mark for mark in way.marks}
     first, final = marks.pop(0, None), marks.pop(last, None)

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths import floor
-from ..maths.series import Array, evenly, smooth, spread
-from ..model.motion import RATE, Motion
+from ..maths import Array, evenly, floor, smooth, spread
+from ..model import RATE, Motion
 
 STRIDE_SECONDS = 0.5
 """The blur that leaves a walk's travel, and takes out its sway and a dance's to and fro."""
@@ -54,7 +53,7 @@ def walks(clip: Motion) -> bool:
     return bool(steady.sum() > PERSISTENCE * whole.sum() and steady.max() > SLOWEST_WALK)
 
 
-def mobility(clip: Motion) -> Array:
+def mobility_of(clip: Motion) -> Array:
     """`Gait.mobility` at each of a clip's samples."""
     changes = np.abs(np.diff(clip.contacts, axis=0, prepend=clip.contacts[:1])).sum(1) * RATE
     stepping = np.clip(smooth(changes, STEP_SECONDS * RATE) / BRISK_STEPPING, 0, 1)
@@ -73,7 +72,7 @@ def paces(clips: tuple[Motion, ...]) -> tuple[float, float]:
     walkers = [(speeds(clip), clip.weight) for clip in clips if walks(clip)]
     chosen = [walker for walker in walkers if walker[1]] or walkers
     if not chosen:
-        steps = any((mobility(clip) > STEPPING_SPEED).mean() > 0.1 for clip in clips)
+        steps = any((mobility_of(clip) > STEPPING_SPEED).mean() > 0.1 for clip in clips)
         return DANCER_PACE * steps, 2 * DANCER_PACE * steps
     speed = np.concatenate([own for own, _ in chosen])
     weight = np.concatenate([np.full(len(own), share or 1.0) for own, share in chosen])

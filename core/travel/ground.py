@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths.series import Array
+from ..maths import Array
 
 STEEPEST = 0.2
 """The least upward part of a face's normal. Anything steeper, at about 78 degrees, is a wall."""

@@ -5,14 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..edit.playback import samples_of
-from ..maths import floor
-from ..maths.series import Array, linear, smooth
-from ..model.problem import Problem
-from ..model.result import Result
+from ..maths import Array, floor, linear, smooth
+from ..model import Problem, Result
 from . import gait
 from .course import Course, course_of
 from .steering import SWAY_SECONDS, Steered
-from .travel import gait_of, travel_of
+from .travel import gait_of, root_motion_of
 
 
 @dataclass(frozen=True)
@@ -52,7 +50,7 @@ def wanted(problem: Problem, trial: Leftover | None = None) -> Wanted:
     With a trial, each turn falls where that edit reaches it, and each speed is the edit's own,
     stretched so that it arrives. Between places, the line is the one that steering gave it.
     """
-    way, fps, frames = problem.way, problem.fps, problem.row_frames()
+    way, fps, frames = problem.trajectory, problem.fps, problem.row_frames()
     if not (way and way.leads_somewhere):
         return Wanted(np.zeros(len(frames), complex), *np.zeros((2, len(frames))))
     last = problem.frames - 1 + problem.settings.loop
@@ -76,17 +74,15 @@ def wanted(problem: Problem, trial: Leftover | None = None) -> Wanted:
     if way.target is not None:
         facing = np.unwrap(np.angle(linear(floor.as_complex(way.target), every) - position))
     velocity = np.abs(np.gradient(position)) * np.exp(1j * (direction - facing + way.front))
-    velocity, turn = (
-        linear(smooth(values * fps, SWAY_SECONDS * fps / 2), frames)
-        for values in (velocity, np.gradient(facing))
-    )
+    rates, blur = (velocity, np.gradient(facing)), SWAY_SECONDS * fps / 2
+    velocity, turn = (linear(smooth(values * fps, blur), frames) for values in rates)
     return Wanted(velocity, turn, 1.0 * ((frames >= line.frames[0]) & (frames <= line.frames[-1])))
 
 
 def leftover(problem: Problem, result: Result) -> Leftover:
     """How much steering a result leaves to be made up, for a way or to stay near."""
     own, frames = gait_of(samples_of(result, problem), problem), problem.row_frames()
-    travel = travel_of(own, problem)
+    travel = root_motion_of(own, problem)
     added = linear(travel.steps - own.steps, frames) * problem.fps
     strain = linear(travel.steering.strain, frames) if travel.steering else np.zeros(len(frames))
     return Leftover(floor.as_complex(added), added[:, 2], strain, travel.steering)
@@ -94,10 +90,10 @@ def leftover(problem: Problem, result: Result) -> Leftover:
 
 def _direction(line: Course, along: Array, problem: Problem) -> Array:
     """The course's direction, but at places, where their facing counts even if it is a point."""
-    assert problem.way
+    assert problem.trajectory
     direction = line.direction(along)
-    marks = [mark for mark in problem.way.marks if mark.facing is not None]
-    if problem.way.route is not None or not marks:
+    marks = [mark for mark in problem.trajectory.marks if mark.facing is not None]
+    if problem.trajectory.route is not None or not marks:
         return direction
     frames = [mark.frame for mark in marks]
     missed = floor.wrapped(np.array([mark.facing for mark in marks]) - direction[frames])

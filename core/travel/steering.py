@@ -13,10 +13,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths import floor
-from ..maths.banded import solve_chain
-from ..maths.series import Array, linear, smooth, spread
-from ..model.route import Place
+from ..maths import Array, floor, linear, smooth, solve_chain, spread
+from ..model import Place
 from .course import Course
 from .gait import DANCER_PACE, SLOWEST_WALK, STRIDE_SECONDS, Gait, averaged
 
@@ -26,7 +24,7 @@ TURN = 0.8
 """In radians a second, likewise: a walk bears about this much before its legs cross."""
 LONG_BODY = 0.3
 """In body heights, of `Gait.girth`: from here up, it is the feet's sweep that limits a turn."""
-HASTE = 0.4
+PROGRESS_TOLERANCE = 0.4
 """In body heights a second, likewise: how freely progress along the course leaves its plan."""
 WALKER_SLACK, DANCER_SLACK = 0.06, 0.2
 """In body heights, from a route. A dance has its own to and fro, which should stay."""
@@ -136,16 +134,14 @@ class _Chain:
         position = floor.as_complex(own)
         steady = smooth(position, SWAY_SECONDS * fps)
         self.sway, self.velocity = (position - steady)[knots], np.gradient(steady)[knots] * fps
-        walked, danced = (
-            averaged(np.exp(1j * own[:, 2]), blur * fps)[knots]
-            for blur in (STRIDE_SECONDS, SPIN_SECONDS)
-        )
+        facing, blurs = np.exp(1j * own[:, 2]), (STRIDE_SECONDS, SPIN_SECONDS)
+        walked, danced = (averaged(facing, blur * fps)[knots] for blur in blurs)
         self.heading = danced + (walked - danced) * self.walking
         self.strides = np.diff(position[knots])
         give = np.diff(np.cumsum(gait.mobility)[knots]) / fps
         along = ACROSS + (ALONG - ACROSS) * self.walking[1:]
         turn = TURN / np.hypot(1, gait.girth / LONG_BODY)
-        sizes = np.stack(np.broadcast_arrays(along, ACROSS, turn, HASTE), 1)
+        sizes = np.stack(np.broadcast_arrays(along, ACROSS, turn, PROGRESS_TOLERANCE), 1)
         self.stiffness = 1 / (sizes**2 * give[:, None])
 
         # What each unknown is drawn to, and how hard.
@@ -247,15 +243,11 @@ class _Chain:
         aims = self.aims
         if aims.course and aims.is_route:
             off = np.abs(floor.as_complex(state) - aims.course.at(state[:, 3]))
-            reach, pull = (
-                off / min(WIDEST / OUTER, (aims.radius or np.inf) / 5),
-                self.keeping[:, None],
-            )
+            reach = off / min(WIDEST / OUTER, (aims.radius or np.inf) / 5)
+            pull = self.keeping[:, None]
         elif aims.radius:
-            reach, pull = (
-                np.abs(floor.as_complex(state - self.wanted)) / aims.radius,
-                self.pull[:, :2],
-            )
+            reach = np.abs(floor.as_complex(state - self.wanted)) / aims.radius
+            pull = self.pull[:, :2]
         else:
             return False
         reach[self.is_exact] = 0

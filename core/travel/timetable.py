@@ -5,9 +5,7 @@ import math
 import numpy as np
 
 from ..errors import MammError
-from ..model.motion import Motion
-from ..model.problem import Problem
-from ..model.route import Place, Way
+from ..model import Motion, Place, Problem, Trajectory
 from . import gait
 from .course import course_of
 
@@ -15,7 +13,7 @@ LONGEST_STRIDE = 1.25
 """The most that steering may lengthen strides, beyond playing them faster, with planted feet."""
 
 
-def natural_frames(way: Way, clips: tuple[Motion, ...], fps: float) -> int | None:
+def natural_frames(way: Trajectory, clips: tuple[Motion, ...], fps: float) -> int | None:
     """The frames that a way takes at the clips' own pace, or None if it sets no length.
 
     With places alone, that is up to the last of them. A route goes on from there to its end.
@@ -37,7 +35,7 @@ def natural_frames(way: Way, clips: tuple[Motion, ...], fps: float) -> int | Non
 
 def check_way(problem: Problem, first_frame: int) -> None:
     """Refuse a way that cannot be kept to. `first_frame` is the result's, on the timeline."""
-    way, settings = problem.way, problem.settings
+    way, settings = problem.trajectory, problem.settings
     if way is None:
         return
     for place in way.places:
@@ -64,7 +62,7 @@ def check_way(problem: Problem, first_frame: int) -> None:
     _check_time(way, problem, first_frame)
 
 
-def _check_time(way: Way, problem: Problem, first_frame: int) -> None:
+def _check_time(way: Trajectory, problem: Problem, first_frame: int) -> None:
     pace, top = _paces(problem.clips)
     walks, loop = any(map(gait.walks, problem.clips)), problem.settings.loop
     line = course_of(way, problem.frames - 1 + loop, pace * walks, loop=loop)

@@ -4,14 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..maths import floor, heading
-from ..maths.series import Array, cubic, ease, linear, smooth, spread
-from ..model.motion import RATE, Motion
-from ..model.problem import Problem
-from ..model.result import Samples
-from ..model.route import Place, Way
-from . import course, gait
-from .gait import Gait
+from ..maths import Array, cubic, ease, floor, heading, linear, smooth, spread
+from ..model import RATE, Motion, Place, Problem, Samples, Trajectory
+from . import course
+from .gait import STRIDE_SECONDS, Gait, averaged, girth, mobility_of, walks
 from .steering import OUTER, SWAY_SECONDS, Aims, Steered, gains, steer
 
 LEAST_MOBILITY = 0.003
@@ -27,7 +23,7 @@ HELD_STRAIN = 2.0
 
 
 @dataclass(frozen=True)
-class Travel:
+class RootMotion:
     """Where a result goes, in body heights."""
 
     steps: Array
@@ -35,11 +31,6 @@ class Travel:
     first: Array | None = None
     """Its placement in the first frame, where a way decides that."""
     steering: Steered | None = None
-
-
-def root_travel(samples: Samples, problem: Problem) -> Array:
-    """(frames, 3): the root's displacement into each frame, steered, in body heights."""
-    return travel_of(gait_of(samples, problem), problem).steps
 
 
 def gait_of(samples: Samples, problem: Problem) -> Gait:
@@ -56,15 +47,15 @@ def gait_of(samples: Samples, problem: Problem) -> Gait:
         end = np.clip(samples.time[slots] * RATE, stride, np.maximum(len(clip) - 1, stride))
         root = cubic(clip.root, end)
         steps[slots] = floor.between(cubic(clip.root, end - stride), root)
-        mobility[slots] = linear(gait.mobility(clip), end) * np.abs(samples.speed[slots])
-        walking[slots] = walks = gait.walks(clip)
-        is_straight = walks and _is_straight(clip)
+        mobility[slots] = linear(mobility_of(clip), end) * np.abs(samples.speed[slots])
+        walking[slots] = is_walk = walks(clip)
+        is_straight = is_walk and _is_straight(clip)
         swing[slots] = root[:, 2] - clip.root[:, 2].mean() if is_straight else np.nan
     steps = (steps * samples.weight[..., None]).sum(1)
     mobility, walking, swing = ((a * samples.weight).sum(1) for a in (mobility, walking, swing))
     mobility, is_free = mobility + LEAST_MOBILITY, np.ones(len(steps), bool)
-    if problem.way and problem.way.track is not None:
-        is_free = np.isnan(problem.way.track[: len(steps), 0])
+    if problem.trajectory and problem.trajectory.track is not None:
+        is_free = np.isnan(problem.trajectory.track[: len(steps), 0])
     for pinned in ranges:
         is_free[pinned.start : pinned.stop] = False
     # A cut leaves the body turned by the difference in its swing, and such turns would add up.
@@ -75,37 +66,38 @@ def gait_of(samples: Samples, problem: Problem) -> Gait:
         not is_free.all()
     ):  # Steering dies away before a pinned range, or its end would show as a kink.
         mobility *= ease(1 - 2 * spread(1.0 - is_free, SWAY_SECONDS * problem.fps))
-    return Gait(steps, is_free * mobility + PINNED_MOBILITY, walking, gait.girth(problem.clips[0]))
+    return Gait(steps, is_free * mobility + PINNED_MOBILITY, walking, girth(problem.clips[0]))
 
 
 def is_steered(problem: Problem) -> bool:
     """Whether a problem says anything of where the body goes."""
-    return problem.way is not None or problem.settings.travel == "stay"
+    return problem.trajectory is not None or problem.settings.travel == "stay"
 
 
-def travel_of(own: Gait, problem: Problem) -> Travel:
+def root_motion_of(gait: Gait, problem: Problem) -> RootMotion:
     """Where a gait goes, once it is steered by the problem's way, or to stay near."""
     loop = problem.settings.loop
     if not is_steered(problem):
-        return Travel(_facing_the_same(own.steps) if loop else own.steps)
-    way, rows = problem.way or Way(), np.arange(problem.frames + loop) % problem.frames
+        return RootMotion(_facing_the_same(gait.steps) if loop else gait.steps)
+    way = problem.trajectory or Trajectory()
+    rows = np.arange(problem.frames + loop) % problem.frames
     is_closed = way.leads_somewhere or way.rejoins
-    steps = (_facing_the_same(own.steps) if loop and not is_closed else own.steps)[rows]
+    steps = (_facing_the_same(gait.steps) if loop and not is_closed else gait.steps)[rows]
     if way.track is not None:
         kept = floor.between(way.track[:-1], way.track[1:])
         kept[:, 2] = floor.wrapped(kept[:, 2])
         steps[1:] = np.where(np.isnan(kept), steps[1:], kept)
         if not np.isnan(kept).any():
-            return Travel(np.roll(kept, 1, 0) if loop else steps, way.track[0])
-    own = Gait(steps, own.mobility[rows], own.walking[rows], own.girth)
-    track = floor.track(own.steps)
+            return RootMotion(np.roll(kept, 1, 0) if loop else steps, way.track[0])
+    gait = Gait(steps, gait.mobility[rows], gait.walking[rows], gait.girth)
+    track = floor.track(gait.steps)
     track = floor.between(heading.setting_off(track, problem.fps), track)
     track = floor.moved(np.array(way.origin), track)
-    steered = _steered(track, own, way, problem)
+    steered = _steered(track, gait, way, problem)
     steps = floor.between(steered.track[:-1], steered.track[1:])
-    steps = np.roll(steps, 1, 0) if loop else np.concatenate([own.steps[:1], steps])
-    first = steered.track[0] if problem.way else None
-    return Travel(_facing_the_same(steps) if loop else steps, first, steered)
+    steps = np.roll(steps, 1, 0) if loop else np.concatenate([gait.steps[:1], steps])
+    first = steered.track[0] if problem.trajectory else None
+    return RootMotion(_facing_the_same(steps) if loop else steps, first, steered)
 
 
 def whereabouts(clips: tuple[Motion, ...], radius: float) -> Array:
@@ -128,14 +120,14 @@ def _is_straight(clip: Motion) -> bool:
         lap = linear(clip.root[:, 2], np.array([1, 1 + clip.period * RATE]))
         if abs(lap[1] - lap[0]) > 0.03:
             return False
-    return bool(np.ptp(gait.averaged(clip.root[:, 2], gait.STRIDE_SECONDS * RATE)) < STRAIGHT)
+    return bool(np.ptp(averaged(clip.root[:, 2], STRIDE_SECONDS * RATE)) < STRAIGHT)
 
 
-def _steered(track: Array, own: Gait, way: Way, problem: Problem) -> Steered:
+def _steered(track: Array, gait: Gait, way: Trajectory, problem: Problem) -> Steered:
     last, fps, loop = len(track) - 1, problem.fps, problem.settings.loop
-    swing, marks = track[:, 2] - gait.averaged(track[:, 2], SWAY_SECONDS * fps), {}
+    swing, marks = track[:, 2] - averaged(track[:, 2], SWAY_SECONDS * fps), {}
     for mark in way.marks:
-        turn = swing[mark.frame] * (own.mobility[mark.frame] > PINNED_MOBILITY) - way.front
+        turn = swing[mark.frame] * (gait.mobility[mark.frame] > PINNED_MOBILITY) - way.front
         marks[mark.frame] = (
             mark if mark.facing is None else replace(mark, facing=mark.facing + turn)
         )
@@ -144,7 +136,7 @@ def _steered(track: Array, own: Gait, way: Way, problem: Problem) -> Steered:
     )
     stays = problem.settings.travel == "stay" and not way.leads_somewhere
     if way.leads_somewhere:
-        walked = np.cumsum(gains(track, own, fps) * own.walking)
+        walked = np.cumsum(gains(track, gait, fps) * gait.walking)
         line = course.course_of(way, last, walked[-1] / last * fps, walked, loop)
         aims = replace(aims, course=line, is_route=way.route is not None)
         if way.route is not None:
@@ -157,31 +149,27 @@ def _steered(track: Array, own: Gait, way: Way, problem: Problem) -> Steered:
         again = home.position if way.track is None else tuple(way.track[-1, :2])
         marks[last], aims = Place(last, again), replace(aims, closed=True)
     aims = replace(aims, marks=tuple(marks[frame] for frame in sorted(marks)))
-    return _staying(track, own, aims, way, problem) if stays else steer(track, own, aims, fps)
+    return _staying(track, gait, aims, way, problem) if stays else steer(track, gait, aims, fps)
 
 
-def _staying(track: Array, own: Gait, aims: Aims, way: Way, problem: Problem) -> Steered:
+def _staying(track: Array, gait: Gait, aims: Aims, way: Trajectory, problem: Problem) -> Steered:
     """The body keeps its facing, unless it does nothing but walk: then it goes round."""
     home, fps, radius = aims.marks[0], problem.fps, problem.settings.radius
     turn = 0.0 if home.facing is None else home.facing - track[home.frame, 2]
     facing = way.marks[0].facing if way.marks else None
     yaw = way.origin[2] if facing is None else facing - way.front
-    held = steer(track, own, replace(aims, yaw=yaw, radius=radius), fps)
-    if held.strain.mean() < HELD_STRAIN or own.walking.mean() < 0.5 or home.frame:
+    held = steer(track, gait, replace(aims, yaw=yaw, radius=radius), fps)
+    if held.strain.mean() < HELD_STRAIN or gait.walking.mean() < 0.5 or home.frame:
         return held
-    length, around = float(gains(track, own, fps).sum()), OUTER * radius / 2
+    length, around = float(gains(track, gait, fps).sum()), OUTER * radius / 2
     if aims.closed:
         laps = np.ceil(length / (2 * np.pi * around))
         around = length / (2 * np.pi * laps)
     setting_out = np.diff(smooth(floor.as_complex(track), fps / 2)[:2])[0]
-    line = course.circle(
-        complex(*home.position),
-        float(np.angle(setting_out)) + turn,
-        np.copysign(around, track[-1, 2] - track[0, 2]),
-        length,
-        len(track) - 1,
-    )
-    circling = steer(track, own, replace(aims, course=line, is_route=True, radius=radius), fps)
+    ahead = float(np.angle(setting_out)) + turn
+    around = np.copysign(around, track[-1, 2] - track[0, 2])
+    line = course.circle(complex(*home.position), ahead, around, length, len(track) - 1)
+    circling = steer(track, gait, replace(aims, course=line, is_route=True, radius=radius), fps)
     return min(held, circling, key=lambda steered: steered.strain.mean())
 
 

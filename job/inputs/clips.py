@@ -6,18 +6,15 @@ from dataclasses import replace
 
 from bpy.types import Action, Object
 
-from ...blender.animation import curves
-from ...blender.animation.owners import owners_of
-from ...blender.properties.access import setup_of
+from ...blender.access import setup_of
+from ...blender.animation import curves, owners_of
 from ...blender.read.capture import capture_extra
 from ...blender.read.entries import Entry
 from ...core.bake.bake import BakePlan
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.model.motion import Motion
-from ...core.model.problem import Problem
-from ...core.model.pulse import Pulse
-from ...core.rig.recording import Clip
+from ...core.model import Motion, Problem
+from ...core.rig import Clip
 from .sources import curves_of
 
 HANDLE_SECONDS = 6.0
@@ -44,12 +41,6 @@ class Clips:
     def clip(self, number: int) -> Clip:
         """What one of them is."""
         return (*self.source.clips, *(extra.clips[0] for extra in self.extras))[number]
-
-    def pulse(self, number: int, tempo: float) -> Pulse | None:
-        """`pulse_of` one of them."""
-        extra = number - len(self.source.clips)
-        source, number = (self.source, number) if extra < 0 else (self.extras[extra], 0)
-        return source.pulse(number, tempo)
 
     def around(
         self, action: Action, first: int, last: int, mirrored: bool, length: int = 0

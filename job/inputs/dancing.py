@@ -5,18 +5,20 @@ from dataclasses import replace
 from ...blender.controls.kind import ControlContext, Reading
 from ...blender.properties.settings import Settings
 from ...blender.properties.source import SourceClip
-from ...core.model.control import Dancing, Sound, labels_of
-from ...core.rig.recording import Clip
+from ...core.model import Dancing, Sound, labels_of
+from ...core.rig import Clip
 
 
 def accompanied(reading: Reading, settings: Settings, context: ControlContext) -> Reading:
     """A reading with those added, if it is of a sound."""
     if not isinstance(reading.control, Sound):
         return reading
-    said = settings.sound
+    corrections = settings.sound
     listed = (listed_as(clip, settings) for clip in context.source.clips)
-    tempos = tuple((entry and entry.tempo) or said.dance_tempo for entry in listed)
-    sound = replace(reading.control, dancing=Dancing(tempos, said.ratio, said.dance_shift))
+    tempos = tuple((entry and entry.tempo) or corrections.dance_tempo for entry in listed)
+    sound = replace(
+        reading.control, dancing=Dancing(tempos, corrections.ratio, corrections.dance_shift)
+    )
     frames = reading.frames
     if any(r.start < frames.stop and r.end >= frames.start for r in settings.labels_in_force()):
         labels = settings.labels.read(replace(context, asked=frames))

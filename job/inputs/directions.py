@@ -9,17 +9,15 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...blender.access import pin_of, setup_of
 from ...blender.controls.strokes import strokes_of
-from ...blender.properties.access import pin_of, setup_of
 from ...blender.properties.constraints import places_of
-from ...blender.read.tracking import matrices_of
-from ...blender.read.way import ground_of, way_of
+from ...blender.read.trajectory import ground_of, matrices_of, trajectory_of
 from ...blender.stubs import fps_of
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths import rotations
-from ...core.maths.series import Array, evenly
-from ...core.model.route import Way
+from ...core.maths import Array, evenly, rotations
+from ...core.model import Trajectory
 from ...core.travel import timetable
 from ...core.travel.ground import Ground
 
@@ -57,12 +55,12 @@ class Directions:
     def __bool__(self) -> bool:
         return self.route is not None or bool(self.stops) or self.target is not None
 
-    def way(self, source: Source, first_frame: int) -> Way | None:
+    def trajectory(self, source: Source, first_frame: int) -> Trajectory | None:
         """The solver's form of these, for a result that begins at `first_frame`."""
         if not self:
             return None
         places = [(stop.frame - first_frame, stop.matrix, stop.name) for stop in self.stops]
-        way = way_of(
+        way = trajectory_of(
             source, None if self.has_left else self.route, self.closed, places, target=self.target
         )
         pairs = zip(way.places, self.stops, strict=True)
@@ -74,7 +72,7 @@ class Directions:
         """The frames that the route takes. With none, the scene's, and on to the last place."""
         first = scene.frame_start
         ahead = replace(self, stops=tuple(stop for stop in self.stops if stop.frame >= first))
-        if self.route is not None and (way := ahead.way(source, first)):
+        if self.route is not None and (way := ahead.trajectory(source, first)):
             count = timetable.natural_frames(way, source.motions, fps_of(scene))
             return range(first, first + (count or 0))
         return range(first, max([scene.frame_end, *(stop.frame for stop in self.stops)]) + 1)

@@ -8,18 +8,17 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
+from ...blender.access import setup_of, window_state
 from ...blender.controls.song import OF_ONE_SONG
 from ...blender.controls.sound import path_of
-from ...blender.properties.access import setup_of, window_state
 from ...blender.properties.scene import rig_of
 from ...blender.redraw import redraw
 from ...blender.registering import start_timer, stop_timer
 from ...blender.stubs import current_context, fps_of
 from ...core import limits
 from ...core.errors import MammError
-from ...core.maths.series import Array
-from ...core.model.result import Solution
-from ...core.model.rhythm import Grid
+from ...core.maths import Array
+from ...core.model import Grid, Solution
 from ..background import service
 from ..session import Listening, session
 
@@ -99,12 +98,12 @@ def forget() -> None:
 def _question(scene: Scene, rig: Object) -> object:
     """All that the answer depends on, found cheaply enough for every redraw."""
     setup, fps = setup_of(rig), fps_of(scene)
-    said, placed = setup.sound, setup.sound.placement(scene, fps)
+    corrections, placed = setup.sound, setup.sound.placement(scene, fps)
     strip, sound = placed.strip, placed.strip.sound
-    paths = said.beats_path, path_of(sound) if sound else None
+    paths = corrections.beats_path, path_of(sound) if sound else None
     return (
         (sound and sound.session_uid, placed.frames, placed.origin, len(strip.retiming_keys)),
-        [getattr(said, name) for name in OF_ONE_SONG],
+        [getattr(corrections, name) for name in OF_ONE_SONG],
         [_changed_at(path) for path in paths if path],
         (rig.session_uid, setup.asked_frames, fps, session.warmed),
     )
@@ -126,7 +125,7 @@ def _ask(scene: Scene, rig: Object) -> None:
     state.frames = setup.asked_frames or placed.frames
     try:
         limits.check_result(len(state.frames), fps)
-        state.ticket = service.worker().hear(
+        state.ticket = service.worker().analyse(
             setup.sound.sound_in(state.frames, placed, fps, session.memos)
         )
     except MammError as error:

@@ -7,9 +7,8 @@ from ...blender.properties.settings import Settings
 from ...blender.properties.take import TakeSettings
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths.series import Array
-from ...core.model.control import Signal
-from ...core.model.problem import Keyframe
+from ...core.maths import Array
+from ...core.model import Keyframe, Signal
 
 
 def resolve_keyframes(settings: Settings, source: Source, reading: Reading) -> tuple[Keyframe, ...]:

@@ -1,13 +1,31 @@
 """What stands in the way of an Align, as far as that is plain at a glance."""
 
+from collections.abc import Callable
+
 from bpy.types import Object, Scene
 
-from ...blender.properties.access import setup_of
+from ...blender.access import setup_of
 from ...blender.properties.settings import Settings
+from ...blender.properties.setup import Setup
 from ...blender.properties.version import too_new
 from ...blender.stubs import armature_of
 
 NO_RIG = "Select an armature that has an action."
+
+Obstacle = Callable[[Scene, Object], str]
+"""Says why something cannot be done with a rig, if it cannot."""
+
+
+def unless(has: Callable[[Setup], object], reason: str) -> Obstacle:
+    """The obstacle that a rig's settings lack something."""
+    return lambda _, rig: "" if has(setup_of(rig)) else reason
+
+
+take_obstacle = unless(lambda setup: setup.active_take, "Choose a take.")
+moves_obstacle = unless(
+    lambda setup: setup.active_take.moves,
+    "A Blend take has no moves. Align with Sharp to get some.",
+)
 
 
 def rig_obstacle(rig: Object) -> str:
@@ -43,13 +61,8 @@ def control_obstacle(scene: Scene, settings: Settings) -> str:
     return settings.kind.missing(scene) or (settings.labels.missing(scene) if has_labels else "")
 
 
-def edit_obstacle(scene: Scene, rig: Object, needs_moves: bool = True) -> str:
-    """Why the moves of the take that plays cannot be edited, if they cannot."""
-    take = setup_of(rig).active_take
-    if not take:
-        return "Choose a take."
-    if needs_moves and not take.moves:
-        return "A Blend take has no moves. Align with Sharp to get some."
-    if not take.action.is_editable:
-        return "This take is linked from another file. Bake it again to get one of your own."
-    return source_obstacle(scene, rig)
+own_take_obstacle = unless(
+    lambda setup: setup.active_take.action.is_editable,
+    "This take is linked from another file. Bake it again to get one of your own.",
+)
+EDIT_OBSTACLES = take_obstacle, moves_obstacle, own_take_obstacle, source_obstacle

@@ -8,18 +8,14 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene, TimelineMarker
 
-from ...blender.animation import actions, curves
-from ...blender.animation.channels import present_tracks
-from ...blender.animation.owners import owners_of
-from ...blender.properties.access import pin_of, setup_of
-from ...blender.properties.constraints import pins_of
+from ...blender.access import pin_of, setup_of
+from ...blender.animation import actions, curves, owners_of, present_tracks
+from ...blender.properties.constraints import MarkerPin, pins_of
 from ...blender.properties.settings import Snapshot, plain
-from ...blender.properties.take import Moment, Take
+from ...blender.properties.take import Moment, Take, TakePin
 from ...core.errors import MammError
-from ...core.maths import rotations
-from ...core.maths.series import linear
-from ...core.model.motion import RATE
-from ...core.model.problem import Pin
+from ...core.maths import linear, rotations
+from ...core.model import RATE, Pin
 from .clips import Clips
 from .sources import capture_source, curves_of
 
@@ -38,6 +34,11 @@ class Pinned:
     length: int
     mirrored: bool
 
+    @staticmethod
+    def of(name: str, frame: int, action: Action, pin: MarkerPin | TakePin) -> "Pinned":
+        """What a marker asks for, or did."""
+        return Pinned(name, frame, action, pin.source_frame, pin.length, pin.mirrored)
+
     def snapshot(self) -> Snapshot:
         """What a take stores of it."""
         return {name: plain(value) for name, value in vars(self).items()}
@@ -47,26 +48,12 @@ def marked_pins(scene: Scene, rig: Object) -> list[Pinned]:
     """What a rig's markers ask for, in order of time."""
     first = setup_of(rig).source_actions()[0]
     pairs = ((marker, pin_of(marker)) for marker in pins_of(scene, rig))
-    return [
-        Pinned(
-            marker.name,
-            marker.frame,
-            pin.action or first,
-            pin.source_frame,
-            pin.length,
-            pin.mirrored,
-        )
-        for marker, pin in pairs
-    ]
+    return [Pinned.of(m.name, m.frame, pin.action or first, pin) for m, pin in pairs]
 
 
 def stored_pins(take: Take) -> list[Pinned]:
     """The pins that a take was made with, as far as their actions are still there."""
-    return [
-        Pinned(pin.name, pin.frame, pin.action, pin.source_frame, pin.length, pin.mirrored)
-        for pin in take.pins
-        if pin.action
-    ]
+    return [Pinned.of(pin.name, pin.frame, pin.action, pin) for pin in take.pins if pin.action]
 
 
 def add_pin(scene: Scene, rig: Object, frame: int, pose: Moment) -> TimelineMarker:

@@ -5,10 +5,8 @@ from dataclasses import replace
 
 from bpy.types import Action, Object, Scene
 
-from ...blender.animation import curves
-from ...blender.animation.channels import Curves, layout_of
-from ...blender.animation.owners import addressed, owners_of
-from ...blender.properties.access import setup_of
+from ...blender.access import setup_of
+from ...blender.animation import Curves, addressed, curves, layout_of, owners_of
 from ...blender.properties.settings import Settings
 from ...blender.properties.source import SourceClip
 from ...blender.read.capture import capture
@@ -16,7 +14,7 @@ from ...blender.read.entries import Entry, Options
 from ...blender.stubs import Owners, fps_of
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.rig.layout import Layout, renamed
+from ...core.rig import Layout, renamed
 from ..session import session
 
 STRETCH = re.compile(r"(-?\d+)(?:\s*(?:[-\u2013:]|\.\.|to)\s*(-?\d+))?")

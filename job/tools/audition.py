@@ -1,17 +1,20 @@
-"""Plays a take with a change that has not been made yet, from a copy of its action."""
+"""Shows what is not chosen yet: a pose, or a changed take, from a copy of its action."""
 
 from dataclasses import dataclass
 
 import bpy
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
-from ...blender.animation import actions
-from ...blender.animation.owners import owners_of
-from ...blender.properties.access import setup_of
+from ...blender.access import setup_of
+from ...blender.animation import actions, owners_of
 from ...blender.properties.settings import by_uid
 from ...blender.properties.take import Take
+from ...blender.read.trajectory import standing_now
 from ...blender.stubs import object_of
+from ...core.bake.bake import still
 from ...core.edit.editing import Moves
+from ..inputs.clips import Clips
+from ..inputs.sources import capture_source
 from ..session import session
 from .editing import Editor
 
@@ -28,10 +31,10 @@ class Audition:
 
 def begin(take: Take, editor: Editor, moves: Moves) -> None:
     """Have the rig play a take with other moves, until `end`. Its own keys are not touched."""
-    rig, own = object_of(take), take.action
-    copy = actions.copied(own, owners_of(rig))
+    rig, original = object_of(take), take.action
+    copy = actions.copied(original, owners_of(rig))
     copy.name, copy.use_fake_user = "Preview", False
-    session.audition = Audition(rig.session_uid, own.session_uid, copy.session_uid)
+    session.audition = Audition(rig.session_uid, original.session_uid, copy.session_uid)
     try:
         setup_of(rig).put_back()
         editor.audition(moves, copy)
@@ -46,11 +49,23 @@ def end(*_: object) -> None:
     audition, session.audition = session.audition, None
     if not audition:
         return
-    rig, own, copy = map(by_uid, (audition.rig, audition.action, audition.copy))
-    if isinstance(rig, Object) and isinstance(own, Action) and copy:
+    rig, original, copy = map(by_uid, (audition.rig, audition.action, audition.copy))
+    if isinstance(rig, Object) and isinstance(original, Action) and copy:
         setup = setup_of(rig)
         setup.put_back()  # The channels that only the copy keyed.
         for take in (take for take in setup.takes if take.action == copy):
-            setup.exchange(take, own)
+            setup.exchange(take, original)
     if copy:
         bpy.data.batch_remove([copy])
+
+
+def show_pose(scene: Scene, rig: Object, action: Action, frame: int, mirrored: bool) -> None:
+    """Put the rig in an action's pose where it now stands, until the frame next changes."""
+    clips = Clips(rig, capture_source(scene, rig))
+    clip, time = clips.around(action, frame, frame, mirrored)
+    source, clip = (clips.extras[0], 0) if clips.extras else (clips.source, clip)
+    anatomy = source.anatomy
+    root = standing_now(rig, anatomy)[0]
+    for track in still(source, clip, time, root if source.travels else anatomy.spot):
+        if track.address in anatomy.layout.cells and track.added is None:
+            rig.path_resolve(track.address[1])[track.address[2]] = track.values[0]

@@ -7,16 +7,15 @@ import bpy
 import numpy as np
 from bpy.types import Action, Scene
 
-from ...blender.animation.owners import owners_of
-from ...blender.properties.take import Moment, Take
+from ...blender.access import window_state
+from ...blender.animation import owners_of
+from ...blender.properties.take import Moment, Take, TakeMove
 from ...core.edit import editing, swapping, transitions
 from ...core.edit.diff import Remake
 from ...core.edit.editing import Moves
 from ...core.errors import MammError
-from ...core.maths.series import Array, widened
-from ...core.model.edit import Move
-from ...core.model.pulse import Pulse
-from ...core.model.result import Solution
+from ...core.maths import Array, widened
+from ...core.model import Move, Pulse, Solution, pulse_of
 from .. import asking, digests, takes
 from ..inputs.clips import Clips
 from ..inputs.dancing import listed_as
@@ -45,10 +44,8 @@ class Editor:
         self._scene, self._take = scene, take
         self._request, self._earlier = asking.as_it_is(scene, take)
         plan = self._request.plan
-        self._clips, self._fps = (
-            Clips(self._earlier.rig, plan.source, plan.extras),
-            plan.problem.fps,
-        )
+        self._clips = Clips(self._earlier.rig, plan.source, plan.extras)
+        self._fps = plan.problem.fps
         moves = list(self._earlier.moves(self._clips, [(0, len(take.frames))]))
         self._edit = transitions.fitted(moves, self._clips.planned(plan, plan.problem).problem)
         self._moves = self._edit.moves
@@ -70,19 +67,15 @@ class Editor:
         self, frame: int, action: Action | None, start: int, mirrored: bool | None
     ) -> Moves:
         """The move at `frame` plays from another frame, of its own action or of another."""
-        number = move_number(self._take, frame)
-        stored = self._take.moves[number]
+        stored, move = self._at(frame)
         if mirrored is None:
             mirrored = stored.mirrored and action in (None, stored.action)
-        clip, time = self._clips.around(
-            action or stored.action, start, start, mirrored, len(self._moves[number])
-        )
-        return self._restarted(self._moves[number], clip, time)
+        clip, time = self._clips.around(action or stored.action, start, start, mirrored, len(move))
+        return self._restarted(move, clip, time)
 
     def slipped(self, frame: int, by: int, in_step: bool) -> Moves:
         """The move at `frame` plays from so many frames later in its clip."""
-        number = move_number(self._take, frame)
-        stored, move = self._take.moves[number], self._moves[number]
+        stored, move = self._at(frame)
         clip, start = self._clips.clip(move.clip), stored.source_start + by
         start += self._earlier.slide(stored.action)
         if clip.period:
@@ -92,8 +85,7 @@ class Editor:
 
     def mirrored(self, frame: int) -> Moves:
         """The move at `frame` changes sides."""
-        number = move_number(self._take, frame)
-        stored, move = self._take.moves[number], self._moves[number]
+        stored, move = self._at(frame)
         slide = self._earlier.slide(stored.action)
         ends = stored.source_start + slide, max(stored.source_start, stored.source_end) + slide
         clip, time = self._clips.around(stored.action, *ends, not stored.mirrored)
@@ -136,15 +128,12 @@ class Editor:
         found = swapping.offers(
             self._moves, number, motions, pulses, self._take.settings.loop, count
         )
-        actions = {action.session_uid: action for action in bpy.data.actions}
-        return [
-            Moment(
-                actions[clip.action_uid],
-                int(clip.nearest_frames(np.array(time * self._fps))),
-                clip.mirrored,
-            )
-            for clip, time in ((self._clips.clip(index), time) for index, time in found)
-        ]
+        actions, offers = {action.session_uid: action for action in bpy.data.actions}, []
+        for index, time in found:
+            clip = self._clips.clip(index)
+            start = int(clip.nearest_frames(np.array(time * self._fps)))
+            offers.append(Moment(actions[clip.action_uid], start, clip.mirrored))
+        return offers
 
     def apply(self, moves: Moves, replace_keys: bool = False) -> str:
         """Make the take play some moves. Gives its notice, if that is new."""
@@ -162,6 +151,10 @@ class Editor:
         takes.write(
             copy, owners_of(self._earlier.rig), request, takes.baked_for(request, request.edit)
         )
+
+    def _at(self, frame: int) -> tuple[TakeMove, Move]:
+        number = move_number(self._take, frame)
+        return self._take.moves[number], self._moves[number]
 
     def _updating(self, moves: Moves) -> Request:
         take, request = self._take, self._request
@@ -219,4 +212,16 @@ class Editor:
             return None
         entry = listed_as(self._clips.clip(number), settings)
         tempo = (entry and entry.tempo) or settings.sound.dance_tempo
-        return self._clips.pulse(number, tempo)
+        return pulse_of(self._clips.motions[number], tempo)
+
+
+def selected_move(take: Take) -> int:
+    """Its number in a take that has moves."""
+    frame = max(window_state().move_frame, take.frames[0])
+    return move_number(take, min(frame, take.frames[-1]))
+
+
+def swaps_key(take: Take, number: int) -> str:
+    """What a list of swaps is good for: one take, and the frames of one of its moves."""
+    move = take.moves[number]
+    return f"{take.id_data.session_uid} {take.path_from_id()} {move.frame_start} {move.frame_end}"

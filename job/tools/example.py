@@ -11,17 +11,15 @@ from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
 from ...blender import modes
+from ...blender.access import setup_of, state_of
 from ...blender.animation import actions
 from ...blender.controls.sketch import new_drawing
 from ...blender.controls.sound import add_strip
-from ...blender.properties.access import setup_of, state_of
 from ...blender.stubs import Context, armature_of, fps_of, untyped
 from ...core.example import music
-from ...core.example.dance import BONES, Performance, dance
-from ...core.example.walk import walk
-from ...core.maths import rotations
-from ...core.maths.series import Array
-from ...core.rig.layout import Track
+from ...core.example.dance import BONES, Performance, dance, walk
+from ...core.maths import Array, rotations
+from ...core.rig import Track
 
 GIRTH = {"hips": 0.15, "spine": 0.12, "chest": 0.17, "head": 0.1, "thigh": 0.075, "shin": 0.055}
 THIN = 0.045
@@ -104,11 +102,8 @@ def key_performance(rig: Object, performance: Performance, title: str) -> Action
     hips, turns, tracks = performance.hips, performance.turns, []
     for name, (parent, head, _) in BONES.items():
         rest = np.array(armature_of(rig).bones[name].matrix_local.to_quaternion())
-        turn = (
-            rotations.product(rotations.inverse(turns[parent]), turns[name])
-            if parent
-            else turns[name]
-        )
+        above = turns[parent] if parent else rotations.IDENTITY
+        turn = rotations.product(rotations.inverse(above), turns[name])
         local = rotations.product(rotations.inverse(rest), rotations.product(turn, rest))
         channels = {"rotation_quaternion": rotations.continuous(local)}
         if not parent:
@@ -141,10 +136,8 @@ def _add_body(scene: Scene, rig: Object) -> None:
     mesh = bmesh.new()
     weights = mesh.verts.layers.deform.verify()
     for bone in armature_of(rig).bones:
-        group, girth = (
-            body.vertex_groups.new(name=bone.name),
-            GIRTH.get(bone.basename.split(".")[0], THIN),
-        )
+        group = body.vertex_groups.new(name=bone.name)
+        girth = GIRTH.get(bone.basename.split(".")[0], THIN)
         shape = Matrix.Diagonal((girth, 0.58 * bone.length, min(girth, 0.11), 1))
         matrix = bone.matrix_local @ Matrix.Translation((0, bone.length / 2, 0)) @ shape
         matrix @= Matrix.Rotation(math.pi / 2, 4, "X")

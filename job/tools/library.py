@@ -10,21 +10,16 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...blender.animation import actions, curves
-from ...blender.animation.channels import Curves, layout_of, read_pose
-from ...blender.animation.owners import addressed
+from ...blender.access import setup_of
+from ...blender.animation import Curves, actions, addressed, curves, layout_of, read_pose
 from ...blender.files.importing import IMPORTED, import_file, scratch_scene, title_of
-from ...blender.properties.access import setup_of
 from ...blender.stubs import armature_of, fps_of
 from ...core import limits
 from ...core.errors import MammError
-from ...core.maths import rotations
-from ...core.maths.series import linear
-from ...core.model.motion import RATE
-from ...core.rig import continuity
-from ...core.rig.layout import Track
+from ...core.maths import linear, rotations
+from ...core.model import RATE
+from ...core.rig import Pose, Skeleton, Track, continuity
 from ...core.rig.retarget import plain_name, retarget
-from ...core.rig.skeleton import Pose, Skeleton
 
 
 @dataclass(frozen=True)
@@ -83,9 +78,7 @@ class Import:
             setup.add_clip(own)
         listed = [(c.action.name, np.ptp(c.action.frame_range[:])) for c in setup.clips if c.action]
         for clip in self._clips:
-            if not any(
-                name == clip.name and abs(span + 1 - len(clip)) < 2 for name, span in listed
-            ):
+            if not any(name == clip.name and abs(n + 1 - len(clip)) < 2 for name, n in listed):
                 made.append(bpy.data.actions.new(clip.name))
                 actions.write(made[-1], (rig,), clip.tracks, 1)
                 setup.add_clip(made[-1])

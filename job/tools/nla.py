@@ -5,11 +5,11 @@ import json
 import numpy as np
 from bpy.types import Action, ActionSlot, NlaStrip, NlaTrack, Object, Scene
 
+from ...blender.access import setup_of
 from ...blender.animation import actions, curves
-from ...blender.properties.access import setup_of
 from ...blender.properties.take import Take, TakeMove
-from ...core.maths.series import Array
-from ...core.model.edit import Move
+from ...core.maths import Array
+from ...core.model import Move
 from ..inputs.sources import capture_source
 
 MOST_DRIFT = 1.0

@@ -6,10 +6,10 @@ import bpy
 from bpy.types import Object, Scene, TimelineMarker
 from mathutils import Matrix
 
+from ...blender.access import pin_of, setup_of, state_of
 from ...blender.controls.kind import ControlContext
-from ...blender.properties.access import pin_of, setup_of, state_of
 from ...blender.properties.constraints import HANDLE_MARK, places_of
-from ...blender.read.way import standing
+from ...blender.read.trajectory import standing
 from ..inputs.sources import capture_source
 from ..session import session
 

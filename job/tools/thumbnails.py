@@ -4,7 +4,7 @@ import bpy.utils.previews
 import numpy as np
 
 from ...blender.stubs import untyped
-from ...core.maths.series import Array
+from ...core.maths import Array
 from ..session import session
 
 ICON_PIXELS = 96

@@ -1,1 +1,1 @@
-"""What the solver measures: the source on one tape, patches, and low-rank distances."""
+"""What the solver measures: the source on one database, patches, and low-rank distances."""

@@ -6,14 +6,12 @@ from functools import cached_property
 import numpy as np
 import torch
 
-from ...core.maths.series import Array, linear
-from ...core.model.control import Signal
-from ...core.model.motion import RATE, Motion
-from ...core.model.problem import Problem
+from ...core.maths import Array, linear
+from ...core.model import RATE, Motion, Problem, Signal
 from ..rhythm.audio import SoundFeatures
 from ..runtime.devices import to_device, to_host
+from .database import Database
 from .patches import Patches, reduced_bodies, sequence_windows
-from .tape import Tape
 
 WANDER_SAMPLES = (75, 180)
 """With no control, how long each run of the stand-in is: a whole move or two."""
@@ -40,11 +38,8 @@ class ControlFeatures:
     @property
     def is_wave(self) -> bool:
         """Whether it is one channel that rises and falls."""
-        return (
-            self.values.ndim == 2
-            and np.count_nonzero(np.ptp(self.values, axis=0)) == 1
-            and len(np.unique(self.values)) > 3
-        )
+        is_one = self.values.ndim == 2 and np.count_nonzero(np.ptp(self.values, axis=0)) == 1
+        return is_one and len(np.unique(self.values)) > 3
 
     @cached_property
     def patches(self) -> Patches:
@@ -76,7 +71,7 @@ def squeezed(length: int, count: int, loop: bool = False) -> Array:
 
 
 def control_features(
-    problem: Problem, tape: Tape, sound: SoundFeatures | None, random: np.random.Generator
+    problem: Problem, database: Database, sound: SoundFeatures | None, random: np.random.Generator
 ) -> ControlFeatures:
     """The problem's control. Without one, a random walk through the source stands in."""
     control, frames = problem.control, problem.row_frames()
@@ -89,31 +84,27 @@ def control_features(
     elif isinstance(control, Motion):
         values, importance = linear(control.world(), samples), control.importance
     else:
-        values = to_host(tape.poses)[_wander(tape, problem.rows, random)]
+        values = to_host(database.poses)[_wander(database, problem.rows, random)]
     return ControlFeatures(
-        values, importance, sound, tape.patch, problem.settings.loop, tape.device
+        values, importance, sound, database.patch, problem.settings.loop, database.device
     )
 
 
-def _wander(tape: Tape, rows: int, random: np.random.Generator) -> Array:
-    """Runs of the tape, each from the most alike of a few random poses that are little used."""
+def _wander(database: Database, rows: int, random: np.random.Generator) -> Array:
+    """Runs of the database, each from the most alike of a few random poses that are little used."""
     # A pose and the one a little before it, so that a limb's direction counts too.
-    poses = to_host(tape.poses)
-    poses = np.c_[poses, poses[np.maximum(np.arange(len(tape)) - tape.patch // 2, tape.first)]]
-    path = [int(random.choice(len(tape), p=tape.share))]
-    used = np.zeros(len(tape))
+    poses = to_host(database.poses)
+    before = np.maximum(np.arange(len(database)) - database.patch // 2, database.first)
+    poses = np.c_[poses, poses[before]]
+    path = [int(random.choice(len(database), p=database.share))]
+    used = np.zeros(len(database))
     while len(path) < rows:
-        starts = random.choice(len(tape), WANDER_CHOICES, p=tape.share)
+        starts = random.choice(len(database), WANDER_CHOICES, p=database.share)
         gaps = np.linalg.norm(poses[starts] - poses[path[-1]], axis=1)
-        worn = used[starts] / (tape.share[starts] * max(len(path), len(tape)))
-        start = starts[
-            np.argmin(
-                gaps
-                + gaps.mean() * worn
-                + gaps.mean() * (tape.last[starts] - starts < WANDER_SAMPLES[0])
-            )
-        ]
-        stop = min(start + random.integers(*WANDER_SAMPLES), tape.last[start] + 1)
+        worn = used[starts] / (database.share[starts] * max(len(path), len(database)))
+        is_late = database.last[starts] - starts < WANDER_SAMPLES[0]
+        start = starts[np.argmin(gaps + gaps.mean() * (worn + is_late))]
+        stop = min(start + random.integers(*WANDER_SAMPLES), database.last[start] + 1)
         used[start:stop] += 1
         path.extend(range(min(start + 1, stop - 1), stop))
     return np.array(path[:rows])

@@ -23,10 +23,8 @@ class Factors:
     @staticmethod
     def stacked(matrices: "list[Factors]") -> "Factors":
         """Some matrices of one shape and rank, as a batch."""
-        return Factors(
-            torch.stack([matrix.left for matrix in matrices]),
-            torch.stack([matrix.right for matrix in matrices]),
-        )
+        sides = zip(*((matrix.left, matrix.right) for matrix in matrices), strict=True)
+        return Factors(*map(torch.stack, sides))
 
     def dense(self) -> Tensor:
         """The matrix itself."""

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths.series import Array, evenly
+from ...core.maths import Array, evenly
 from ..runtime.devices import to_device
 from .factors import Factors, leading_eigenpairs, principal_axes
 
@@ -67,10 +67,8 @@ class Patches:
             return patch[:, 2].flatten(1), patch[:, :2].flatten(2)
 
         axes = [principal_axes(part, PATCH_RANK) for part in cut(index[:: 1 + len(index) // 2000])]
-        fixed, turning = zip(
-            *((up @ axes[0], flat @ axes[1]) for up, flat in map(cut, torch.split(index, CHUNK))),
-            strict=True,
-        )
+        parts = map(cut, torch.split(index, CHUNK))
+        fixed, turning = zip(*((up @ axes[0], flat @ axes[1]) for up, flat in parts), strict=True)
         return Patches(torch.cat(fixed), torch.cat(turning))
 
     def distances(self, other: "Patches") -> Tensor:

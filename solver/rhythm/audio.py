@@ -4,20 +4,24 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import scipy
 
-from ...core.maths.series import Array
+from ...core.maths import Array
 from ...core.memo import Memo
-from ...core.model.control import Sound
-from ...core.model.motion import RATE
-from ...core.model.rhythm import Correction, Grid, Section, recounted, told_grid
+from ...core.model import RATE, Correction, Grid, Section, Sound, recounted, told_grid
 from .bars import BEAT_CUES, find_bars
 from .beats import EARLY_SECONDS, LEAD_SECONDS, half_beats
-from .loading import load_librosa
-from .onsets import onset_strength
 from .returns import Return, counted_alike, find_pasted, find_returns
 from .sections import find_sections
-from .spectrum import FRAME_RATE, HOP, OVERSAMPLING, SAMPLE_RATE, WINDOW, Spectrum, spectrum
+from .spectrum import (
+    FRAME_RATE,
+    HOP,
+    OVERSAMPLING,
+    SAMPLE_RATE,
+    WINDOW,
+    Spectrum,
+    onset_strength,
+    spectrum,
+)
 from .tempo import beat_periods
 
 MFCCS = 40
@@ -78,11 +82,9 @@ class _Analysis:
 _heard: Memo[_Analysis] = Memo(2)
 
 
-def hear(sound: Sound) -> SoundFeatures:
+def analyse(sound: Sound) -> SoundFeatures:
     """A sound's features, with its beats as the user corrects them. It is analysed only once."""
-    samples = (
-        np.concatenate([sound.lead_in, sound.samples]) if len(sound.lead_in) else sound.samples
-    )
+    samples = np.r_[sound.lead_in, sound.samples] if len(sound.lead_in) else sound.samples
     heard = _heard.get((samples, sound.rate), lambda: _analyse(samples, sound.rate))
     lead = len(sound.lead_in) / sound.rate
     rows = slice(min(round(lead * RATE), len(heard.decibels) - 1), None)
@@ -102,32 +104,32 @@ def hear(sound: Sound) -> SoundFeatures:
 
 
 def _analyse(samples: Array, rate: float) -> _Analysis:
-    load_librosa()  # It takes seconds, and most controls do without it.
-    import librosa
+    import librosa  # It takes seconds, and most controls do without it.
 
     seconds = len(samples) / rate
     samples = librosa.resample(samples, orig_sr=rate, target_sr=SAMPLE_RATE)
     samples = librosa.util.fix_length(samples, size=max(len(samples), WINDOW))
     heard = spectrum(samples)
-    # These are librosa.feature's mfcc and rms, without the seconds that its first import compiles.
-    timbre = scipy.fft.dct(librosa.power_to_db(heard.mel[::OVERSAMPLING]), norm="ortho")[:, :MFCCS]
-    squares = np.pad(samples.astype(np.float32) ** 2, WINDOW // 2)
-    frames = librosa.util.frame(squares, frame_length=WINDOW, hop_length=HOP * OVERSAMPLING)
-    decibels = librosa.amplitude_to_db(np.sqrt(frames.mean(0)), ref=np.max, top_db=50)
+    bands = librosa.power_to_db(heard.mel[::OVERSAMPLING].T)
+    timbre = librosa.feature.mfcc(S=bands, n_mfcc=MFCCS).T
+    loudness = librosa.feature.rms(y=samples, frame_length=WINDOW, hop_length=HOP * OVERSAMPLING)
+    decibels = librosa.amplitude_to_db(loudness[0], ref=np.max, top_db=50)
     return _Analysis(timbre, decibels, heard, seconds)
 
 
-def _corrected(heard: _Analysis, said: Correction, lead: float) -> tuple[Grid, tuple[Section, ...]]:
+def _corrected(
+    heard: _Analysis, corrections: Correction, lead: float
+) -> tuple[Grid, tuple[Section, ...]]:
     """The beats after a correction whose times count from `lead`, and sections on their bars."""
-    if said.tempo:
-        grid = _steady(heard, 60 / said.tempo)
-    elif said.told:
-        unnumbered = Grid() if any(said.numbers) else heard.grid
-        grid = told_grid(np.add(said.told, lead), np.array(said.numbers), unnumbered)
+    if corrections.tempo:
+        grid = _steady(heard, 60 / corrections.tempo)
+    elif corrections.told:
+        unnumbered = Grid() if any(corrections.numbers) else heard.grid
+        grid = told_grid(np.add(corrections.told, lead), np.array(corrections.numbers), unnumbered)
     else:
         grid = heard.grid
-    downbeat = None if said.downbeat is None else said.downbeat + lead
-    grid = recounted(grid, said.scale, said.metre, downbeat).between(0, heard.seconds)
+    downbeat = None if corrections.downbeat is None else corrections.downbeat + lead
+    grid = recounted(grid, corrections.scale, corrections.metre, downbeat).between(0, heard.seconds)
     lines = np.flatnonzero(grid.numbers == 1)
     lines = lines[:: int(len(lines) * SHORTEST_BAR / heard.seconds) + 1]
     bars = Grid(grid.beats[lines], grid.numbers[lines])

@@ -3,8 +3,8 @@
 import numpy as np
 import scipy
 
-from ...core.maths.series import Array
-from ...core.model.rhythm import Grid
+from ...core.maths import Array
+from ...core.model import Grid
 from .spectrum import FRAME_RATE, Spectrum, between
 from .viterbi import viterbi
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.maths.series import Array, smooth, straight_on
+from ...core.maths import Array, smooth, straight_on
 from .spectrum import FRAME_RATE
 
 TIGHTNESS = 500.0

@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ...core.maths.series import Array
+from ...core.maths import Array
 
 LENGTHS = (4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 20, 24, 32)
 """Bars that a passage may last. A shorter one is a riff, which many sections share."""

@@ -4,9 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.maths.series import Array, evenly, runs, smooth
-from ...core.model.motion import RATE
-from ...core.model.rhythm import Grid, Section
+from ...core.maths import Array, evenly, runs, smooth
+from ...core.model import RATE, Grid, Section
 
 COEFFICIENTS = 20
 PROBE = np.arange(0, 2 * RATE, 4)

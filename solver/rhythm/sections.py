@@ -5,8 +5,8 @@ from itertools import pairwise
 import numpy as np
 import scipy
 
-from ...core.maths.series import Array, linear, runs
-from ...core.model.rhythm import Grid, Section
+from ...core.maths import Array, linear, runs
+from ...core.model import Grid, Section
 from .repeats import find_repeats
 from .spectrum import Spectrum, between
 

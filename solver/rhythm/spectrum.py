@@ -1,4 +1,4 @@
-"""The one short-time Fourier transform that every feature of a sound is read from."""
+"""The one short-time Fourier transform that a sound's features are read from, and its onsets."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 import scipy
 
-from ...core.maths.series import Array
-from ...core.model.motion import RATE
+from ...core.maths import Array
+from ...core.model import RATE
 
 SAMPLE_RATE = 22_050
 WINDOW = 2048
@@ -22,6 +22,16 @@ PITCHED_HZ = (55, 2100)
 """From the bass's low A to the top of most tunes. Above it are overtones and cymbals."""
 COMPRESSION = 0.3
 """The exponent that takes power to loudness (Stevens). A logarithm would magnify near silence."""
+REGISTERS = (0, 5, 20, 70)
+"""The first mel band of the bass drum's register, the chords', the tune's and the cymbals'."""
+BLUR_SECONDS = 0.015
+"""How far apart players strike what is heard as one moment."""
+FLOOR_SECONDS = 0.5
+"""A rise that lasts this long is a swell or a hiss, not a stroke."""
+LEVEL_SECONDS = 6.0
+"""A few bars, over which strength is evened out so that a quiet verse counts as a chorus does."""
+FAINTEST = 0.01
+"""A rise by a smaller share of the sound's usual level is the ripple of a held note."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +51,8 @@ class Spectrum:
 
 def spectrum(samples: Array) -> Spectrum:
     """Analyse mono samples at SAMPLE_RATE."""
-    import librosa  # Not librosa.feature, whose first import compiles for seconds more.
+    import librosa
 
-    window = np.hanning(WINDOW + 1)[:-1].astype(np.float32)
     bands = scipy.sparse.csr_array(librosa.filters.mel(sr=SAMPLE_RATE, n_fft=WINDOW))
     low, high = (round(hertz * WINDOW / SAMPLE_RATE) for hertz in PITCHED_HZ)
     classes = librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=WINDOW, octwidth=None)[:, low:high]
@@ -51,7 +60,7 @@ def spectrum(samples: Array) -> Spectrum:
     mel, chroma = [], []
     for start in range(0, len(samples) + 1, BLOCK * HOP):
         block = padded[start : start + (BLOCK - 1) * HOP + WINDOW]
-        stft = librosa.stft(block, n_fft=WINDOW, hop_length=HOP, window=window, center=False)
+        stft = librosa.stft(block, n_fft=WINDOW, hop_length=HOP, center=False)
         power = stft.T.real**2 + stft.T.imag**2
         mel.append(power @ bands.T)
         chroma.append(np.sqrt(power[:, low:high]) @ classes.T)
@@ -65,3 +74,19 @@ def between(values: Array, times: Array) -> Array:
     # Along the first axis, reduceat takes several times as long as this.
     sums = [values[start:stop].sum(0) for start, stop in zip(starts, stops, strict=False)]
     return np.reshape(sums, (-1, values.shape[1])) / (stops - starts)[:, None]
+
+
+def onset_strength(sound: Spectrum) -> Array:
+    """Spectral flux, as (frames, registers), about 0 on average and with a deviation up to 1."""
+    loudness = sound.loudness
+    rise = np.zeros_like(loudness)
+    rise[1:-1] = np.maximum(loudness[2:] - loudness[:-2], 0)
+    widths = np.diff([*REGISTERS, loudness.shape[1]])
+    flux = np.add.reduceat(rise, REGISTERS, axis=1).astype(float) / np.sqrt(widths)
+    flux = scipy.ndimage.gaussian_filter1d(flux, BLUR_SECONDS * FRAME_RATE, axis=0)
+    flux -= scipy.ndimage.uniform_filter1d(flux, round(FLOOR_SECONDS * FRAME_RATE), axis=0)
+    power = scipy.ndimage.uniform_filter1d(flux**2, round(LEVEL_SECONDS * FRAME_RATE), axis=0)
+    # The mean of the registers keeps one that is empty from being raised to the others' strength.
+    power = (power + power.mean(1, keepdims=True)) / 2
+    ripple = FAINTEST * loudness.max(1).mean()
+    return flux / np.sqrt(power + ripple**2 + 1e-20)

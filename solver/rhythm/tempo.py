@@ -3,7 +3,7 @@
 import numpy as np
 import scipy
 
-from ...core.maths.series import Array, linear
+from ...core.maths import Array, linear
 from .spectrum import FRAME_RATE
 from .viterbi import viterbi
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.maths.series import Array
+from ...core.maths import Array
 
 
 def viterbi(gains: Array, costs: Array, scales: Array | None = None) -> Array:

@@ -1,13 +1,34 @@
-"""Chooses the device, and moves arrays to and from it."""
+"""Chooses the device and the number of threads, and moves arrays to and from the device."""
+
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...core.errors import MammError
-from ...core.maths.series import Array
+from ...core.maths import Array
+from ...core.model import Problem
 
 CPU = torch.device("cpu")
+LEAST_FOR_GPU = {"sharp": 5_000_000, "blend": 200_000}
+"""Source samples times rows. Below these, launches and transfers cost more than a GPU saves."""
+T = TypeVar("T")
+
+SMALL = 2_000_000
+"""Source samples times result samples. Below it, waking threads takes longer than they save."""
+
+_pool = ThreadPoolExecutor(torch.get_num_threads())
+
+
+def for_problem(problem: Problem) -> torch.device:
+    """The device that a problem's settings name or, for Auto, the faster one at its size."""
+    settings = problem.settings
+    is_small = problem.samples * problem.rows < LEAST_FOR_GPU[settings.method]
+    return CPU if settings.device == "auto" and is_small else choose(settings.device)
 
 
 def choose(name: str) -> torch.device:
@@ -39,3 +60,20 @@ def to_device(values: Array, device: torch.device) -> Tensor:
 def to_host(values: Tensor) -> Array:
     """A tensor as a numpy array. This waits for the device."""
     return values.cpu().numpy()
+
+
+@contextmanager
+def threads_for(work: int) -> Iterator[None]:
+    """Keep a small problem, whose operations take microseconds, on one thread."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1 if work < SMALL else threads)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+def in_threads(work: Callable[..., T], *arguments: Sequence[Array] | Array) -> list[T]:
+    """`map`, on as many threads as torch has. The work must let go of Python's lock."""
+    alone = len(arguments[0]) == 1 or torch.get_num_threads() == 1
+    return list((map if alone else _pool.map)(work, *arguments))

@@ -3,11 +3,10 @@
 import numpy as np
 
 from ...core.edit.playback import on_cycle
-from ...core.maths.series import Array, linear, smooth
-from ...core.model.edit import Move
-from ...core.model.motion import RATE
+from ...core.maths import Array, linear, smooth
+from ...core.model import RATE, Move
 from ..costs import Term
-from ..features.tape import Tape
+from ..features.database import Database
 from . import weights
 from .steps import Steps
 
@@ -36,7 +35,7 @@ def stresses(decibels: Array) -> tuple[Array, Array]:
     return peaks[strengths > 0] / RATE, strengths[strengths > 0].clip(max=1)
 
 
-def landed(move: Move, steps: Steps, tape: Tape) -> Array:
+def landed(move: Move, steps: Steps, database: Database) -> Array:
     """A move's times, eased so that an accent that is near one of the landings falls on it.
 
     The search can place a whole move, but not each of its strokes. The ends stay as they are.
@@ -46,25 +45,25 @@ def landed(move: Move, steps: Steps, tape: Tape) -> Array:
     frames = frames[(frames > room) & (frames < len(move) - 1 - room)]
     if not len(frames):
         return move.times
-    clip, offsets = tape.clips[move.clip], np.arange(-reach, reach + 1)
-    played = tape.position(move.clip, on_cycle(linear(move.times, frames), clip.period))
-    gains = linear(tape.accents, played[:, None] + offsets) - NEARNESS * np.abs(offsets)
+    clip, offsets = database.clips[move.clip], np.arange(-reach, reach + 1)
+    played = database.position(move.clip, on_cycle(linear(move.times, frames), clip.period))
+    gains = linear(database.accents, played[:, None] + offsets) - NEARNESS * np.abs(offsets)
     shifts = np.r_[0, offsets[gains.argmax(1)], 0] / RATE
     eased = np.interp(range(len(move)), np.r_[0, frames, len(move) - 1], shifts)
     return move.times + smooth(eased, EASE_SECONDS * steps.fps)
 
 
-def accent_terms(seconds: Array, strengths: Array, tape: Tape, steps: Steps) -> list[Term]:
+def accent_terms(seconds: Array, strengths: Array, database: Database, steps: Steps) -> list[Term]:
     """A reward for an accent at each moment: a term for each number of samples from a probe."""
     inside = seconds * steps.fps <= steps.edges[-1] - 1
     frames, strengths = seconds[inside] * steps.fps, strengths[inside]
     holder = np.searchsorted(steps.edges, frames, "right") - 1
     lag = np.rint((frames - steps.probes[holder]) * RATE / steps.fps).astype(int)
-    position, reward = np.arange(len(tape)), weights.BEAT / steps.seconds
+    position, reward = np.arange(len(database)), weights.BEAT / steps.seconds
     return [
         (
             -reward * np.bincount(holder, strengths * (lag == samples), len(steps)),
-            tape.accents[np.clip(position + samples, tape.first, tape.last)],
+            database.accents[np.clip(position + samples, database.first, database.last)],
         )
         for samples in np.unique(lag)
     ]

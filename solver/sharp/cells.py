@@ -1,4 +1,4 @@
-"""The nodes of the motion graph: the stretches of tape that a path may play, cell by cell."""
+"""The nodes of the motion graph: the stretches of database that a path may play, cell by cell."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,18 +6,18 @@ from functools import cached_property
 import numpy as np
 
 from ...core.edit.playback import SEAM_SECONDS, on_cycle
-from ...core.maths.series import Array, runs, straight_on
-from ...core.model.motion import RATE
-from ..features.tape import Tape
+from ...core.maths import Array, runs, straight_on
+from ...core.model import RATE
+from ..features.database import Database
 
 
 @dataclass(frozen=True)
 class Cells:
     """A cell is a sample, or a part of a beat. In a cycle, a whole number close into a ring."""
 
-    tape: Tape
+    database: Database
     exact: Array
-    """Each cell's tape position, with its fraction."""
+    """Each cell's database position, with its fraction."""
     bounds: Array
     """The first cell of each stretch, and the number of cells."""
     spacing: Array
@@ -28,13 +28,13 @@ class Cells:
         return len(self.exact)
 
     @staticmethod
-    def of(tape: Tape, chosen: Array, steady: Array) -> "Cells":
-        """The cells of the tape positions where `chosen` is true.
+    def of(database: Database, chosen: Array, steady: Array) -> "Cells":
+        """The cells of the database positions where `chosen` is true.
 
         Each lies where `steady` is whole. It counts the samples, or the parts of a dance's beats.
         """
         stretches: list[tuple[Array, float, bool]] = []
-        for first, clip in zip(np.unique(tape.first), tape.clips, strict=True):
+        for first, clip in zip(np.unique(database.first), database.clips, strict=True):
             wanted, period = chosen[first : first + len(clip)], clip.period * RATE
             positions, count = first + np.arange(len(clip)), steady[first : first + len(clip)]
             spacing = (len(clip) - 1) / (count[-1] - count[0])
@@ -49,22 +49,22 @@ class Cells:
                     stretches.append((np.interp(whole, count, positions), spacing, False))
         exact, spacings, cyclic = zip(*stretches, strict=True)
         bounds = np.cumsum([0, *map(len, exact)])
-        return Cells(tape, np.concatenate(exact), bounds, np.array(spacings), np.array(cyclic))
+        return Cells(database, np.concatenate(exact), bounds, np.array(spacings), np.array(cyclic))
 
     @cached_property
     def position(self) -> Array:
-        """Each cell's nearest tape position."""
+        """Each cell's nearest database position."""
         return np.rint(self.exact).astype(int)
 
     @cached_property
     def clip(self) -> Array:
         """Which clip each cell is in."""
-        return self.tape.clip[self.position]
+        return self.database.clip[self.position]
 
     @cached_property
     def time(self) -> Array:
         """The seconds into that clip."""
-        return (self.exact - self.tape.first[self.position]) / RATE
+        return (self.exact - self.database.first[self.position]) / RATE
 
     @cached_property
     def stretch(self) -> Array:
@@ -74,12 +74,12 @@ class Cells:
     @cached_property
     def in_cycle(self) -> Array:
         """Whether each cell is in a short cycle that the graph has whole."""
-        return self.cyclic[self.stretch] & self.tape.in_short_cycle[self.position]
+        return self.cyclic[self.stretch] & self.database.in_short_cycle[self.position]
 
     @cached_property
     def share(self) -> Array:
         """How much of the result each cell would fill if they were used evenly."""
-        share = self.tape.share[self.position]
+        share = self.database.share[self.position]
         return share / share.sum()
 
     def onward(self, cell: int, samples: Array) -> Array:
@@ -95,7 +95,7 @@ class Cells:
         members = np.flatnonzero(self.clip == clip)
         if not len(members):
             return np.full(len(times), -1)
-        times = on_cycle(times, self.tape.clips[clip].period)
+        times = on_cycle(times, self.database.clips[clip].period)
         cells = members[
             np.rint(np.interp(times, self.time[members], range(len(members)))).astype(int)
         ]

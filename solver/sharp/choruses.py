@@ -4,9 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.maths.series import Array
-from ...core.model.control import labels_of
-from ...core.model.problem import Problem
+from ...core.maths import Array
+from ...core.model import Problem, labels_of
 from ..rhythm.audio import SoundFeatures
 from ..rhythm.returns import LEAST_SECONDS, Return
 from .steps import Steps

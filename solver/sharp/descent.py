@@ -9,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
-from ...core.maths.series import Array
-from ...core.model.result import Convergence
+from ...core.maths import Array
+from ...core.model import Convergence
 from .objective import Objective
 from .path import Block, Path
 
 RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
-HEATS = (6, range(1, 2)), (2, range(2, 4))
+HALVINGS = (6, range(1, 2)), (2, range(2, 4))
 """At one speed, where a path is less work: how many are refined, and by which sweeps."""
 SWEEPS = 4
 BLOCK, STRIDE = 2, 3
@@ -49,7 +49,7 @@ def best_paths(objective: Objective, gradients: Tensor, report: Progress) -> Pat
     return _best(objective, paths, 1)[1]
 
 
-def best_of_heats(objective: Objective, gradients: Tensor, report: Progress) -> Path:
+def successive_halving(objective: Objective, gradients: Tensor, report: Progress) -> Path:
     """As `best_paths`, but a few are refined before one is chosen.
 
     With one speed, a path repeats its best moves, and tells little of what it will be without that.
@@ -58,7 +58,7 @@ def best_of_heats(objective: Objective, gradients: Tensor, report: Progress) -> 
     paths = search.rough(objective.linearised(gradients))
     report(0.2)
     paths = search.whole(objective.slope(paths))
-    for count, sweeps in HEATS:
+    for count, sweeps in HALVINGS:
         paths = refined(*_best(objective, paths, count), sweeps, lambda _: report(0.4)).paths
     return _best(objective, paths, 1)[1]
 
@@ -85,7 +85,7 @@ def _best(objective: Objective, paths: Path, count: int) -> tuple[Objective, Pat
     # A path that was found twice would take the place of another, so its copies go last.
     values[np.tril(values[..., None] == values[:, None], -1).any(2)] = np.inf
     played = objective.search.joins.cells.position[paths.probed].reshape(*values.shape, -1)
-    order = objective.rivalry.ranked(values / objective.seconds, played)[:, :count]
+    order = objective.diversity.ranked(values / objective.seconds, played)[:, :count]
     takes = np.arange(objective.takes)[:, None]
     best = paths[(order + values.shape[1] * takes).ravel()]
     return objective.apart_from(played[takes[:, 0], order[:, 0]]), best

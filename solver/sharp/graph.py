@@ -1,17 +1,16 @@
-"""Builds the motion graph: on the whole tape or, where that is long, on its likeliest parts."""
+"""Builds the motion graph: on the whole database or, where that is long, on its likeliest parts."""
 
 from collections.abc import Callable
 
 import numpy as np
 
 from ...core.edit.playback import on_cycle
-from ...core.maths.series import Array, evenly, linear
-from ...core.model.edit import Move
-from ...core.model.problem import Problem
+from ...core.maths import Array, evenly, linear
+from ...core.model import Move, Problem
 from ...core.travel.travel import whereabouts
 from ..costs import bound_ranges
+from ..features.database import Database
 from ..features.factors import Factors
-from ..features.tape import Tape
 from ..runtime.devices import to_host
 from . import weights
 from .cells import Cells
@@ -19,7 +18,7 @@ from .joins import Joins
 from .timekeeping import Timekeeping
 
 MOST_CELLS = 4800
-"""Joins take time as the square of the cells, so a longer tape is shortlisted to about this."""
+"""Joins take time as the square of the cells, so a longer database is shortlisted to about this."""
 STRETCH = 150
 """The samples that are shortlisted together: room for a whole move."""
 VOTERS = 256
@@ -29,40 +28,41 @@ CHOICES, BEAT_CHOICES = 12, 48
 
 def graph_of(
     problem: Problem,
-    tape: Tape,
+    database: Database,
     time: Timekeeping,
     style: weights.Style,
     costs: Callable[[], Factors],
     decided: list[Move],
 ) -> Joins:
-    """The cells and their joins. `costs`, for each step and tape position, say what is likely."""
-    ranges = list(bound_ranges(problem.control, tape).values())
-    groups = (
-        np.unique(np.stack([tape.clip, *ranges], 1), axis=0, return_inverse=True)[1].ravel()
-        if ranges
-        else tape.clip
-    )
+    """The cells and their joins. `costs`, for each step and position, say what is likely."""
+    ranges = list(bound_ranges(problem.control, database).values())
+    kinds = np.stack([database.clip, *ranges], 1)
+    groups = np.unique(kinds, axis=0, return_inverse=True)[1].ravel() if ranges else database.clip
     radius = problem.settings.radius if problem.settings.travel == "stay" else None
-    chosen = np.ones(len(tape), bool)
-    if len(tape) > MOST_CELLS:
-        chosen = _shortlist(tape, costs(), ranges, _ends_of(decided, problem, tape))
+    chosen = np.ones(len(database), bool)
+    if len(database) > MOST_CELLS:
+        chosen = _shortlist(database, costs(), ranges, _ends_of(decided, problem, database))
 
     def build() -> Joins:
-        cells = Cells.of(tape, chosen, time.steady)
+        cells = Cells.of(database, chosen, time.steady)
         traits = [time.phases * weights.STUMBLE**0.5] if time.phases.any() else []
         if radius is not None:
-            traits.append(whereabouts(tape.clips, radius) * weights.DRIFT**0.5)
+            traits.append(whereabouts(database.clips, radius) * weights.DRIFT**0.5)
         traits = [linear(trait, cells.exact) for trait in traits]
         choices = BEAT_CHOICES if time.is_in_step else CHOICES
         return Joins(cells, groups[cells.position], traits, choices, style)
 
-    return tape.remember("graph", build, (chosen, time.steady, time.phases, groups, radius, style))
+    return database.remember(
+        "graph", build, (chosen, time.steady, time.phases, groups, radius, style)
+    )
 
 
-def _shortlist(tape: Tape, costs: Factors, ranges: list[Array], needed: list[int]) -> Array:
+def _shortlist(database: Database, costs: Factors, ranges: list[Array], needed: list[int]) -> Array:
     """A flag for each position in a stretch that some steps like best, or that must be there."""
-    inside = (np.arange(len(tape)) - tape.first) // STRETCH * STRETCH * ~tape.in_short_cycle
-    starts, stretch = np.unique(tape.first + inside, return_inverse=True)
+    inside = (
+        (np.arange(len(database)) - database.first) // STRETCH * STRETCH * ~database.in_short_cycle
+    )
+    starts, stretch = np.unique(database.first + inside, return_inverse=True)
     means = np.add.reduceat(to_host(costs.right), starts) / np.bincount(stretch)[:, None]
     voters = to_host(costs.left)[evenly(len(costs.left), VOTERS)]
     liked = np.argsort(voters @ means.T, 1)[:, : MOST_CELLS // STRETCH]
@@ -78,11 +78,11 @@ def _shortlist(tape: Tape, costs: Factors, ranges: list[Array], needed: list[int
     return np.isin(stretch, chosen)
 
 
-def _ends_of(moves: list[Move], problem: Problem, tape: Tape) -> list[int]:
-    """The tape positions from which a path could carry some moves on."""
+def _ends_of(moves: list[Move], problem: Problem, database: Database) -> list[int]:
+    """The database positions from which a path could carry some moves on."""
     starts, stops = {move.start for move in moves}, {move.stop for move in moves}
     return [
-        int(tape.position(move.clip, on_cycle(time, problem.clips[move.clip].period)))
+        int(database.position(move.clip, on_cycle(time, problem.clips[move.clip].period)))
         for move in moves
         for time, shut in (
             (move.times[0], move.start in stops),

@@ -8,10 +8,10 @@ import torch
 from torch import Tensor
 from torch.nn.functional import max_pool1d
 
-from ...core.maths.series import Array
-from ...core.model.motion import RATE
+from ...core.maths import Array
+from ...core.model import RATE
 from ..features.patches import windows
-from ..features.phrases import mid_phrase, near_strikes, strikes_dropped
+from ..features.phrases import impacts_dropped, mid_phrase, near_impacts
 from ..runtime.devices import to_device, to_host
 from . import weights
 from .cells import Cells
@@ -48,17 +48,17 @@ class Joins:
 
     def into(self, landing: Array) -> Tensor:
         """(landing, cells): the price of joining each cell to some."""
-        index = to_device(landing, self.cells.tape.device)
+        index = to_device(landing, self.cells.database.device)
         return self._price(self._gaps(index), self._every[None], index[:, None])
 
     def out_of(self, leaving: Array) -> Tensor:
         """(leaving, cells): the price of joining some cells to each."""
-        index = to_device(leaving, self.cells.tape.device)
+        index = to_device(leaving, self.cells.database.device)
         return self._price(self._gaps(index), index[:, None], self._every[None])
 
     def between(self, leaving: Array, landing: Array) -> Tensor:
         """The price of each of some joins."""
-        a, b = (to_device(cells, self.cells.tape.device) for cells in (leaving, landing))
+        a, b = (to_device(cells, self.cells.database.device) for cells in (leaving, landing))
         return self._price((self._points[a] - self._points[b]).square().sum(-1), a, b)
 
     @cached_property
@@ -96,54 +96,41 @@ class Joins:
         price = gaps.add_(way_out[leaving]).add_(way_in[landing] + weights.CUT)
         # Clips lie far apart on the clock.
         back = clock[leaving] - clock[landing]
-        stutter = (
-            back.mul(-1 / weights.STUTTER_SECONDS)
-            .add_(1)
-            .clamp_(0, 1)
-            .mul_(back > -weights.SKIP_SECONDS)
-        )
+        stutter = back.mul(-1 / weights.STUTTER_SECONDS).add_(1).clamp_(0, 1)
+        stutter.mul_(back > -weights.SKIP_SECONDS)
         price.add_(stutter, alpha=weights.STUTTER)
         if self.cells.cyclic.any():
-            price.add_(
-                (cycle[leaving] == cycle[landing]) & (cycle[landing] >= 0),
-                alpha=weights.BROKEN_CYCLE,
-            )
-        if np.ptp(self.cells.tape.switches):
+            is_broken = (cycle[leaving] == cycle[landing]) & (cycle[landing] >= 0)
+            price.add_(is_broken, alpha=weights.BROKEN_CYCLE)
+        if np.ptp(self.cells.database.switches):
             price.add_(switches[leaving] != switches[landing], alpha=weights.SWITCH)
         return price.masked_fill_(leaving == landing, weights.SPEED_CHANGE)
 
     @cached_property
     def _every(self) -> Tensor:
-        return torch.arange(len(self.cells), device=self.cells.tape.device)
+        return torch.arange(len(self.cells), device=self.cells.database.device)
 
     @cached_property
     def _members(self) -> list[Tensor]:
         group = np.unique(self.groups, return_inverse=True)[1] % MOST_GROUPS
-        device = self.cells.tape.device
+        device = self.cells.database.device
         return [to_device(np.flatnonzero(group == n), device) for n in range(1 + group.max())]
 
     @cached_property
     def _facts(self) -> tuple[Tensor, ...]:
-        cells, tape = self.cells, self.cells.tape
-        phrase = (
-            self.style.pose
-            * weights.MID_PHRASE
-            * tape.remember("phrases", lambda: mid_phrase(tape))[cells.position]
-        )
-        calm = np.array([clip.calm_span() for clip in tape.clips])[cells.clip] / RATE
+        cells, database = self.cells, self.cells.database
+        phrase = database.remember("phrases", lambda: mid_phrase(database))[cells.position]
+        phrase = self.style.pose * weights.MID_PHRASE * phrase
+        calm = np.array([clip.calm_span for clip in database.clips])[cells.clip] / RATE
         phrase = phrase + weights.ABRUPT_END * (
             (cells.time < calm[:, 0]) | (cells.time > calm[:, 1])
         )
-        phrase = phrase + self.style.strike * near_strikes(tape, cells.position)
+        phrase = phrase + self.style.impact * near_impacts(database, cells.position)
         clock = cells.exact / RATE + cells.clip * weights.STUTTER_SECONDS
-        dropped = self.style.strike * weights.DROPPED * strikes_dropped(tape, cells.position)
-        facts = (
-            *(phrase + dropped),
-            clock,
-            np.where(cells.in_cycle, cells.clip, -1),
-            tape.switches[cells.position],
-        )
-        return tuple(to_device(values, tape.device) for values in facts)
+        dropped = self.style.impact * weights.DROPPED * impacts_dropped(database, cells.position)
+        cycles = np.where(cells.in_cycle, cells.clip, -1)
+        facts = (*(phrase + dropped), clock, cycles, database.switches[cells.position])
+        return tuple(to_device(values, database.device) for values in facts)
 
     @cached_property
     def _gap_price(self) -> float:
@@ -151,16 +138,16 @@ class Joins:
         if not self.style.on_bars:
             return price
         # A fade cannot be drawn out there, so a calm dance hides less of a gap than a lively one.
-        jolt = np.median([clip.usual_jolt() for clip in self.cells.tape.clips]) * RATE**2
-        return price * LIVELY / float(np.clip(jolt, LIVELY / 4, LIVELY))
+        usual = np.median([clip.usual_acceleration for clip in self.cells.database.clips]) * RATE**2
+        return price * LIVELY / float(np.clip(usual, LIVELY / 4, LIVELY))
 
     @cached_property
     def _points(self) -> Tensor:
         """A point for each cell. The squared distance between two is the price of their gap."""
-        tape, position = self.cells.tape, self.cells.position
-        around = windows(tape.first, tape.last, 2 * REACH + 1, position)[:, ::REACH]
-        unit = (0.5 * tape.poses.var(0).sum().sqrt()).clamp(1e-6, WIDEST_UNIT)
-        poses = tape.poses[to_device(around, tape.device)].flatten(1) / unit
-        contacts = to_device(tape.contacts[around] * CONTACT_GAP, tape.device).flatten(1)
+        database, position = self.cells.database, self.cells.position
+        around = windows(database.first, database.last, 2 * REACH + 1, position)[:, ::REACH]
+        unit = (0.5 * database.poses.var(0).sum().sqrt()).clamp(1e-6, WIDEST_UNIT)
+        poses = database.poses[to_device(around, database.device)].flatten(1) / unit
+        contacts = to_device(database.contacts[around] * CONTACT_GAP, database.device).flatten(1)
         points = torch.cat([poses, contacts], 1) * (self._gap_price / around.shape[1]) ** 0.5
-        return torch.cat([points, *(to_device(trait, tape.device) for trait in self.traits)], 1)
+        return torch.cat([points, *(to_device(trait, database.device) for trait in self.traits)], 1)

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numba
 import numpy as np
 
-from ...core.maths.series import Array
+from ...core.maths import Array
 
 OVERRUN = 1e5
 """The cost of playing past a stretch's end. It is finite, so that there is always a path."""

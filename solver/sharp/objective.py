@@ -9,14 +9,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 from torch import Tensor
 from torch.nn.functional import embedding
 
-from ...core.maths.series import Array
+from ...core.maths import Array
 from ..features.factors import Factors
 from ..runtime.devices import to_device, to_host
 from . import weights
 from .correlation import Fit
 from .path import Block, Path
-from .rivalry import Rivalry
 from .search import Search
+from .variety import Diversity
 
 SAME_STEPS = 2
 """Two cells count as the same frames in part, up to as far apart as this many steps play."""
@@ -40,9 +40,9 @@ class Objective:
     """For each take, step and cell, a second."""
     following: float
     """The weight of the correlation."""
-    rivalry: Rivalry
+    diversity: Diversity
     leaders: Array | None = None
-    """(takes, steps): the tape positions of each take's best path, which later takes avoid."""
+    """(takes, steps): the database positions of each take's best path, which later takes avoid."""
 
     @property
     def takes(self) -> int:
@@ -63,12 +63,8 @@ class Objective:
         steps, played = self.search.steps, self._tensor(paths.probed)
         costs, take = self._costs if apart else self.costs, self._take_of(len(paths))
         own = embedding(played + take[:, None] * costs.right.shape[1], costs.right.flatten(0, 1))
-        paid = (
-            (own.view(self.takes, -1, *own.shape[1:]) * costs.left[:, None])
-            .sum(-1)
-            .mean(-1)
-            .flatten()
-        )
+        paid = own.view(self.takes, -1, *own.shape[1:]) * costs.left[:, None]
+        paid = paid.sum(-1).mean(-1).flatten()
         mean = to_host(paid - self.following * self._fit(played).correlation())
         mean = mean + weights.ENERGY * self._excess_energy(paths) ** 2 + self._ruts(paths)
         mean += np.take_along_axis(self._overuse(paths.probed), paths.probed, 1).mean(1)
@@ -112,7 +108,9 @@ class Objective:
 
     def _fit(self, played: Tensor, counts: Tensor | None = None) -> Fit:
         steps = self.search.steps
-        overlap = min(int(self.search.joins.cells.tape.patch / steps.samples) + 1, len(steps) // 4)
+        overlap = min(
+            int(self.search.joins.cells.database.patch / steps.samples) + 1, len(steps) // 4
+        )
         return Fit(self.control, self.source, played, counts, overlap)
 
     def _tensor(self, values: Array) -> Tensor:
@@ -122,7 +120,7 @@ class Objective:
         """How far the logarithm of each path's limb speed strays from the source's."""
         speeds = np.where(self.search.steps.free, self.search.speeds[paths.lane], 1)
         cells = self.search.joins.cells
-        usual = max(float(cells.tape.speed[cells.position] @ cells.share), 0.1)
+        usual = max(float(cells.database.speed[cells.position] @ cells.share), 0.1)
         ratio = np.log(np.maximum((self._speed[paths.probed] * speeds).mean(1), 0.1) / usual)
         return np.sign(ratio) * np.maximum(np.abs(ratio) - self._style.free_energy, 0)
 
@@ -153,11 +151,9 @@ class Objective:
 
     def _ruts(self, paths: Path) -> Array:
         """The mean price of playing again what another segment played a little before."""
-        played, segment, reach = (
-            paths.probed.astype(np.int32),
-            paths.begins.cumsum(1),
-            self._rut_steps,
-        )
+        played = paths.probed.astype(np.int32)
+        segment = paths.begins.cumsum(1)
+        reach = self._rut_steps
         padded = np.concatenate(
             [np.full((len(played), reach), -self._same, np.int32), played[:, :-1]], 1
         )
@@ -166,11 +162,8 @@ class Objective:
         path, lag, step = np.unravel_index(np.flatnonzero(apart < self._same), apart.shape)
         again = segment[path, step] != segment[path, step + lag - reach]
         again &= self._rut_prone[played[path, step]]
-        times = np.bincount(
-            path * played.shape[1] + step,
-            again * self._likeness(apart[path, lag, step]),
-            played.size,
-        )
+        alike = again * self._likeness(apart[path, lag, step])
+        times = np.bincount(path * played.shape[1] + step, alike, played.size)
         return self._style.rut * (times**2).reshape(played.shape).mean(1)
 
     def _likeness(self, apart: Array) -> Array:
@@ -209,14 +202,16 @@ class Objective:
     @cached_property
     def _speed(self) -> Array:
         cells = self.search.joins.cells
-        return cells.tape.speed[cells.position] * self.search.rates[cells.clip]
+        return cells.database.speed[cells.position] * self.search.rates[cells.clip]
 
     @cached_property
     def _costs(self) -> Factors:
         if self.leaders is None:
             return self.costs
-        kinds = self.rivalry.kinds[self.search.joins.cells.position]
-        return self.costs + Factors(*map(self._tensor, (self.rivalry.prices(self.leaders), kinds)))
+        kinds = self.diversity.kinds[self.search.joins.cells.position]
+        return self.costs + Factors(
+            *map(self._tensor, (self.diversity.prices(self.leaders), kinds))
+        )
 
     @cached_property
     def _left(self) -> Tensor:
@@ -224,10 +219,7 @@ class Objective:
         rows = torch.cat([left, torch.ones_like(left[..., :1]), self._costs.left], -1)
         steps = self.search.steps
         if steps.echoes.any():  # A step that is played again chooses for all its playings.
-            rows = (
-                torch.zeros_like(rows.transpose(0, 1))
-                .index_put_((self._tensor(steps.origin),), rows.transpose(0, 1), True)
-                .transpose(0, 1)
-            )
+            by_step, origin = rows.transpose(0, 1), self._tensor(steps.origin)
+            rows = torch.zeros_like(by_step).index_put_((origin,), by_step, True).transpose(0, 1)
             rows /= self._tensor(np.bincount(steps.origin, minlength=len(steps)).clip(1))[:, None]
         return rows * steps.seconds

@@ -6,10 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from ...core.maths.series import Array
-from ...core.model.edit import Move
-from ...core.model.motion import RATE
-from ...core.model.problem import Problem
+from ...core.maths import Array
+from ...core.model import RATE, Move, Problem
 from ..runtime.devices import to_device, to_host
 from .cells import Cells
 from .steps import Steps
@@ -67,7 +65,7 @@ class Block(NamedTuple):
 
 def decided_path(moves: list[Move], problem: Problem, cells: Cells, steps: Steps) -> Path:
     """The cells that decided moves play or, where the graph has none, those most like them."""
-    table, tape = np.zeros((len(steps), 5), np.int64), cells.tape
+    table, database = np.zeros((len(steps), 5), np.int64), cells.database
     for move in moves:
         inside = np.arange(*np.searchsorted(steps.edges, (move.start, move.stop)))
         frames = np.c_[steps.edges[inside], steps.probes[inside], steps.edges[inside + 1]].ravel()
@@ -77,8 +75,8 @@ def decided_path(moves: list[Move], problem: Problem, cells: Cells, steps: Steps
         if (missing := found < 0).any():
             clip = problem.clips[move.clip]
             samples = np.rint(times[missing] * RATE).clip(0, len(clip) - 1).astype(int)
-            poses = tape.poses_of(clip)[to_device(samples, tape.device)]
-            graph = tape.poses[to_device(cells.position, tape.device)]
+            poses = database.poses_of(clip)[to_device(samples, database.device)]
+            graph = database.poses[to_device(cells.position, database.device)]
             alike = [torch.cdist(part, graph).argmin(1) for part in torch.split(poses, 1024)]
             found[missing] = to_host(torch.cat(alike))
         table[inside, :3], table[inside[0], 4] = found.reshape(-1, 3), 1

@@ -10,18 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...core.maths import floor
-from ...core.maths.series import Array, ease, linear, runs
-from ...core.model.edit import Edit, Move
-from ...core.model.motion import RATE
-from ...core.model.problem import Problem
-from ...core.model.result import Convergence
+from ...core.maths import Array, ease, floor, linear, runs
+from ...core.model import RATE, Convergence, Edit, Move, Problem
 from ...core.travel import gait, guidance
 from ...core.travel.guidance import Wanted
 from ...core.travel.steering import SWAY_SECONDS
 from ..costs import Term, as_factors
+from ..features.database import Database
 from ..features.factors import Factors
-from ..features.tape import Tape
 from . import weights
 from .descent import Descent
 from .objective import Objective
@@ -46,7 +42,7 @@ STANDING = 0.25
 
 @dataclass(frozen=True)
 class Footwork:
-    """What each tape position does on the floor, less its sway."""
+    """What each database position does on the floor, less its sway."""
 
     velocity: Array
     """Complex, in body heights a second."""
@@ -59,24 +55,26 @@ class Footwork:
     """In seconds."""
 
     @staticmethod
-    def of(tape: Tape) -> "Footwork":
-        """That of a tape, which keeps it."""
-        return tape.remember("footwork", lambda: _footwork(tape))
+    def of(database: Database) -> "Footwork":
+        """That of a database, which keeps it."""
+        return database.remember("footwork", lambda: _footwork(database))
 
 
 def is_routed(problem: Problem) -> bool:
     """Whether the body has to get somewhere."""
-    return bool(problem.way and problem.way.leads_somewhere)
+    return bool(problem.trajectory and problem.trajectory.leads_somewhere)
 
 
-def is_on_foot(problem: Problem, tape: Tape) -> bool:
+def is_on_foot(problem: Problem, database: Database) -> bool:
     """Whether it gets there by clips that walk, rather than by the drift of a dance."""
-    return is_routed(problem) and Footwork.of(tape).pace > 0
+    return is_routed(problem) and Footwork.of(database).pace > 0
 
 
-def first_wanted(problem: Problem, tape: Tape) -> Wanted:
+def first_wanted(problem: Problem, database: Database) -> Wanted:
     """A steady pace, but that the body stands at its marks, as far as it can and has the time."""
-    steady, footwork, rows = guidance.wanted(problem), Footwork.of(tape), np.arange(problem.rows)
+    steady = guidance.wanted(problem)
+    footwork = Footwork.of(database)
+    rows = np.arange(problem.rows)
     if not footwork.longest_stand:
         return steady
     haste = np.ones(problem.rows)
@@ -88,16 +86,13 @@ def first_wanted(problem: Problem, tape: Tape) -> Wanted:
         haste[leg] = ease((inside - stand) / SETTING_OFF_SECONDS) + 1e-3
         haste[leg] /= haste[leg].mean()
     then = haste.cumsum() - haste[0]
-    return replace(
-        steady,
-        velocity=haste * linear(steady.velocity, then),
-        turn=haste * linear(steady.turn, then),
-    )
+    velocity, turn = (haste * linear(values, then) for values in (steady.velocity, steady.turn))
+    return replace(steady, velocity=velocity, turn=turn)
 
 
-def route_terms(wanted: Wanted, problem: Problem, tape: Tape, steps: Steps) -> list[Term]:
-    """The squared steering that each tape position would need in each step."""
-    footwork, rows = Footwork.of(tape), steps.probes / problem.frames_per_row
+def route_terms(wanted: Wanted, problem: Problem, database: Database, steps: Steps) -> list[Term]:
+    """The squared steering that each database position would need in each step."""
+    footwork, rows = Footwork.of(database), steps.probes / problem.frames_per_row
     velocity, turn, weight = (
         linear(v, rows) for v in (wanted.velocity, wanted.turn, wanted.weight)
     )
@@ -129,13 +124,13 @@ def routed(
 ) -> tuple[Edit, Convergence]:
     """The best of a few edits, by the objective and the steering that each really leaves."""
     search, cells = objective.search, objective.search.joins.cells
-    problem, steps, tape = search.problem, search.steps, cells.tape
-    is_walked, tried, path = is_on_foot(problem, tape), [], None
+    problem, steps, database = search.problem, search.steps, cells.database
+    is_walked, tried, path = is_on_foot(problem, database), [], None
     while True:
         terms = [
-            (row, own[cells.position]) for row, own in route_terms(wanted, problem, tape, steps)
+            (row, own[cells.position]) for row, own in route_terms(wanted, problem, database, steps)
         ]
-        costs = objective.costs + as_factors(terms, tape.device)
+        costs = objective.costs + as_factors(terms, database.device)
         guided = replace(objective, search=replace(search, steps=steps), costs=costs)
         if problem.control is None and is_walked:  # With nothing else to follow, one path is exact.
             path = guided.search.whole(Factors(costs.left * steps.seconds, costs.right))
@@ -152,7 +147,7 @@ def routed(
             return min(tried, key=lambda pair: pair[1].objective)
         wanted = guidance.wanted(problem, left)
         if not keeps_time(problem):
-            speeds = np.abs(Footwork.of(tape).velocity[cells.position[path.probed[0]]])
+            speeds = np.abs(Footwork.of(database).velocity[cells.position[path.probed[0]]])
             steps = _retimed(steps, speeds, wanted, problem)
 
 
@@ -171,26 +166,26 @@ def _retimed(steps: Steps, speeds: Array, wanted: Wanted, problem: Problem) -> S
 
 def _stops(problem: Problem) -> list[int]:
     """The rows at which the body may stand: the places, and the ends of a route."""
-    assert problem.way
-    frames = {mark.frame for mark in problem.way.marks}
-    if problem.way.route is not None and not problem.settings.loop:
+    assert problem.trajectory
+    frames = {mark.frame for mark in problem.trajectory.marks}
+    if problem.trajectory.route is not None and not problem.settings.loop:
         frames |= {0, problem.frames - 1}
     return sorted({min(round(f / problem.frames_per_row), problem.rows - 1) for f in frames})
 
 
-def _footwork(tape: Tape) -> Footwork:
-    travel = [clip.travel() * RATE for clip in tape.clips]
+def _footwork(database: Database) -> Footwork:
+    travel = [clip.travel() * RATE for clip in database.clips]
     velocity, turn = (
         np.concatenate([gait.averaged(part(moves), SWAY_SECONDS * RATE) for moves in travel])
         for part in (floor.as_complex, lambda moves: moves[:, 2])
     )
-    pace = gait.walking_pace(tape.clips)
+    pace = gait.walking_pace(database.clips)
     stands = [
         np.inf
-        if tape.period[start] and stop - start >= tape.period[start]
+        if database.period[start] and stop - start >= database.period[start]
         else (stop - start) / RATE
-        for number in range(len(tape.clips))
-        for start, stop in runs((np.abs(velocity) < STANDING * pace) & (tape.clip == number))
+        for number in range(len(database.clips))
+        for start, stop in runs((np.abs(velocity) < STANDING * pace) & (database.clip == number))
     ]
-    mobility = np.concatenate([gait.mobility(clip) for clip in tape.clips])
+    mobility = np.concatenate([gait.mobility_of(clip) for clip in database.clips])
     return Footwork(velocity, turn, mobility, pace, max(stands, default=0.0))

@@ -9,13 +9,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths.series import Array, runs
-from ...core.model.control import Labels, Sound
-from ...core.model.motion import RATE
-from ...core.model.problem import Problem
+from ...core.maths import Array, runs
+from ...core.model import RATE, Labels, Problem, Sound
 from ..features.factors import Factors
-from ..runtime.devices import to_device, to_host
-from ..runtime.threads import in_threads
+from ..runtime.devices import in_threads, to_device, to_host
 from . import kernel, weights
 from .joins import Joins
 from .path import Block, Path
@@ -144,7 +141,7 @@ class Search:
         cells, settings, seconds = self.joins.cells, self.problem.settings, self.steps.seconds
         speeds = self.speeds
         speed_price = weights.SPEED * (1 if keeps_time(self.problem) else weights.IDLE_SPEED)
-        brisk = np.clip(cells.tape.limb_speed[cells.position] * RATE / weights.BRISK, 0.3, 10)
+        brisk = np.clip(cells.database.limb_speed[cells.position] * RATE / weights.BRISK, 0.3, 10)
         logs = np.log(speeds)[:, None]
         speed_prices = speed_price * np.abs(logs) ** 3 * brisk - weights.PACE * self.pace * logs
         actual = speeds[:, None] * self.rates[cells.clip]
@@ -281,10 +278,8 @@ def speeds_for(problem: Problem, is_in_step: bool) -> Array:
     A source that `is_in_step` with a song needs others only to meet a pin.
     """
     slowest, fastest = problem.settings.slowest, problem.settings.fastest
-    if not (
-        problem.has_exact_joins
-        or (not is_in_step and (keeps_time(problem) or problem.settings.loop))
-    ):
+    is_timed = keeps_time(problem) or problem.settings.loop
+    if not (problem.has_exact_joins or (is_timed and not is_in_step)):
         return np.ones(1)
     sides = [
         np.geomspace(a, b, 1 + int(np.ceil(np.log(b / a) / np.log(SPEED_RATIO))))

@@ -7,33 +7,29 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths.series import Array
-from ...core.model.control import Labels
-from ...core.model.edit import Edit, Move
-from ...core.model.problem import Problem
-from ...core.model.result import Convergence
+from ...core.maths import Array
+from ...core.model import Convergence, Edit, Labels, Move, Problem
 from ...core.travel.guidance import Wanted
 from ..costs import as_factors, constraint_costs, repeat_costs
 from ..decided import decided_moves
 from ..features.control import ControlFeatures
+from ..features.database import RANK, Database
 from ..features.factors import Factors
-from ..features.tape import RANK, Tape
 from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
-from .descent import RIVALS, SWEEPS, Progress, best_of_heats, best_paths, refined
+from .descent import RIVALS, SWEEPS, Progress, best_paths, refined, successive_halving
 from .graph import MOST_CELLS, graph_of
 from .joins import Joins
 from .objective import Objective
-from .path import decided_path
+from .path import Path, decided_path
 from .rests import rest_moves
-from .rivalry import Rivalry
 from .routing import first_wanted, is_on_foot, is_routed, route_terms, routed
 from .search import Search, speeds_for
 from .starts import Coarse
 from .timekeeping import Timekeeping, timekeeping
 from .timing import edit_of
-from .variety import variety_terms
+from .variety import Diversity, variety_terms
 
 BATCH, BATCH_ROWS = 8, 50_000
 """The most takes that are solved together, since more save no time; and their rows, for memory."""
@@ -41,18 +37,18 @@ BATCH, BATCH_ROWS = 8, 50_000
 
 def sharp(
     problem: Problem,
-    tape: Tape,
+    database: Database,
     control: ControlFeatures,
     random: np.random.Generator,
     progress: Progress,
 ) -> list[tuple[Edit, Convergence]]:
     """An edit for each take."""
-    decided = decided_moves(problem, tape)
-    if rests := rest_moves(problem, tape, control.sound, decided):
+    decided = decided_moves(problem, database)
+    if rests := rest_moves(problem, database, control.sound, decided):
         # As the problem's own, they keep transitions out, which would fill a short pause.
         problem, decided = replace(problem, decided=(*problem.decided, *rests)), decided + rests
     solve = _Solve(
-        problem, tape, control, decided, timekeeping(problem, tape, control.sound, decided)
+        problem, database, control, decided, timekeeping(problem, database, control.sound, decided)
     )
     found: list[tuple[Edit, Convergence]] = []
     takes = problem.settings.takes
@@ -67,7 +63,7 @@ class _Solve:
     """What the takes of one problem share."""
 
     problem: Problem
-    tape: Tape
+    database: Database
     control: ControlFeatures
     decided: list[Move]
     time: Timekeeping
@@ -75,7 +71,7 @@ class _Solve:
     @property
     def batch(self) -> int:
         """How many takes are solved together. With a graph or a clock of its own, each is alone."""
-        if len(self.tape) > MOST_CELLS or self._wanted:
+        if len(self.database) > MOST_CELLS or self._wanted:
             return 1
         return min(BATCH, max(BATCH_ROWS // self.problem.rows, 1))
 
@@ -83,21 +79,25 @@ class _Solve:
         self, count: int, earlier: list[Edit], random: np.random.Generator, report: Progress
     ) -> list[tuple[Edit, Convergence]]:
         """Some edits that differ from each other, and from some earlier ones."""
-        problem, tape, time = self.problem, self.tape, self.time
-        costs, broad, guesses = self._drawn(count, earlier, random)
-        starts = self._coarse.best(guesses, broad, RIVALS, self._rivalry)
+        problem, database, time = self.problem, self.database, self.time
+        costs, tastes, broad, guesses = self._drawn(count, earlier, random)
+        starts = self._coarse.best(guesses, broad, RIVALS, self._diversity)
         report(0.1)
-        likely = partial(_likely, starts.fit, self._among_steps, broad, self.tape.distances)
-        joins = graph_of(problem, tape, time, self._style, likely, self.decided)
+        likely = partial(_likely, starts.fit, self._among_steps, broad, self.database.distances)
+        joins = graph_of(problem, database, time, self._style, likely, self.decided)
         # These change within a beat, so to the starts and the shortlist they would be noise.
         if time.terms:
-            costs += as_factors(time.terms, tape.device)
+            costs += as_factors(time.terms, database.device)
         objective = self._objective(joins, costs).apart_from(starts.leaders)
         gradients = starts.fit.gradient(objective.source)
         is_small = time.is_in_step or isinstance(problem.control, Labels)
-        find = partial(
-            best_of_heats if is_small else best_paths, gradients=gradients, report=report
-        )
+        tastes = tastes.block(slice(None), to_device(joins.cells.position, database.device))
+
+        def find(objective: Objective) -> Path:
+            # A taste chooses where the descent starts. It ends on the same objective for all seeds.
+            liked = replace(objective, costs=objective.costs + tastes)
+            return (successive_halving if is_small else best_paths)(liked, gradients, report)
+
         refine = partial(refined, sweeps=range(SWEEPS), report=report)
         if self._wanted:
             return [routed(objective, self._wanted, self.decided, find, refine)]
@@ -107,31 +107,32 @@ class _Solve:
 
     def _drawn(
         self, count: int, earlier: list[Edit], random: np.random.Generator
-    ) -> tuple[Factors, Factors, Tensor]:
-        """For each of some takes: its costs, those with a way's, and its first logits."""
-        problem, tape = self.problem, self.tape
+    ) -> tuple[Factors, Factors, Factors, Tensor]:
+        """For each of some takes: its costs, its taste, both with a way's, and its first logits."""
+        problem, database = self.problem, self.database
         moves = [move for edit in earlier for move in edit.moves]
-        repeats = self._in_steps(repeat_costs(problem, tape, moves)) if moves else None
-        costs, broad, guesses = [], [], []
+        repeats = self._in_steps(repeat_costs(problem, database, moves)) if moves else None
+        costs, tastes, broad, guesses = [], [], [], []
         for turn in range(len(earlier), len(earlier) + count):
             on_foot = self._style is weights.ON_FOOT
-            terms = variety_terms(
-                tape, self.time.steps, problem.settings.seed + turn, random, on_foot
+            taste, *terms = variety_terms(
+                database, self.time.steps, problem.settings.seed + turn, random, on_foot
             )
-            own = self._shared + as_factors(terms, tape.device)
+            own = self._shared + as_factors(terms, database.device)
             costs.append(own + repeats if repeats else own)
-            broad.append(costs[-1] + self._way_costs if self._way_costs else costs[-1])
+            tastes.append(as_factors([taste], database.device))
+            both = costs[-1] + tastes[-1]
+            broad.append(both + self._way_costs if self._way_costs else both)
             guesses.append(self._coarse.guesses(broad[-1], random))
-        return Factors.stacked(costs), Factors.stacked(broad), torch.cat(guesses)
+        stacked = Factors.stacked
+        return stacked(costs), stacked(tastes), stacked(broad), torch.cat(guesses)
 
     def _objective(self, joins: Joins, costs: Factors) -> Objective:
-        problem, time, cells = (
-            self.problem,
-            self.time,
-            to_device(joins.cells.position, self.tape.device),
-        )
+        problem = self.problem
+        time = self.time
+        cells = to_device(joins.cells.position, self.database.device)
         fixed = decided_path(self.decided, problem, joins.cells, time.steps)
-        pace = _pace(self._control, self.tape) if self.control.is_wave else 0.0
+        pace = _pace(self._control, self.database) if self.control.is_wave else 0.0
         speeds = speeds_for(problem, time.is_in_step)
         following = 1.0
         if problem.control is None:
@@ -139,24 +140,24 @@ class _Solve:
         return Objective(
             Search(problem, joins, time.steps, fixed, speeds, time.rates, pace),
             self._among_steps,
-            self.tape.distances.block(cells, cells),
+            self.database.distances.block(cells, cells),
             costs.block(slice(None), cells),
             following,
-            self._rivalry,
+            self._diversity,
         )
 
     def _in_steps(self, costs: Factors) -> Factors:
-        return costs.block(to_device(self._rows, self.tape.device), slice(None))
+        return costs.block(to_device(self._rows, self.database.device), slice(None))
 
     @cached_property
     def _coarse(self) -> Coarse:
         return Coarse(
-            self.tape, self.tape.distances, self._control, self._rows, self.problem.settings
+            self.database, self.database.distances, self._control, self._rows, self.problem.settings
         )
 
     @cached_property
-    def _rivalry(self) -> Rivalry:
-        return Rivalry(self.tape)
+    def _diversity(self) -> Diversity:
+        return Diversity(self.database)
 
     @cached_property
     def _rows(self) -> Array:
@@ -177,23 +178,23 @@ class _Solve:
         if self.time.is_in_step:
             return weights.IN_STEP
         if is_routed(self.problem):
-            return weights.ON_FOOT if is_on_foot(self.problem, self.tape) else weights.DRIFTING
-        return weights.UNLED if self.problem.control is None else weights.FREE
+            return weights.ON_FOOT if is_on_foot(self.problem, self.database) else weights.DRIFTING
+        return weights.UNCONDITIONED if self.problem.control is None else weights.FREE
 
     @cached_property
     def _shared(self) -> Factors:
-        return self._in_steps(constraint_costs(self.problem, self.tape, self.control))
+        return self._in_steps(constraint_costs(self.problem, self.database, self.control))
 
     @cached_property
     def _wanted(self) -> Wanted | None:
-        return first_wanted(self.problem, self.tape) if is_routed(self.problem) else None
+        return first_wanted(self.problem, self.database) if is_routed(self.problem) else None
 
     @cached_property
     def _way_costs(self) -> Factors | None:
         if not self._wanted:
             return None
-        terms = route_terms(self._wanted, self.problem, self.tape, self.time.steps)
-        return as_factors(terms, self.tape.device)
+        terms = route_terms(self._wanted, self.problem, self.database, self.time.steps)
+        return as_factors(terms, self.database.device)
 
 
 def _part_of(progress: Progress, done: int, count: int, takes: int) -> Progress:
@@ -201,20 +202,20 @@ def _part_of(progress: Progress, done: int, count: int, takes: int) -> Progress:
     return lambda share: progress((done + count * share) / takes)
 
 
-def _pace(control: Factors, tape: Tape) -> float:
+def _pace(control: Factors, database: Database) -> float:
     """The logarithm of how fast a wave's patches change, over how fast the source's do.
 
     A wave that is out of the speeds' reach gives the correlation no slope, but still has a pace.
     """
-    lag = min(tape.patch // 2, len(control.left) - 1)
+    lag = min(database.patch // 2, len(control.left) - 1)
     wave, source = (
-        (f.left[lag:] * f.right[:-lag]).sum(1).median() for f in (control, tape.distances)
+        (f.left[lag:] * f.right[:-lag]).sum(1).median() for f in (control, database.distances)
     )
     return float((wave.clamp(min=1e-3) / source.clamp(min=1e-3)).log().clamp(-1, 1))
 
 
 def _likely(starts: Fit, control: Factors, costs: Factors, source: Factors) -> Factors:
-    """The cost of each tape position in each step, by the best start of a lone take."""
+    """The cost of each database position in each step, by the best start of a lone take."""
     left = torch.cat([control.left, torch.ones_like(control.left[:, :1])], 1)
     best = replace(starts, played=starts.played[:1])
     return Factors(left, best.gradient(source)[0]) + Factors(costs.left[0], costs.right[0])

@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths.series import Array, evenly
-from ...core.model.problem import Settings
+from ...core.maths import Array, evenly
+from ...core.model import Settings
+from ..features.database import Database
 from ..features.factors import Factors
-from ..features.tape import Tape
 from ..runtime.devices import to_device, to_host
 from ..transport import Transport
 from . import weights
 from .correlation import Fit
-from .rivalry import Rivalry
+from .variety import Diversity
 
 SIZE = 80
 """Patches on each side of the coarse plan: a few for each move of a typical result."""
@@ -39,17 +39,17 @@ class Starts:
 
     fit: Fit
     leaders: Array
-    """(takes, steps): the tape position that each take's best plays in each step."""
+    """(takes, steps): the database position that each take's best plays in each step."""
 
 
 @dataclass(frozen=True)
 class Coarse:
     """The problem on a few patches of each side.
 
-    `source` has a row for each tape position, and `control` for each of the problem's rows.
+    `source` has a row for each database position, and `control` for each of the problem's rows.
     """
 
-    tape: Tape
+    database: Database
     source: Factors
     control: Factors
     step_rows: Array
@@ -74,9 +74,9 @@ class Coarse:
         logits[0] = -10 * unlike
         return logits
 
-    def best(self, guesses: Tensor, costs: Factors, count: int, rivalry: Rivalry) -> Starts:
+    def best(self, guesses: Tensor, costs: Factors, count: int, diversity: Diversity) -> Starts:
         """Each take's best few starts, less near twins. `costs` are for each take and step."""
-        transport, tape, takes = self._transport, self.tape, len(costs.right)
+        transport, database, takes = self._transport, self.database, len(costs.right)
         cost = self._dense(costs).repeat_interleave(STARTS, 0)
         plans = transport.descend(
             guesses, cost / STEP_SIZE, STEPS, self.settings.epsilon / STEP_SIZE
@@ -84,9 +84,11 @@ class Coarse:
         chosen = plans.argmax(-1)
         following, positions = self._fit(chosen).correlation(), self._columns[to_host(chosen)]
         values = to_host(cost.gather(2, chosen[..., None]).mean((1, 2)) - following)
-        ratio = np.log(tape.speed[positions].mean(1).clip(0.1) / max(tape.speed @ tape.share, 0.1))
+        ratio = np.log(
+            database.speed[positions].mean(1).clip(0.1) / max(database.speed @ database.share, 0.1)
+        )
         values += 0.25 * weights.ENERGY * (np.abs(ratio) - weights.FREE.free_energy).clip(0) ** 2
-        order = rivalry.ranked(values.reshape(takes, -1), positions.reshape(takes, STARTS, -1))
+        order = diversity.ranked(values.reshape(takes, -1), positions.reshape(takes, STARTS, -1))
         played = transport.source.block(chosen, chosen)
         left, right = (side.reshape(takes, STARTS, -1) for side in (played.left, played.right))
         apart = to_host(left @ right.mT) / len(self._steps)
@@ -94,18 +96,16 @@ class Coarse:
         size = max(map(len, found))
         kept = np.array([np.resize(own, size) + n * STARTS for n, own in enumerate(found)])
         nearest = np.linspace(0, len(self._steps) - 1, len(self.step_rows)).round().astype(int)
-        return Starts(
-            self._fit(chosen[to_device(kept.ravel(), tape.device)]),
-            positions[kept[:, 0]][:, nearest],
-        )
+        fit = self._fit(chosen[to_device(kept.ravel(), database.device)])
+        return Starts(fit, positions[kept[:, 0]][:, nearest])
 
     def _fit(self, chosen: Tensor) -> Fit:
         rows = len(self._steps)
-        overlap = min(round(self.tape.patch * rows / len(self.control.left)), rows // 4)
+        overlap = min(round(self.database.patch * rows / len(self.control.left)), rows // 4)
         return Fit(self._transport.control, self._transport.source, chosen, overlap=overlap)
 
     def _dense(self, costs: Factors) -> Tensor:
-        steps, columns = (to_device(v, self.tape.device) for v in (self._steps, self._columns))
+        steps, columns = (to_device(v, self.database.device) for v in (self._steps, self._columns))
         return costs.block(steps, columns).dense()
 
     @cached_property
@@ -114,12 +114,12 @@ class Coarse:
 
     @cached_property
     def _columns(self) -> Array:
-        size = min(len(self.tape), SIZE)
-        return np.searchsorted(self.tape.share.cumsum(), (np.arange(size) + 0.5) / size)
+        size = min(len(self.database), SIZE)
+        return np.searchsorted(self.database.share.cumsum(), (np.arange(size) + 0.5) / size)
 
     @cached_property
     def _transport(self) -> Transport:
-        device = self.tape.device
+        device = self.database.device
         rows, columns = (to_device(v, device) for v in (self.step_rows[self._steps], self._columns))
         return Transport(
             self.control.block(rows, rows),

@@ -7,11 +7,8 @@ from itertools import pairwise
 import numpy as np
 import torch
 
-from ...core.maths.series import Array, linear, runs
-from ...core.model.control import labels_of
-from ...core.model.edit import Move
-from ...core.model.motion import RATE
-from ...core.model.problem import Problem
+from ...core.maths import Array, linear, runs
+from ...core.model import RATE, Move, Problem, labels_of
 from ..features.factors import Factors
 from ..rhythm.returns import LEAST_SECONDS
 from ..runtime.devices import to_device

@@ -5,25 +5,29 @@ cells count the dance's, so a move at one speed stays in time through the drift 
 """
 
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 import numpy as np
 
 from ...core.errors import MammError
-from ...core.maths.series import Array, linear, smooth, straight_on
-from ...core.model.control import Dancing, Sound
-from ...core.model.edit import Move
-from ...core.model.motion import RATE
-from ...core.model.problem import Problem, Settings
-from ...core.model.pulse import Pulse, pulse_of
-from ...core.model.rhythm import Grid
+from ...core.maths import Array, linear, smooth, straight_on
+from ...core.model import (
+    RATE,
+    Dancing,
+    Grid,
+    Move,
+    Problem,
+    Pulse,
+    Settings,
+    Sound,
+    labels_of,
+    pulse_of,
+)
 from ..costs import Term
-from ..features.tape import Tape
+from ..features.database import Database
 from ..rhythm.audio import SoundFeatures
 from . import weights
 from .accents import DOWNBEAT_REACH, STRESS_REACH, accent_terms, stresses
 from .choruses import origins, parts
-from .phrasing import cut_prices
 from .steps import STEP_SECONDS, Steps
 
 RATIOS = np.array([1, 0.5, 2, 0.25, 4])
@@ -36,6 +40,8 @@ EASE_SECONDS = 0.15
 """The deviation of the blur with which one tempo gives way to the next."""
 MOSTLY = 0.9
 """The share of a song's beats that a dance must be able to keep, within the speed limits."""
+UPBEAT_SECONDS = 1.5
+"""Farther than this before a song's first beat, or after its last, a cut may fall anywhere."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +52,7 @@ class Timekeeping:
     rates: Array
     """For each clip, the speed that keeps the song's usual tempo, or 1."""
     steady: Array
-    """For each tape position, a count that is whole at a cell: of samples, or parts of beats."""
+    """For each position, a count that is whole at a cell: of samples, or parts of beats."""
     phases: Array
     """(positions, 2): each one's place in its beat, on a unit circle; or 0 with no pulse."""
     terms: list[Term] = field(default_factory=list)
@@ -55,7 +61,7 @@ class Timekeeping:
 
 
 def timekeeping(
-    problem: Problem, tape: Tape, sound: SoundFeatures | None, decided: list[Move]
+    problem: Problem, database: Database, sound: SoundFeatures | None, decided: list[Move]
 ) -> Timekeeping:
     """The steps, speeds and costs that put a source on a sound's beats. With none, even steps."""
     control, strength = problem.control, problem.settings.beat
@@ -63,34 +69,28 @@ def timekeeping(
     steps = Steps.of(problem, decided, np.rint(_marks(grid, sound) * problem.fps).astype(int))
     if sound:
         steps = replace(steps, origin=origins(sound, steps, problem), parts=parts(sound, steps))
-    free = Timekeeping(
-        steps, np.ones(len(tape.clips)), np.arange(len(tape), dtype=float), np.zeros((len(tape), 2))
-    )
+    positions = np.arange(len(database), dtype=float)
+    free = Timekeeping(steps, np.ones(len(database.clips)), positions, np.zeros((len(database), 2)))
     if not (sound and strength and isinstance(control, Sound)):
         return free
     if control.speech:
         seconds, stressed = stresses(sound.decibels)
         steps = replace(steps, landings=seconds * problem.fps, landing_reach=STRESS_REACH)
-        return replace(
-            free,
-            steps=steps,
-            terms=accent_terms(seconds, weights.STRESS * strength * stressed, tape, steps),
-        )
+        terms = accent_terms(seconds, weights.STRESS * strength * stressed, database, steps)
+        return replace(free, steps=steps, terms=terms)
     if not len(grid.beats):
         return free
-    time, is_unpulsed = _in_step(free, grid, control.dancing, problem, tape)
+    time, is_unpulsed = _in_step(free, grid, control.dancing, problem, database)
     price = cut_prices(sound, steps, problem, time.is_in_step)
     time = replace(time, steps=replace(time.steps, cut_price=steps.cut_price + price))
     if time.is_in_step:
         return time
     strengths = strength * np.where(grid.numbers == 1, 1, weights.WEAK_BEAT)
-    accents = accent_terms(grid.beats, strengths, tape, steps)
+    accents = accent_terms(grid.beats, strengths, database, steps)
     downbeats = grid.beats[grid.numbers == 1] * problem.fps
-    return replace(
-        time,
-        steps=replace(time.steps, landings=downbeats, landing_reach=DOWNBEAT_REACH),
-        terms=time.terms + [(row, column * is_unpulsed) for row, column in accents],
-    )
+    steps = replace(time.steps, landings=downbeats, landing_reach=DOWNBEAT_REACH)
+    terms = time.terms + [(row, column * is_unpulsed) for row, column in accents]
+    return replace(time, steps=steps, terms=terms)
 
 
 def _marks(grid: Grid, sound: SoundFeatures | None) -> Array:
@@ -103,7 +103,7 @@ def _marks(grid: Grid, sound: SoundFeatures | None) -> Array:
 
 
 def _in_step(
-    time: Timekeeping, grid: Grid, dancing: Dancing, problem: Problem, tape: Tape
+    time: Timekeeping, grid: Grid, dancing: Dancing, problem: Problem, database: Database
 ) -> tuple[Timekeeping, Array]:
     """The same, with each clip that has a pulse on the song's. And a flag where a clip has none."""
     steps, settings = time.steps, problem.settings
@@ -113,12 +113,12 @@ def _in_step(
     usual, probed = float(np.median(tempos)), np.interp(steps.probes, range(len(count)), count)
     cell_samples = 1 if problem.has_exact_joins else CELL_SAMPLES
     rates, steady = time.rates.copy(), time.steady.copy()
-    ratios, beats, singles, pairs = np.zeros((4, len(tape)))
-    for number, clip in enumerate(tape.clips):
+    ratios, beats, singles, pairs = np.zeros((4, len(database)))
+    for number, clip in enumerate(database.clips):
         told = dancing.tempos[number] if number < len(dancing.tempos) else 0
-        pulse = tape.remember(("pulse", number), partial(pulse_of, clip, told), (told,))
+        pulse = pulse_of(clip, told)
         if pulse and (ratio := _ratio(pulse, tempos, dancing.ratio, bool(clip.period), settings)):
-            here = tape.clip == number
+            here = database.clip == number
             rates[number] = np.clip(ratio * usual / pulse.tempo, settings.slowest, settings.fastest)
             parts = 2 * max(round(30 * RATE / pulse.tempo / cell_samples), 1)
             steady[here] = (pulse.count - dancing.shift) * parts
@@ -166,5 +166,28 @@ def _ratio(pulse: Pulse, tempos: Array, asked: float, is_cycle: bool, settings: 
 
 
 def _phase_terms(wanted: Array, played: Array, reward: Array) -> list[Term]:
-    """A reward for each tape position, times the cosine of its count's error."""
+    """A reward for each database position, times the cosine of its count's error."""
     return [(-f(2 * np.pi * wanted), reward * f(2 * np.pi * played)) for f in (np.cos, np.sin)]
+
+
+def cut_prices(sound: SoundFeatures, steps: Steps, problem: Problem, is_in_step: bool) -> Array:
+    """For each step, the price of a cut before it. A dance that `is_in_step` cuts on beats."""
+    beats, starts = np.rint(sound.beats * steps.fps), steps.edges[:-1]
+    lines = beats[sound.grid.numbers == 1]
+    style = weights.IN_STEP if is_in_step else weights.FREE
+    off_beat, off_bar = ~np.isin(starts, beats), ~np.isin(starts, lines)
+    price = weights.OFF_BEAT * off_beat + style.off_bar * off_bar
+    # A section may begin with a few beats before its first bar.
+    openings = np.searchsorted(lines, [section.start * steps.fps - 1 for section in sound.sections])
+    bar = np.searchsorted(lines, starts)
+    within = bar - openings[np.searchsorted(openings, bar, "right") - 1]
+    for length, extra in weights.OFF_PHRASE.items():
+        price += style.off_bar * extra * (off_bar | (within % length > 0))
+    price -= weights.NEW_SECTION * (~off_bar & (within == 0))
+    # Moves that are to be shorter than a bar must be able to end inside one.
+    price *= problem.settings.beat * min(2 * problem.settings.continuity, 1)
+    price += weights.ANY_CUT * off_beat * (is_in_step and not problem.has_exact_joins)
+    matters = np.abs(starts - starts.clip(beats[0], beats[-1])) < UPBEAT_SECONDS * steps.fps
+    if labels := labels_of(problem.control):
+        matters &= (labels.values[starts] == labels.values[starts - 1]).all(1)
+    return price * matters * (starts > 0)

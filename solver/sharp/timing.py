@@ -6,10 +6,8 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.edit import transitions
-from ...core.maths.series import Array, smooth
-from ...core.model.edit import UNBROKEN, Edit, Move
-from ...core.model.motion import RATE
-from ...core.model.problem import Problem
+from ...core.maths import Array, smooth
+from ...core.model import RATE, UNBROKEN, Edit, Move, Problem
 from .accents import landed
 from .path import Path
 from .search import SPEED_RATIO, Search
@@ -49,7 +47,7 @@ def _segment(path: Path, steps: Array, search: Search) -> Move:
     times = cells.onward(cell, late + speed * (ticks.cumsum() - ticks))
     move = Move(int(cells.clip[cell]), first, times)
     if search.rates[move.clip] == 1:
-        times = landed(move, search.steps, cells.tape)
+        times = landed(move, search.steps, cells.database)
     return replace(move, times=_within_limits(times, problem))
 
 

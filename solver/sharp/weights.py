@@ -30,7 +30,7 @@ class Style(NamedTuple):
     """The logarithm of limb speed over the source's that costs nothing."""
     longest_fade: float
     """In seconds. A transition is longer only where it would otherwise pop."""
-    strike: float = 0.036
+    impact: float = 0.036
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
     on_bars: bool = False
     """Whether cuts fall on bar lines, with fades that cannot be drawn out."""
@@ -46,8 +46,8 @@ FREE = Style(
     free_energy=0.14,
     longest_fade=transitions.LONGEST,
 )
-UNLED = FREE._replace(strike=0.6)
-"""With no control, there is nothing to gain that is worth a broken strike."""
+UNCONDITIONED = FREE._replace(impact=0.6)
+"""With no control, there is nothing to gain that is worth a broken impact."""
 DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
@@ -56,7 +56,7 @@ IN_STEP = Style(
     evenness=0.3,
     worn=0.22,
     rut=0.003,
-    off_bar=1.05,
+    off_bar=1.3,
     free_energy=0.25,
     longest_fade=0.34,
     on_bars=True,
@@ -91,7 +91,7 @@ SKIP_SECONDS = 0.9
 ABRUPT_END = 1.5
 """For a cut at a clip's end where that jolts, as an attack from rest does. No fade hides it."""
 DROPPED = 2.0
-"""Times `strike`: for leaving a clip of one action before its strike, or entering it after."""
+"""Times `impact`: for leaving a clip of one action before its impact, or entering it after."""
 BROKEN_CYCLE = 1.0
 """For a cut from a cycle to itself, which shows as a limp."""
 STUMBLE = 0.2
@@ -141,7 +141,7 @@ ENERGY = 1.4
 STILLNESS = {"sharp": 0.05, "blend": 1.0}
 """For the source's stillest frames: the cheapest way to match a control that changes little.
 A whole move passes through them, but a blend can stay there."""
-UNLED_STILLNESS = 0.1
+UNCONDITIONED_STILLNESS = 0.1
 """The least of that with no control, which could ask for none."""
 STANDSTILL = 1.0
 """More, for frames in which the limbs all but stop, as before an actor's cue."""
@@ -149,10 +149,10 @@ STANDSTILL = 1.0
 # Variety, a second.
 REPEAT = 1.4
 """For a pose like the one that an earlier take has at that moment."""
-RIVALRY = 0.4
+DIVERSITY = 0.4
 """The same, among takes that are solved together. Two then share 4% of their frames."""
-TASTE, FIRST_TASTE = 0.07, 0.005
-"""The deviation of a seed's liking for each phrase of the source, and of the first seed's."""
+TASTE = 0.13
+"""The deviation of a seed's liking for each phrase. With less, two seeds share most frames."""
 WANDERING = 0.15
 """With no control, the weight of following a random walk: for variety, and never a bad join."""
 OPENING = (2.0, 0.2)
@@ -184,7 +184,7 @@ LOUDNESS = 0.04
 PAUSE = {"sharp": 0.27, "blend": 0.36}
 """For each deviation of liveliness that is against one of speech."""
 RESTLESS = 0.05
-"""In a pause, for each unit of `Tape.restlessness`."""
+"""In a pause, for each unit of `Database.restlessness`."""
 STRIDE, TURN = 2.0, 0.25
 """On a route: for missing its speed by a body height a second, or its turn by a radian, squared."""
 CROSSING = 2.0

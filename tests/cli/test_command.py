@@ -251,8 +251,9 @@ def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, monkey
     out.write_text("old")
     scene, usual = bpy.context.scene, resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
+    cause = r"before its end\)\. Check the free" if suffix == ".blend" else r"large\)\. Name a file"
     try:
-        with pytest.raises(MammError, match=r"written \(File too large\)\. Name a file on"):
+        with pytest.raises(MammError, match=cause):
             outputs.write_all({out: lambda path: writing.write(path, scene, walker)})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
@@ -262,13 +263,13 @@ def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, monkey
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.fbx", "; FBX 7.4.0 project file\n" * 9, "not a binary FBX"),
+        ("a.fbx", "; FBX 7.4.0 project file\n" * 9, "ASCII FBX"),
         ("a.fbx", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.glb", "", "is empty"),
-        ("a.blend", "BLENDER-v405 and no more", "damaged, cut short"),
-        ("a.gltf", {"asset": {"version": "1.0"}}, "glTF 2.0"),
-        ("a.gltf", {"extensionsRequired": ["EXT_new"]}, "lacks its extension EXT_new"),
-        ("a.gltf", {"nodes": [{"mesh": 3}]}, "damaged, cut short"),
+        ("a.blend", "BLENDER-v405 and no more", "cannot be read .*Copy it"),
+        ("a.gltf", {"asset": {"version": "1.0"}}, "glTF version must be 2.0"),
+        ("a.gltf", {"extensionsRequired": ["EXT_new"]}, "Extension EXT_new is not available"),
+        ("a.gltf", {"nodes": [{"mesh": 3}]}, "cannot be read .*export it again"),
     ],
 )
 def test_a_file_that_blender_cannot_read_is_explained(addon, tmp_path, name, content, cause):

@@ -11,7 +11,7 @@ from mamm.core.errors import MammError
 from mamm.core.maths import banded, floor, series
 from mamm.core.model.edit import UNBROKEN, Edit, Move
 from mamm.core.model.problem import Pin, Problem, Settings
-from mamm.core.model.route import Place, Route, Way
+from mamm.core.model.route import Place, Route, Trajectory
 from mamm.core.travel import guidance, timetable, travel
 from mamm.core.travel.ground import Ground
 from mamm.worker import wire
@@ -23,10 +23,12 @@ PACE, FRONT = 30 * abs(STRIDE), np.angle(STRIDE)
 
 def test_a_way_crosses_the_pipe():
     places = (Place(30, (1.0, 2.0), 0.5, "Door"), Place(40, (0.0, 0.0)))
-    way = Way(Route(np.eye(2), True), places, places[1], np.ones((1, 2)), 1.0, (1.0, 2.0, 3.0))
+    way = Trajectory(
+        Route(np.eye(2), True), places, places[1], np.ones((1, 2)), 1.0, (1.0, 2.0, 3.0)
+    )
     pipe = io.BytesIO()
-    wire.send(pipe, {"problem": replace(Problem((WALK,), None, 60, 30.0), way=way)})
-    got = wire.receive(io.BytesIO(pipe.getvalue()))["problem"].way
+    wire.send(pipe, {"problem": replace(Problem((WALK,), None, 60, 30.0), trajectory=way)})
+    got = wire.receive(io.BytesIO(pipe.getvalue()))["problem"].trajectory
     assert (got.marks, got.origin, got.route.closed) == (way.marks, way.origin, True)
     assert np.array_equal(got.route.points, way.route.points)
 
@@ -37,7 +39,7 @@ def straight(frames):
 
 
 def asked(clip, frames, way=None, pins=(), **settings):
-    return Problem((clip,), None, frames, 30.0, Settings(**settings), pins, way=way)
+    return Problem((clip,), None, frames, 30.0, Settings(**settings), pins, trajectory=way)
 
 
 def played(problem):
@@ -46,7 +48,7 @@ def played(problem):
 
 def steered(problem):
     own = travel.gait_of(samples_of(played(problem), problem), problem)
-    return travel.travel_of(own, problem).steering.track
+    return travel.root_motion_of(own, problem).steering.track
 
 
 def test_a_chain_is_solved_as_its_full_matrix_is():
@@ -84,7 +86,7 @@ def test_the_ground_gives_every_surface_over_a_point():
     ids=["there and back", "crossing itself", "scribbled"],
 )
 def test_a_walker_faces_where_it_goes_on_any_route(points):
-    way = Way(Route(np.array(points, float)), front=FRONT)
+    way = Trajectory(Route(np.array(points, float)), front=FRONT)
     frames = timetable.natural_frames(way, (WALK,), 30)
     track = steered(asked(straight(frames), frames, way))
     position = floor.as_complex(track)
@@ -95,7 +97,7 @@ def test_a_walker_faces_where_it_goes_on_any_route(points):
 
 
 def test_a_route_swerves_to_a_place_beside_it_and_keeps_its_time():
-    way = Way(Route(np.array([(0, 0), (6, 0)])), (Place(150, (3.0, 0.5)),), front=FRONT)
+    way = Trajectory(Route(np.array([(0, 0), (6, 0)])), (Place(150, (3.0, 0.5)),), front=FRONT)
     frames = timetable.natural_frames(way, (WALK,), 30)
     assert frames == pytest.approx(150 + 3.1 / PACE * 30, abs=8)
     track = steered(asked(straight(frames), frames, way))
@@ -105,7 +107,7 @@ def test_a_route_swerves_to_a_place_beside_it_and_keeps_its_time():
 
 def test_a_walker_with_time_to_spare_takes_a_detour():
     places = (Place(0, (0.0, 0.0), 0.0), Place(400, (0.5, 0.0), 0.0))
-    problem = asked(straight(401), 401, Way(places=places, front=FRONT))
+    problem = asked(straight(401), 401, Trajectory(places=places, front=FRONT))
     assert np.abs(guidance.leftover(problem, played(problem)).velocity).mean() < 0.1 * PACE
 
 
@@ -113,7 +115,7 @@ def test_a_dancer_crosses_the_stage_unturned_and_only_as_she_steps():
     joints = material.joints_of(material.improvisation(600))
     joints[200:] = joints[200:].copy()[np.r_[np.zeros(100, int), :300]]
     dance = material.motion_of(joints)
-    track = steered(asked(dance, 600, Way(Route(np.array([(0, 0), (0.5, 1.5)])))))
+    track = steered(asked(dance, 600, Trajectory(Route(np.array([(0, 0), (0.5, 1.5)])))))
     assert track[-1, :2] == pytest.approx((0.5, 1.5), abs=1e-4)
     assert np.ptp(track[:, 2] - dance.root[:, 2]) < 0.01
     assert np.ptp(track[225:275, :2], axis=0).max() < 0.005
@@ -122,7 +124,9 @@ def test_a_dancer_crosses_the_stage_unturned_and_only_as_she_steps():
 def test_a_dancer_keeps_facing_a_target_that_moves():
     dance, around = material.motion_of(material.joints_of(material.improvisation(600))), 3.0
     turn = np.linspace(1, 1 + around, 600)
-    track = steered(asked(dance, 600, Way(target=9 * np.c_[np.cos(turn), np.sin(turn)], front=0.5)))
+    track = steered(
+        asked(dance, 600, Trajectory(target=9 * np.c_[np.cos(turn), np.sin(turn)], front=0.5))
+    )
     assert np.abs(series.smooth(floor.wrapped(track[:, 2] + 0.5 - turn), 30))[60:-60].max() < 0.3
 
 
@@ -131,7 +135,7 @@ def test_steering_keeps_out_of_pinned_ranges_and_brings_the_body_back_to_a_track
     old = clip.root[:400].copy()
     old[250:] = floor.moved(clip.root[250] + (0.2, 0.1, 0.4), floor.between(old[250], old[250:]))
     places = tuple(Place(f, tuple(old[f, :2]), old[f, 2] + FRONT) for f in (99, 250))
-    track = steered(asked(clip, 400, Way(places=places, front=FRONT), pins))
+    track = steered(asked(clip, 400, Trajectory(places=places, front=FRONT), pins))
     assert np.abs(track - old)[np.r_[:100, 250:400]].max() < 1e-4
     assert np.abs(np.diff(track - clip.root[:400], 2, axis=0))[:249].max() < 2e-3
 
@@ -145,7 +149,7 @@ def test_staying_near_holds_the_facing_of_a_dance_that_drifts_round():
 
 
 def test_the_search_is_asked_for_the_turn_where_an_edit_reaches_it():
-    way = Way(Route(np.array([(0, 0), (3, 0), (3, 3)])), front=FRONT)
+    way = Trajectory(Route(np.array([(0, 0), (3, 0), (3, 3)])), front=FRONT)
     problem = asked(straight(500), 360, way)
     steady = guidance.wanted(problem)
     assert steady.velocity[50] == pytest.approx(0.5 * np.exp(1j * FRONT), abs=0.02)
@@ -158,7 +162,7 @@ def test_the_search_is_asked_for_the_turn_where_an_edit_reaches_it():
 
 
 def test_an_edit_that_turns_with_the_route_leaves_less_to_steer():
-    way = Way(Route(np.array([(0, 0), (3, 0), (3, 3)])), front=FRONT)
+    way = Trajectory(Route(np.array([(0, 0), (3, 0), (3, 3)])), front=FRONT)
     ahead, strains = straight(350), []
     for turn in (1, 0, -1):
         turning = np.diff(series.ease((np.arange(-1, len(ahead)) - 160) / 30)) * turn * np.pi / 2
@@ -171,7 +175,7 @@ def test_an_edit_that_turns_with_the_route_leaves_less_to_steer():
 def test_a_place_that_is_too_far_is_refused_with_frames_that_will_do():
     def problem(frame):
         places = (Place(0, (0.0, 0.0), 0.0), Place(frame, (5.0, 0.0), 0.0, "Door"))
-        return asked(WALK, frame + 1, Way(places=places, front=FRONT))
+        return asked(WALK, frame + 1, Trajectory(places=places, front=FRONT))
 
     with pytest.raises(MammError, match=r'"Door" at frame 70 is too far: from frame 10 ') as caught:
         timetable.check_way(problem(60), 10)
@@ -180,7 +184,7 @@ def test_a_place_that_is_too_far_is_refused_with_frames_that_will_do():
     timetable.check_way(problem(advised), 10)
 
 
-OPEN = Way(Route(np.array([(0, 0), (3, 0)])))
+OPEN = Trajectory(Route(np.array([(0, 0), (3, 0)])))
 STILL = material.motion_of(np.repeat(material.joints_of(material.walk(2))[:1], 60, 0))
 
 
@@ -191,8 +195,8 @@ STILL = material.motion_of(np.repeat(material.joints_of(material.walk(2))[:1], 6
         (asked(WALK, 50, OPEN), "route's end is too far.*Set a length of 1[78]"),
         (asked(WALK, 200, OPEN, loop=True), "Close the route"),
         (asked(WALK, 200, OPEN, travel="in-place"), "In Place"),
-        (asked(WALK, 200, Way(places=(Place(200, (0, 0)),))), "outside the result"),
-        (asked(WALK, 200, Way(places=(Place(5, (0, 0)), Place(5, (1, 0))))), "Two places"),
+        (asked(WALK, 200, Trajectory(places=(Place(200, (0, 0)),))), "outside the result"),
+        (asked(WALK, 200, Trajectory(places=(Place(5, (0, 0)), Place(5, (1, 0))))), "Two places"),
     ],
 )
 def test_what_cannot_be_done_is_refused(problem, line):

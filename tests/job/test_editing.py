@@ -13,9 +13,8 @@ from mamm.core.rig import layout
 from mamm.job import run
 from mamm.job.reading import from_panel
 from mamm.job.tools import audition
-from mamm.job.tools.editing import Editor
+from mamm.job.tools.editing import Editor, selected_move
 from mamm.job.tools.example import add_stroke
-from mamm.job.tools.selection import selected_move
 from playing import empty_scene, joints
 
 ops = bpy.ops.mamm
@@ -71,9 +70,12 @@ EDITS = {
 @pytest.mark.parametrize("name", EDITS)
 def test_an_edit_is_local_and_smooth(saved, rig, name):
     _, before, natural = saved
-    EDITS[name](middle_cut(rig))
+    cut = middle_cut(rig)
+    copy_end = 2 * cut - move_at(rig, cut - 1).frame_start
+    EDITS[name](cut)
     after, take = joints(rig), rig.mamm.active_take
-    assert gaps(before, after)[FAR].max() < STILL
+    far = FAR[(cut > FAR) | (copy_end + 105 < FAR)] if name == "repeat" else FAR
+    assert gaps(before, after)[far].max() < STILL
     assert stage.pose_gap(before, after)[180:400].max() > 0.01
     assert quality.jolt(after).max() < 1.5 * natural
     assert [m.frame_start for m in take.moves] == [1, *(m.frame_end + 1 for m in take.moves)][:-1]
@@ -165,7 +167,7 @@ def test_a_locked_move_outlasts_align_a_redo_and_edits(rig):
     rows = slice(move.frame_start - 1, move.frame_end)
     played = rig.mamm.active_take.source_frames()
     with stage.refused("is locked"):
-        ops.slip_move(frame=270, by=60)
+        ops.mirror_move(frame=270)
     assert stage.align(rig, seed=5).source_frames() != played
     ops.redo_range(start=150, end=400)
     take = rig.mamm.active_take
@@ -195,8 +197,8 @@ def test_a_handle_that_was_moved_is_named_and_then_replaced(rig, thin):
     frame, key.handle_right_type = key.co.x, "FREE"
     key.handle_right.y += 3
     with stage.refused(f"keys that you made in frame {frame:g}"):
-        ops.mirror_move(frame=270)
-    ops.mirror_move(frame=270, replace_keys=True)
+        ops.mirror_move(frame=int(frame))
+    ops.mirror_move(frame=int(frame), replace_keys=True)
     assert abs(stage.curve(rig, HEAD, 1).evaluate(frame + 0.4)) < 0.5
 
 

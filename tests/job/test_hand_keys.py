@@ -158,7 +158,7 @@ def test_an_edit_of_a_linked_duplicate_leaves_the_first_rig_alone(dancer):
     assert not stage.hand_keyed(dancer.mamm.active_take) + stage.hand_keyed(copy.mamm.active_take)
 
 
-def test_a_renamed_bone_moves_in_every_take_and_the_source_is_not_changed(scene):
+def test_a_renamed_bone_moves_in_every_take_and_the_source_is_not_changed(scene, capfd):
     rig = stage.dancer(material.improvisation(150))
     rig.mamm.feet.choose(["foot.L", "foot.R"])
     own = stage.keys_of(rig.mamm.own_action())
@@ -173,4 +173,6 @@ def test_a_renamed_bone_moves_in_every_take_and_the_source_is_not_changed(scene)
     rig.mamm.take_index = 0
     assert np.abs(joints(rig) - first).max() < 1e-4
     assert not stage.hand_keyed(rig.mamm.active_take)
+    ops.show_source()
+    assert "keys a bone by its old name" in capfd.readouterr().out
     assert stage.keys_of(rig.mamm.own_action()) == own

@@ -85,7 +85,7 @@ def test_a_closed_curve_loops_and_a_stroke_that_nearly_closes_does_too(scene, wa
     stage.align(walker, route=bpy.context.object, loop=True)
     assert np.abs(np.abs(stage.centre(walker)) - 1.5).max() < NEAR
     route(walker, np.c_[np.cos(1.95 * TURN), np.sin(1.95 * TURN), 0 * TURN])
-    assert from_panel(scene, walker).problem.way.route.closed
+    assert from_panel(scene, walker).problem.trajectory.route.closed
     route(walker)
     with stage.refused("Close the route"):
         bpy.ops.mamm.align()

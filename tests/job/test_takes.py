@@ -77,7 +77,9 @@ def test_a_cycle_that_stops_short_of_its_first_frame(scene, stretch):
             key.co_ui.x *= stretch
         curve.update()
     natural = quality.jolt(joints(rig)).max()
-    assert stage.captured(rig).clips[0].period == pytest.approx(22 * stretch, abs=0.5)
+    # Stretched keys lie between the frames at which the clip is read, which blurs its two ends.
+    period = pytest.approx(22 * stretch, abs=0.2 if stretch == 1 else 0.3)
+    assert stage.captured(rig).clips[0].period == period
     stage.align(rig, length=100, slowest=1, fastest=1)
     assert quality.jolt(joints(rig)).max() < 1.5 * natural
 

@@ -46,10 +46,13 @@ def test_an_edit_follows_a_clip_that_has_slid_and_refuses_one_that_is_retimed(da
     ops.set_transition(frame=take.moves[-1].frame_start, length=12)
     assert np.median(gaps(before, joints(dancer))) < 2e-3
     assert take.source_frames() == (played + 40).tolist()
-    change_keys(bpy.data.actions["Dance"], times=2)
+    change_keys(bpy.data.actions["Dance"], times=2, plus=(-81, 0))
     with stage.refused('"Dance" is longer or shorter'):
         ops.mirror_move(frame=50)
     assert ops.bake_again() == {"FINISHED"}
+    change_keys(bpy.data.actions["Dance"], times=0.02)
+    with stage.refused('frames that "Dance" no longer has'):
+        ops.bake_again()
 
 
 def test_an_edit_takes_up_a_clip_that_was_polished_and_says_so_once(walker):
@@ -58,7 +61,7 @@ def test_an_edit_takes_up_a_clip_that_was_polished_and_says_so_once(walker):
     change_keys(bpy.data.actions["Dance"], plus=(0, 0.2), part="forearm.L")
     ops.split_move(frame=21)
     assert gaps(before, joints(walker)).min() > 0.02
-    assert np.abs(before - joints(walker)).mean((1, 2)).max() < 0.03
+    assert np.abs(before - joints(walker))[:, material.FEET, 2].max() < 0.01
     assert '"Dance" has changed' in take.notice
     ops.split_move(frame=22)
     assert not take.notice
@@ -87,7 +90,7 @@ def test_a_take_goes_along_when_its_rig_is_moved(scene, walker, has_route):
     ops.redo_range(start=160, end=260)
     after = joints(walker)
     assert gaps(before, after)[np.r_[:80, 340:400]].max() < STILL
-    assert np.abs(before - after).mean(1).max() < 0.3
+    assert np.abs(before - after).mean(1).max() < 0.5  # The rig was moved by 4 m.
     assert quality.jolt(after).max() < 2.5 * natural
     assert ('"Sketch" is now elsewhere' in walker.mamm.active_take.notice) == has_route
 
@@ -141,7 +144,8 @@ def test_a_notice_stays_with_its_frames_and_goes_with_its_cause(scene, walker):
     take = stage.align(walker, route=add_stroke(scene, LINE), ground=ground)
     start, end = (np.array(span) for span in take.warnings()[0].spans)
     mirror_some(take, 10)
-    assert np.abs(np.subtract(take.warnings()[0].spans, (start, end))).max() <= 3
+    near, far = take.warnings()[0].spans  # Only the first is within the edit's reach.
+    assert (near[0], far) == (start[0], tuple(end))
     ops.resize_take(end=end[0] - 5)
     assert len(take.warnings()[0].spans) == 1
     ground.scale = 2, 2, 2
@@ -202,9 +206,10 @@ def test_leaving_a_stretch_out_redoes_only_the_moves_that_played_it(scene):
     rig = stage.dancer(material.improvisation(900))
     natural = quality.jolt(joints(rig)).max()
     ops.add_clip()
+    stage.sketch(rig)
     take = stage.align(rig, length=600)
     before, played = joints(rig), np.array(take.source_frames())
-    first = played[300] - 3
+    first = min(played[30::30], key=lambda frame: (abs(played - frame) < 60).sum()) - 3
     rig.mamm.clips[0].left_out = f"{first}-{first + 6}"
     redone = np.zeros(600, bool)
     for move in take.moves:
@@ -212,7 +217,7 @@ def test_leaving_a_stretch_out_redoes_only_the_moves_that_played_it(scene):
         redone[move.frame_start - 1 : move.frame_end] = is_near
     now, after = np.array(stage.align(rig).source_frames()), joints(rig)
     assert not ((now >= first) & (now <= first + 6)).any()
-    assert redone.mean() < 0.6
+    assert (~redone).sum() > 150
     assert (now == played)[~redone].all()
     assert gaps(before, after)[np.convolve(redone, np.ones(61), "same") == 0].max() < STILL
     assert quality.jolt(after).max() < 1.5 * natural

@@ -109,17 +109,17 @@ def bare_python(tmp_path_factory):
     return Path(paths["scripts"], "python")
 
 
-def test_the_manifest_is_valid_and_agrees_with_the_pip_package():
+def test_the_manifest_is_valid_and_gives_the_pip_package_its_version(tmp_path):
     extension_command("validate", ROOT)
-    manifest, project = (
-        tomllib.loads((ROOT / name).read_text())
-        for name in ("blender_manifest.toml", "pyproject.toml")
-    )
-    assert manifest["version"] == project["project"]["version"]
+    version = tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"]
+    command = [sys.executable, "setup.py", "-q", "egg_info", "--egg-base", tmp_path]
+    subprocess.run(command, cwd=ROOT, check=True, capture_output=True)
+    assert f"\nVersion: {version}\n" in (tmp_path / "mamm.egg-info/PKG-INFO").read_text("utf-8")
+    packed = (tmp_path / "mamm.egg-info/SOURCES.txt").read_text().replace("./", "").split()
     layers = [path.parent for path in ROOT.glob("*/__init__.py")]
-    folders = [path.parent for layer in layers for path in layer.rglob("__init__.py")]
-    packages = {".".join(("mamm", *folder.relative_to(ROOT).parts)) for folder in folders}
-    assert set(project["tool"]["setuptools"]["packages"]) == {"mamm", *packages}
+    modules = {p.relative_to(ROOT).as_posix() for layer in layers for p in layer.rglob("*.py")}
+    assert modules <= set(packed)
+    assert f"\n## {version}\n" in (ROOT / "CHANGELOG.md").read_text("utf-8")
 
 
 @pytest.mark.skipif(not find_spec("torch"), reason="its small wheels need this Python's torch")

@@ -12,7 +12,7 @@ from mamm.worker import cards, packages
 from mamm.worker.client import Launch
 from mamm.worker.downloads import Downloads
 from mamm.worker.install import Installation
-from mamm.worker.unpack import unpack
+from mamm.worker.packages import unpack
 
 pytestmark = pytest.mark.usefixtures("no_other_wheels")
 needs_torch = pytest.mark.skipif(not find_spec("torch"), reason="this Python has no torch")

@@ -60,7 +60,8 @@ def test_a_take_of_format_1_gets_its_moves_and_bakes_again(addon):
     assert all(m.source_start == frames[m.frame_start - 1] for m in sharp.moves)
     bpy.ops.mamm.bake_again()
     assert np.abs(np.subtract(rig.mamm.active_take.source_frames(), frames)).max() <= 1
-    assert stage.pose_gap(saved, joints(rig)).mean() < 0.05
+    # Format 1 stored no transitions. Today's are longer, and fill most of these 40 frames.
+    assert stage.pose_gap(saved, joints(rig)).mean() < 0.045
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))

@@ -10,8 +10,8 @@ from mathutils import Vector
 import rigs
 import stage
 from mamm.blender.animation import actions
-from mamm.blender.animation.owners import owners_of
-from mamm.blender.read.way import way_of
+from mamm.blender.animation.actions import owners_of
+from mamm.blender.read.trajectory import trajectory_of
 from mamm.core.bake.bake import BakePlan, bake
 from mamm.core.edit import transitions
 from mamm.core.model.edit import Move
@@ -72,9 +72,11 @@ def _send(rig, frames=None, ground=None, moves=None, pins=(), settings=None, **a
     """Bake the source's first clip, played straight on, to a way, and play that on the rig."""
     source = stage.captured(rig)
     source = source.travelling if "route" in asked or "places" in asked else source
-    way, fps = way_of(source, **asked) if asked else None, source.anatomy.fps
+    way, fps = trajectory_of(source, **asked) if asked else None, source.anatomy.fps
     frames = frames or timetable.natural_frames(way, source.motions, fps)
-    problem = Problem(source.motions, None, frames, fps, Settings(**settings or {}), pins, way=way)
+    problem = Problem(
+        source.motions, None, frames, fps, Settings(**settings or {}), pins, trajectory=way
+    )
     timetable.check_way(problem, 1)
     edit = transitions.fitted(moves or [Move(0, 0, np.arange(frames) / fps)], problem)
     baked = bake(BakePlan(source, problem, ground=ground), edit)

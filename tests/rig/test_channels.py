@@ -82,8 +82,9 @@ def test_thinning_keeps_to_its_tolerance_and_keeps_pins_and_contacts(dancer):
     assert np.abs(values[1] - values[0]).max() <= 0.02
     assert stage.degrees_apart(pose, stage.bone_turns(dancer, 77)) < 0.1
     planted = motions[0][..., 2] < 0.025
-    # The bones that place a foot are thinned over three times as finely, and a leg is 0.85 m long.
-    assert np.linalg.norm(motions[1] - motions[0], axis=-1)[planted].mean() < 0.85 * 0.02 / 3
+    # The tolerance on a leg of 0.85 m, and a quarter of that for the bones that place a foot. Any
+    # finer, and thinning would keep over a fifth of the keys.
+    assert np.linalg.norm(motions[1] - motions[0], axis=-1)[planted].mean() < 0.85 * 0.02 / 4
 
 
 @pytest.mark.parametrize(("start", "tolerance"), [(1, 0.01), (-40, 0.2), (90_000, 1e-4)])

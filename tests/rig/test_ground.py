@@ -8,7 +8,7 @@ import pytest
 
 import quality
 import stage
-from mamm.blender.read.way import ground_of
+from mamm.blender.read.trajectory import ground_of
 from mamm.core.errors import MammError
 from mamm.core.maths import rotations
 from mamm.core.travel.ground import Ground

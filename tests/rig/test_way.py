@@ -9,7 +9,7 @@ import material
 import quality
 import rigs
 import stage
-from mamm.blender.read.way import standing, way_of
+from mamm.blender.read.trajectory import standing, trajectory_of
 from mamm.core.body.treadmill import stance
 from mamm.core.errors import MammError
 from mamm.core.maths import floor
@@ -226,7 +226,7 @@ def test_a_walk_gives_up_its_target_rather_than_its_footing_and_says_so(cycle, s
 )
 def test_a_way_that_makes_no_sense_is_refused(cycle, asked, line):
     with pytest.raises(MammError, match=line):
-        way_of(stage.captured(cycle), **asked)
+        trajectory_of(stage.captured(cycle), **asked)
 
 
 @pytest.mark.parametrize("radius", [2, 0.3])

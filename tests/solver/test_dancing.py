@@ -17,8 +17,8 @@ from mamm.core.model.problem import Pin, Problem, Settings
 from mamm.core.model.pulse import pulse_of
 from mamm.core.model.rhythm import Correction
 from mamm.solver.align import align
-from mamm.solver.features.tape import tape_of
-from mamm.solver.rhythm.audio import hear
+from mamm.solver.features.database import database_of
+from mamm.solver.rhythm.audio import analyse
 from mamm.solver.runtime import devices
 from mamm.solver.sharp.timekeeping import timekeeping
 
@@ -145,8 +145,8 @@ def test_a_verse_and_a_chorus_that_return_together_are_two_passages():
     sound = Sound(np.concatenate([verse, chorus] * 2).astype(np.float32), music.SAMPLE_RATE)
     frames = round(len(sound.samples) / sound.rate * RATE)
     asked = Problem((bouncing(DRIFTING),), sound, frames, RATE)
-    tape = tape_of(asked.clips, asked.settings.patch, devices.choose("cpu"))
-    steps = timekeeping(asked, tape, hear(sound), []).steps
+    database = database_of(asked.clips, asked.settings.patch, devices.choose("cpu"))
+    steps = timekeeping(asked, database, analyse(sound), []).steps
     is_chorus = steps.probes * 4 // frames % 2
     assert len(steps.passages) == 2
     assert (steps.passages == [1 - is_chorus, is_chorus]).mean() > 0.95

@@ -61,6 +61,7 @@ def test_the_frames_played_keep_steady_speeds_within_their_limits(limits, fps):
     )
     speeds = [np.diff(move.times) * fps for move in edit.moves]
     assert limits[0] - 1e-6 <= min(map(min, speeds)) <= max(map(max, speeds)) <= limits[1] + 1e-6
+    # The second pin may be met by a cut, so which way the speed changes is the search's choice.
     assert (np.ptp(np.concatenate(speeds)) > 0.01) == (limits[1] > 1)
     assert np.median(np.abs(np.concatenate([np.diff(speed) for speed in speeds]))) < 1e-4
 
@@ -88,7 +89,9 @@ def test_a_loop_of_a_cycle_closes_on_a_whole_number_of_strides():
 def test_a_long_label_does_not_go_round_the_same_few_seconds():
     edits = (edit_of(problem(labels(600, 100), frames=700, seed=seed)) for seed in range(6))
     uses = [np.bincount((edit.played()[1][:600] * 2).astype(int)) for edit in edits]
-    assert np.mean([use.max() for use in uses]) <= 5 * RATE / 2
+    # One label is one kind of move, and the dance has 5 to 7 s of a kind to fill these 20 s with.
+    assert max(use.max() for use in uses) <= 5 * RATE / 2
+    assert np.mean([use.max() for use in uses]) <= 4.5 * RATE / 2
     assert np.mean([np.count_nonzero(use) for use in uses]) / 2 > 8
 
 
@@ -124,10 +127,10 @@ def test_seeds_differ_from_their_first_second_and_are_about_as_good(control):
     edits = [edit_of(problem(control, seed=seed)) for seed in range(5)]
     for a, b in combinations([edit.played()[1] for edit in edits], 2):
         assert np.abs(a - b)[:RATE].min() > 0.3
-        assert (np.abs(a - b) < 0.3).mean() < 0.8
+        assert (np.abs(a - b) < 0.3).mean() < 0.7
     if control:
         follows = [quality.follow(material.played(e, problem()), control.values) for e in edits]
-        assert min(follows) > max(follows) - 0.25
+        assert min(follows) > max(follows) - 0.2
 
 
 def test_a_transition_is_as_long_as_its_gap_needs():
@@ -142,7 +145,7 @@ def test_a_transition_is_as_long_as_its_gap_needs():
 
 def test_a_transition_made_by_hand_slides_off_an_accent_and_is_no_shorter_for_it():
     joints = DANCE.joints.copy()
-    joints[10 * RATE + 3, :, 2] += 3 * DANCE.usual_jolt()
+    joints[10 * RATE + 3, :, 2] += 3 * DANCE.usual_acceleration
     asked = problem(None, (replace(DANCE, joints=joints),), 120)
     moves = [Move(0, start, np.arange(60) / RATE + time) for start, time in ((0, 1), (60, 10))]
     plain, slid = (

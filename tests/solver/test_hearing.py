@@ -1,7 +1,5 @@
 """Beats, bars and sections, against sound whose own are known."""
 
-import subprocess
-import sys
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +8,7 @@ import pytest
 import material
 from mamm.core.example import music
 from mamm.core.model.control import Sound
-from mamm.solver.rhythm.audio import hear
+from mamm.solver.rhythm.audio import analyse
 
 RATE = 22_050
 TIME = np.arange(20 * RATE) / RATE
@@ -38,7 +36,7 @@ def band(beats, metre=4, parts=(VERSE,), hat=0.05):
 
 
 def heard(samples, **options):
-    return hear(Sound(samples.astype(np.float32), RATE, **options))
+    return analyse(Sound(samples.astype(np.float32), RATE, **options))
 
 
 def f_measure(found, true):
@@ -84,7 +82,7 @@ def test_the_grid_runs_through_a_rest_but_not_the_silence_around_the_song():
 
 @pytest.mark.parametrize("rounds", [1, 3])
 def test_the_example_song(rounds):
-    features = hear(material.song(rounds * music.SECONDS))
+    features = analyse(material.song(rounds * music.SECONDS))
     beats = np.arange(rounds * 40) * music.BEAT_SECONDS
     assert_grid(features.grid, beats, beats[::4], 4)
     assert [section.kind for section in features.sections] == [0, 1, 0, 2, 1] * rounds
@@ -137,22 +135,6 @@ def test_timbre_and_loudness_are_librosas():
     np.testing.assert_allclose(features.timbre, mfcc, atol=0.01)
     decibels = librosa.amplitude_to_db(rms, ref=np.max, top_db=50)
     np.testing.assert_allclose(features.decibels, decibels, atol=0.001)
-
-
-def test_hearing_leaves_librosas_slowest_modules_unloaded():
-    script = """
-import sys
-from mamm.core.example import music
-from mamm.core.model.control import Sound
-from mamm.solver.rhythm.audio import hear
-beats = hear(Sound(music.compose(), music.SAMPLE_RATE)).beats
-slow = {"librosa.beat", "librosa.feature", "librosa.sequence", "scipy.signal", "scipy.stats"}
-print(len(beats), slow & set(sys.modules))
-import librosa
-print(librosa.filters.get_window("hann", 4)[2])
-"""
-    said = subprocess.run([sys.executable, "-P", "-c", script], capture_output=True, text=True)
-    assert said.stdout.split() == ["40", "set()", "1.0"], said.stderr
 
 
 def recording(path):

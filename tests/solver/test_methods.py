@@ -18,11 +18,10 @@ from mamm.core.maths.series import linear
 from mamm.core.model.control import Labels, Signal, Sound
 from mamm.core.model.motion import RATE
 from mamm.core.model.problem import Keyframe, Pin, Problem, Settings
-from mamm.core.travel.travel import root_travel
 from mamm.solver import align as aligning
 from mamm.solver.align import align
-from mamm.solver.features.tape import tape_of
-from mamm.solver.rhythm.audio import hear
+from mamm.solver.features.database import database_of
+from mamm.solver.rhythm.audio import analyse
 from mamm.solver.runtime import devices
 from mamm.solver.sharp import kernel
 from mamm.solver.sharp import solve as sharp
@@ -47,9 +46,9 @@ def mixed(asked):
 
 
 def test_sixteen_factors_stand_for_the_distances():
-    tape = tape_of((DANCE,), 11, devices.choose("auto"))
+    database = database_of((DANCE,), 11, devices.choose("auto"))
     truth = quality.pose_distances(DANCE.world(), DANCE.world())
-    factored = devices.to_host(tape.distances.dense())[5:-5, 5:-5]
+    factored = devices.to_host(database.distances.dense())[5:-5, 5:-5]
     assert np.linalg.norm(factored / factored.mean() - truth / truth.mean()) < 0.06 * len(truth)
 
 
@@ -164,7 +163,7 @@ def test_a_control_that_hardly_changes_gets_no_stillness_and_no_stutter():
 
 def test_accents_land_on_the_beat_as_hard_as_is_asked():
     song = material.song(20)
-    beats = hear(song).beats
+    beats = analyse(song).beats
 
     def landed(beat, seed):
         return quality.beat(played(problem(song, frames=600, beat=beat, seed=seed)), beats)
@@ -183,9 +182,11 @@ def test_loud_passages_get_the_livelier_moves():
 def test_music_with_no_pulse_aligns():
     time = np.arange(20 * 22_050) / 22_050
     drone = Sound(np.sin(2 * np.pi * 220 * (time + time**2 / 20)).astype(np.float32), 22_050)
-    assert not len(hear(drone).beats)
-    result = played(problem(drone, frames=600, continuity=0.25))
-    assert quality.follow(result, hear(drone).timbre) > 0.5
+    assert not len(analyse(drone).beats)
+    # Its timbre turns sooner than a move of the default length can, which costs some following.
+    for settings, least in (({"continuity": 0.25}, 0.5), ({}, 0.4)):
+        result = played(problem(drone, frames=600, **settings))
+        assert quality.follow(result, analyse(drone).timbre) > least
 
 
 @both
@@ -221,7 +222,7 @@ def test_a_three_minute_dance_stays_near_its_mark():
     curved = floor.track(np.c_[WALK.travel()[:, :2], np.gradient(yaw)])
     clips = (DANCE, replace(WALK, root=curved, weight=10))
     free, staying = (
-        floor.track(root_travel(mixed(asked), asked))
+        floor.track(material.root_motion(mixed(asked), asked))
         for asked in (problem(None, clips, 5400, travel=travel) for travel in ("free", "stay"))
     )
     assert np.abs(floor.as_complex(free)).max() > 3
@@ -232,8 +233,8 @@ def test_a_three_minute_dance_stays_near_its_mark():
 
 def test_no_patch_spans_two_clips():
     lifted = replace(WALK, joints=WALK.joints + np.float32([0, 0, 5]))
-    tape = tape_of((WALK, lifted), 11, devices.choose("auto"))
-    beside = devices.to_host(tape.patches.distances(tape.patches[60:61]))[:, 0]
+    database = database_of((WALK, lifted), 11, devices.choose("auto"))
+    beside = devices.to_host(database.patches.distances(database.patches[60:61]))[:, 0]
     assert beside[:130].max() < 0.1 * beside[130:].min()
 
 
@@ -346,7 +347,7 @@ def test_any_problem_gives_finite_samples_whose_weights_sum_to_one(seed):
     assert samples.weight.sum(1) == pytest.approx(np.ones(frames))
     assert samples.weight.min() >= 0
     assert np.isfinite([samples.time, samples.speed]).all()
-    assert np.isfinite(root_travel(samples, asked)).all()
+    assert np.isfinite(material.root_motion(samples, asked)).all()
     if settings.method == "sharp":
         clip, time = align(asked).takes[0].played()
         assert time.min() * RATE >= -3

@@ -10,7 +10,7 @@ from mamm.core.maths import floor
 from mamm.core.maths.series import ease
 from mamm.core.model.motion import RATE
 from mamm.core.model.problem import Problem, Settings
-from mamm.core.model.route import Place, Route, Way
+from mamm.core.model.route import Place, Route, Trajectory
 from mamm.core.travel import gait, guidance
 from mamm.solver.align import align
 from mamm.solver.runtime import devices
@@ -36,9 +36,11 @@ def turning(angle):
 
 
 def solved(clips, frames, points=None, places=()):
-    way = Way(None if points is None else Route(np.array(points, float)), places, front=FRONT)
+    way = Trajectory(
+        None if points is None else Route(np.array(points, float)), places, front=FRONT
+    )
     settings = Settings(device=devices.choose("auto").type)
-    asked = Problem(clips, None, frames, RATE, settings, way=way)
+    asked = Problem(clips, None, frames, RATE, settings, trajectory=way)
     edit = align(asked).takes[0]
     return edit, guidance.leftover(asked, edit).strain.mean()
 

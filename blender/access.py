@@ -6,9 +6,9 @@ import bpy
 from bpy.types import Object, Scene, TimelineMarker
 
 if TYPE_CHECKING:
-    from .constraints import MarkerPin
-    from .scene import SceneState, WindowState
-    from .setup import Setup
+    from .properties.constraints import MarkerPin
+    from .properties.scene import SceneState, WindowState
+    from .properties.setup import Setup
 
 
 def setup_of(rig: Object) -> "Setup":

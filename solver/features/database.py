@@ -9,9 +9,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths.series import Array, smooth, spread
+from ...core.maths import Array, smooth, spread
 from ...core.memo import Memo
-from ...core.model.motion import RATE, Motion
+from ...core.model import RATE, Motion
 from ...core.model.pulse import SHORT_CYCLE
 from ..runtime.devices import to_device
 from .factors import Factors, principal_axes
@@ -34,8 +34,8 @@ TRAVEL_SAMPLES = 3.0
 
 
 @dataclass(frozen=True)
-class Tape:
-    """A position on the tape names a clip and a time. Arrays have a row for each position."""
+class Database:
+    """A position names a clip and a time. Arrays have a row for each position."""
 
     clips: tuple[Motion, ...]
     patch: int
@@ -141,7 +141,7 @@ class Tape:
         return (_features(clip, self.device) - mean) @ axes
 
     def remember(self, name: object, make: Callable[[], T], inputs: tuple[object, ...] = ()) -> T:
-        """Something that is worked out from this tape, made again only if other `inputs` change."""
+        """Something that is worked out from this, made again only if other `inputs` change."""
         return cast(T, self._derived.setdefault(name, Memo(1)).get(inputs, make))
 
     def position(self, clip: int, time: Array | float) -> Array:
@@ -152,27 +152,25 @@ class Tape:
     @cached_property
     def _pose_space(self) -> tuple[Tensor, Tensor]:
         stride = 1 + len(self) // 8000
-        features = torch.cat(
-            [_features(clip, self.device)[::stride].clone() for clip in self.clips]
-        )
+        features = torch.cat([_features(c, self.device)[::stride].clone() for c in self.clips])
         mean = features.mean(0)
         return mean, principal_axes(features - mean, POSE_RANK)
 
 
-_tapes: Memo[Tape] = Memo(1)
+_kept: Memo[Database] = Memo(1)
 
 
-def tape_of(clips: tuple[Motion, ...], patch: int, device: torch.device) -> Tape:
-    """The tape of the clips that are played, with all that was worked out from it before."""
+def database_of(clips: tuple[Motion, ...], patch: int, device: torch.device) -> Database:
+    """The database of the clips that are played, with all that was worked out from it before."""
     clips = tuple(clip for clip in clips if clip.weight > 0)
-    return _tapes.get((clips, patch, device), lambda: Tape(clips, patch, device))
+    return _kept.get((clips, patch, device), lambda: Database(clips, patch, device))
 
 
-def forget_tape() -> torch.device | None:
-    """Let go of the tape that is kept, if it is on a GPU, and give that GPU."""
-    gpu = next((tape.device for tape in _tapes.values() if tape.device.type != "cpu"), None)
+def forget_database() -> torch.device | None:
+    """Let go of the database that is kept, if it is on a GPU, and give that GPU."""
+    gpu = next((kept.device for kept in _kept.values() if kept.device.type != "cpu"), None)
     if gpu:
-        _tapes.clear()
+        _kept.clear()
     return gpu
 
 

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object
 
 from ...core.body.anatomy import Anatomy
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths import floor, heading, rotations
-from ...core.maths.series import Array
-from ...core.model.route import Place, Route, Way
+from ...core.maths import Array, floor, heading, rotations
+from ...core.model import Place, Route, Trajectory
 from ...core.travel.ground import Ground
 
 SHORTEST_ROUTE = 0.05
@@ -20,14 +20,14 @@ LONGEST_WAY = 20_000
 """In body heights, across all of a way: about what a run covers in the longest result."""
 
 
-def way_of(
+def trajectory_of(
     source: Source,
     route: Array | None = None,
     closed: bool = False,
     places: Sequence[tuple[int, Array, str]] = (),
     start: Array | None = None,
     target: Array | None = None,
-) -> Way:
+) -> Trajectory:
     """A way, from points and 4 x 4 matrices in the world. Their heights are left to the ground.
 
     `route` is (points, 3), in the order of walking. Each place is a frame of the result, counted
@@ -47,7 +47,7 @@ def way_of(
         if length > LONGEST_WAY:
             raise MammError(f"The route is {length:,.0f} body heights long. Check its scale.")
     way = replace(
-        source.way,
+        source.trajectory,
         route=None if line is None else Route(line, closed),
         places=tuple(_place(frame, matrix, name, height) for frame, matrix, name in places),
         start=None if start is None else _place(0, start, "Start", height),
@@ -114,3 +114,28 @@ def _place(frame: int, matrix: Array, name: str, height: float) -> Place:
     is_level = np.hypot(*back) * height > 0.1 * np.linalg.norm(matrix[:3, 1])
     facing = float(np.angle(-floor.as_complex(back))) if is_level else None
     return Place(frame, (float(position[0]), float(position[1])), facing, name)
+
+
+def matrices_of(tracked: Object, frames: list[int]) -> Array:
+    """(frames, 4, 4): its world matrices. One that may move is played in a scene of its own."""
+    if not _may_move(tracked):
+        return np.tile(np.array(tracked.matrix_world), (len(frames), 1, 1))
+    scene, follower = bpy.data.scenes.new(".MAMM"), bpy.data.objects.new(".MAMM", None)
+    try:
+        # A child has its parent evaluated, even one that is disabled in the viewport.
+        follower.parent = tracked
+        scene.collection.objects.link(follower)
+        matrices = []
+        for frame in frames:
+            scene.frame_set(frame)
+            graph = scene.view_layers[0].depsgraph
+            assert graph
+            matrices.append(np.array(follower.evaluated_get(graph).matrix_world))
+        return np.array(matrices)
+    finally:
+        bpy.data.batch_remove((scene, follower))
+
+
+def _may_move(tracked: Object) -> bool:
+    is_driven = tracked.animation_data or tracked.constraints
+    return bool(is_driven or (tracked.parent and _may_move(tracked.parent)))
