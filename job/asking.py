@@ -158,7 +158,7 @@ def _remarks(scene: Scene, earlier: Earlier, directions: Directions) -> tuple[st
 def _off_the_way(scene: Scene, earlier: Earlier, directions: Directions) -> tuple[str, ...]:
     route = earlier.take.settings.route if directions.is_drawn else None
     names = left_behind(directions, route, scene, NEAR * earlier.source.anatomy.height)
-    line = f"This take keeps its own way, and {listed(names)} is now elsewhere. Align to follow."
+    line = f"{listed(names)} is now elsewhere, and this take does not follow it. Align to follow."
     return (line,) * bool(names)
 
 

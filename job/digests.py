@@ -56,6 +56,8 @@ def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directi
     if settings.labels_in_force():
         signal = _labels(settings, reading.frames)
     solver = replace(problem.settings, seed=0, takes=1, device="auto")
+    if solver.travel != "stay":  # The others differ only in the bake.
+        solver = replace(solver, travel="free", radius=0)
     timing = reading.frames, problem.fps, settings.control
     versions = {clip.action_uid: clip.version.digest for clip in plan.source.clips}
     return Inputs(

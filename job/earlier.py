@@ -69,7 +69,8 @@ class Earlier:
     def changed_actions(self) -> list[tuple[str, bool]]:
         """The name of each action that is not as it was, and whether it lasts as long."""
         pairs = zip(self.played.actions, self._was, strict=True)
-        return [(u.name, _lasts_as(old, u.version)) for u, old in pairs if old != u.version]
+        changed = ((u.name, old, u.version) for u, old in pairs if old.digest != u.version.digest)
+        return [(name, _lasts_as(old, new)) for name, old, new in changed]
 
     @cached_property
     def displacement(self) -> Array | None:

@@ -8,13 +8,12 @@ from bpy.types import Object, Scene
 from ..blender.access import setup_of
 from ..blender.animation import owners_of
 from ..blender.controls.kind import ControlContext, Reading
-from ..blender.properties.settings import BAKE_SETTINGS, Settings, snapshot
+from ..blender.properties.settings import BAKE_SETTINGS, Settings, length_of, snapshot
 from ..blender.properties.take import Take
 from ..blender.stubs import armature_of, fps_of, object_of
 from ..core import limits
 from ..core.bake.bake import BakePlan
 from ..core.body.source import Source
-from ..core.edit.diff import Inputs
 from ..core.errors import MammError
 from ..core.maths import Array, rotations
 from ..core.model import RATE, Problem, Signal, memory
@@ -70,21 +69,19 @@ def from_take(
     take, searching, source = earlier.take, earlier.take.settings, earlier.source
     reading, baking = Reading(None, frames, ""), baking or searching
     limits.check_result(len(frames), fps_of(scene))
-    if searches:
-        if reason := control_obstacle(scene, searching):
-            raise MammError(f"What this take follows has gone. {reason}")
-        reading = _reading(
-            ControlContext(scene, earlier.rig, source, session.memos, frames), searching
-        )
+    is_resized, missing = frames != take.frames, control_obstacle(scene, searching)
+    if searches and missing:
+        raise MammError(f"What this take follows has gone. {missing}")
+    if searches := searches or (is_resized and not missing):
+        context = ControlContext(scene, earlier.rig, source, session.memos, frames)
+        reading = _reading(context, searching)
     request = _request(scene, searching, baking, source, reading, directions, pins, searches)
-    inputs = digests.with_scene(earlier.inputs(request.plan), request.plan)
-    if frames != take.frames:
-        inputs = replace(inputs, moves="", signal=Inputs().signal)  # The panel gives no such take.
-        length = {"use_range": True, "frame_start": frames.start, "length": len(frames)}
-        request = replace(request, settings=request.settings | length)
-    return replace(
-        request, inputs=digests.with_baking(inputs, searching, baking, directions, frames)
-    )
+    inputs = earlier.inputs(request.plan)
+    if is_resized:  # So that a later Align of these frames sees only what has changed since.
+        inputs = digests.of_search(searching, request.plan, reading, directions)
+        request = replace(request, settings=request.settings | length_of(frames))
+    inputs = digests.with_baking(inputs, searching, baking, directions, frames)
+    return replace(request, inputs=digests.with_scene(inputs, request.plan))
 
 
 def _source(scene: Scene, searching: Settings, baking: Settings, directions: Directions) -> Source:

@@ -13,6 +13,7 @@ from ..blender.stubs import object_of
 from ..blender.write.ownership import Channel, Ownership
 from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Version
+from ..core.edit.editing import with_split
 from ..core.edit.played import Played, Used
 from ..core.maths import Array
 from ..core.model import Edit, Result
@@ -87,9 +88,12 @@ def store_moves(take: Take, edit: Edit, plan: BakePlan, locked: Array) -> None:
     Those that lie in `locked` frames are locked.
     """
     take.moves.clear()
-    clips, fps = plan.clips, plan.problem.fps
+    clips, fps, moves = plan.clips, plan.problem.fps, edit.moves
+    for edge in (np.flatnonzero(np.diff(locked)) + 1).tolist():  # The search may play one on.
+        number = next(n for n, move in enumerate(moves) if move.stop > edge)
+        moves = with_split(moves, number, edge) if moves[number].start < edge else moves
     actions = {uid: by_uid(uid) for uid in {clip.action_uid for clip in clips}}
-    for move in (lap for m in edit.moves for lap in m.laps(clips[m.clip].period / fps)):
+    for move in (lap for m in moves for lap in m.laps(clips[m.clip].period / fps)):
         clip, stored, rows = clips[move.clip], take.moves.add(), move.times * fps
         stored.name, stored.action = clip.action, actions[clip.action_uid]
         stored.mirrored, stored.locked = clip.mirrored, bool(locked[move.start : move.stop].all())

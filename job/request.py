@@ -96,6 +96,6 @@ class HandKeysError(MammError):
         assert request.base
         first, last = request.base.lost[[0, -1]]
         where = f"frame {first}" if first == last else f"frames {first} to {last}"
-        does = "This replaces" if request.into == "base" else "The new take is without"
+        does = "This replaces" if request.into == "base" else "A new take leaves out"
         self.warning = f"{does} the keys that you made in {where}."
         super().__init__(f"{self.warning} To go ahead, turn on replace_keys.")

@@ -9,7 +9,7 @@ from bpy.types import Action, Armature, Key, Object
 from ..blender.access import setup_of, state_of
 from ..blender.animation import KeyCache, actions
 from ..blender.properties import lists
-from ..blender.properties.settings import by_uid, plain, recall
+from ..blender.properties.settings import by_uid, length_of, plain, recall
 from ..blender.properties.setup import Setup
 from ..blender.properties.take import Take, packed
 from ..blender.properties.version import stamp
@@ -37,6 +37,7 @@ def deliver(request: Request, solution: Solution, cache: KeyCache | None = None)
     owners = _owners(request)
     setup = setup_of(owners[0])
     request, index = _with_base_found(request, owners, is_fresh=bool(cache))
+    is_resized = request.base and request.frames != setup.takes[index].frames
     if request.into == "base":
         take = setup.takes[index]
         baked = baked_for(request, solution.takes[0])
@@ -46,6 +47,8 @@ def deliver(request: Request, solution: Solution, cache: KeyCache | None = None)
         made = [take]
     else:
         made = _add(request, solution, owners, setup.takes[index].action if request.base else None)
+    if is_resized and not request.is_from_panel:  # Or the next Align would undo it.
+        recall(setup, length_of(request.frames))
     for scene in (scene for scene in owners[0].users_scene if scene.is_editable):
         if state_of(scene).rig != owners[0]:
             state_of(scene).rig = owners[0]

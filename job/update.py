@@ -17,6 +17,7 @@ from .inputs.clips import Clips
 from .inputs.pins import can_reach
 from .request import Base, Request
 
+BAKED_FROM = "root", "plants", "keys", "ground", "actions"
 HELD_SECONDS = 0.25
 """On each side of a hand key that places the body, the root stays where it was."""
 
@@ -26,7 +27,7 @@ def changes(request: Request, earlier: Earlier) -> Array:
     take, old = earlier.take, earlier.inputs(request.plan)
     new = replace(request.inputs, actions=earlier.versions)
     if not request.is_from_panel:  # What it searches, it asks for itself.
-        new = replace(new, moves=old.moves, signal=old.signal, pins=old.pins)
+        new = replace(old, **{name: getattr(new, name) for name in BAKED_FROM})
     remake = diff(old, new, earlier.edit, request.problem.fps, take.settings.loop)
     return reframed(remake, take.frames, request.frames, Remake.MOVES)
 
@@ -40,9 +41,10 @@ def updating(
     """
     take, frames, plan = earlier.take, request.frames, request.plan
     locked = reframed(take.locked_frames(), take.frames, frames, False)
+    is_afresh = request.into != "base" and not take.keeps_track
     if not take.moves:  # Blend's mixtures are not stored, so they cannot be baked again.
         remake = np.where(remake, Remake.MOVES, Remake.NOTHING)
-    elif remake.all() and remake.max() < Remake.MOVES and not take.keeps_track:
+    elif remake.all() and remake.max() < Remake.MOVES and is_afresh:
         remake = np.full_like(remake, Remake.ROOT)  # As a first bake would have it.
     remake = np.where(locked, np.minimum(remake, Remake.ROOT), remake)
     ownership = _ownership(request, earlier, remake)

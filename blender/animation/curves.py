@@ -26,6 +26,8 @@ STYLE = {
 """What shapes the curve beside a key, and how a new key has it."""
 LOOKS = {"easing": 0, "type": 0, "back": 1.70158, "amplitude": 0.8, "period": 4.1}
 """The rest of what a key has beside its points, likewise."""
+HANDLE_STEPS = 48, 1000
+"""The parts of a frame, and of a value, to which a handle is compared. Thirds come out whole."""
 KEYS_PER_CALL = 30
 """Copying this many keys in bulk takes as long as one call, for one frame or one key."""
 FEW_FRAMES = 50
@@ -114,7 +116,8 @@ def replace_keys(curve: FCurve, first: float, last: float, keys: Keys | None = N
         new = np.empty((count, *old.shape[1:]), old.dtype)
         if count:
             new[:] = given.get(name, (STYLE | LOOKS).get(name, given["co"]))
-        if count and start < stop:
+        # Beside a free handle, Blender would move a kept one that is aligned or automatic.
+        if count and start < stop and not (name.endswith("_type") and name in given):
             if name.startswith("handle_left") and times[start] == first:
                 new[0] = old[start]
             if name.startswith(("handle_right", "interpolation")) and stop < len(times):
@@ -241,17 +244,20 @@ def frame_range(action: Action, curves: Iterable[FCurve]) -> tuple[float, float]
     return min((r[0] for r in ranges), default=0), max((r[1] for r in ranges), default=0)
 
 
-def fingerprint(curves: Iterable[FCurve]) -> str:
-    """A digest of what some curves play, whichever properties they play it on."""
+def fingerprint(curves: Iterable[FCurve], start: int = 0) -> str:
+    """A digest of what some curves play from a frame on, whichever properties they play it on."""
     digest = hashlib.sha256()
     for curve in curves:
         keys, kinds = key_values(curve), key_values(curve, "interpolation").tobytes()
         digest.update(f"{curve.array_index} {curve.extrapolation}".encode() + kinds)
+        keys[:, 0] -= start
         digest.update(keys.data)
         # Handles shape nothing that is read where each frame has a key.
         if BEZIER in kinds and (len(keys) < 2 or not is_dense(keys)):
-            digest.update(key_values(curve, "handle_left").data)
-            digest.update(key_values(curve, "handle_right").data)
+            for side in ("handle_left", "handle_right"):
+                # A slide rounds a handle's time, and so the height at which Blender places it.
+                reach = key_values(curve, side) - keys - (start, 0)
+                digest.update(np.rint(reach * HANDLE_STEPS).astype(np.int64).data)
         is_eased = kinds.translate(None, bytes((CONSTANT, LINEAR, BEZIER)))
         if curve.modifiers or is_eased or curve.sampled_points:
             # Easing and modifiers have too many settings to list, so their effect stands in.

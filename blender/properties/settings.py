@@ -276,6 +276,11 @@ def snapshot(settings: Settings, names: Iterable[str] = Settings.__annotations__
     return {name: plain(getattr(settings, name)) for name in names}
 
 
+def length_of(frames: range) -> Snapshot:
+    """The settings that ask for some frames."""
+    return {"use_range": True, "frame_start": frames.start, "length": len(frames)}
+
+
 def recall(settings: PropertyGroup, values: Snapshot) -> None:
     """Set settings from a snapshot."""
     for name, value in values.items():

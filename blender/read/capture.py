@@ -126,7 +126,7 @@ def _capture(
         start=start,
         first_world=opening.world[0, carriers.nodes],
         travels=travels,
-        digest=digest([(w.world, w.pose.extras, w.clip.weight) for w in wholes], matched),
+        digest=digest([(w.pose, w.clip.weight) for w in wholes], skeleton.rest, matched),
         carried=carried,
         tied=influences.check_placing(evaluator, found, carriers, bones, (pose, world), travels),
     )

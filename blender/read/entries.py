@@ -29,7 +29,8 @@ class Entry:
     def version(self) -> Version:
         """Its action's keys as they are now."""
         own = (curve for at, curve in self.curves.items() if not at[0])
-        return Version(fingerprint(self.curves.values()), *frame_range(self.action, own))
+        first, last = frame_range(self.action, own)
+        return Version(fingerprint(self.curves.values(), math.floor(first)), first, last)
 
     @property
     def whole_frames(self) -> Array:

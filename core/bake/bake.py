@@ -113,7 +113,7 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     plants = np.zeros_like(kept.plants[rows])
     if feet:
         fading = (samples.weight[:, 0] < 1) & ~held
-        plants = feet.plants(root, fading, is_steered(problem), kept.plants[rows])
+        plants = feet.plants(root, fading, steered, kept.plants[rows])
     if plan.in_place:
         sway = floor.between(smooth(root, SWAY_SECONDS * problem.fps), root)
         root, wanted = floor.moved(source.start, sway), track[rows]

@@ -89,7 +89,9 @@ def of_steering(
         # A cut can scuff a foot too, and other advice would mend that.
         slides = np.any(noticed, axis=0) & (travel.steering.strain[: problem.frames] > 1)
     most = np.where(gait.walking > 0.5, np.maximum(FORCED * speed, UNPLANTED_SLIDE), DANCER_FORCED)
-    advice = "Widen the radius, or add a clip that turns or stays on the spot."
+    advice = "Redo a longer range there, so that the body has more time to get back on its track."
+    if problem.settings.travel == "stay":
+        advice = "Widen the radius, or add a clip that turns or stays on the spot."
     if way and way.leads_somewhere:
         advice = "Change the time or widen the turns there, or add clips that suit them."
     if slides.any():

@@ -87,10 +87,10 @@ class FootLocking:
         shift = smooth(shift, fps / 20) * ~in_range
         return floor.placement(floor.as_complex(root) + shift, root[:, 2])
 
-    def plants(self, root: Array, fading: Array, is_steered: bool, kept: Array) -> Array:
+    def plants(self, root: Array, fading: Array, steered: Array, kept: Array) -> Array:
         """The legs' share, as `Performance.plants`, around the `kept` ones that are not NaN.
 
-        A foot may take a step in `fading` frames, or to follow steering.
+        A foot may take a step in `fading` frames, or in `steered` ones.
         """
         anatomy, points, known = self.anatomy, self.points, ~np.isnan(kept[:, 0, 0])
         slip, grip, held = self.slip(root, points), self.grip, self.held | known
@@ -100,8 +100,7 @@ class FootLocking:
         foot_slip, foot_grip = (np.stack(values, 1) for values in by_foot)
         steps = Steps(foot_slip, foot_grip, held[1:], height, anatomy.fps)
         steps.add_in_transitions(fading[1:])
-        if is_steered:
-            steps.add_while_standing()
+        steps.add_while_standing(steered[1:])
         plants = np.empty_like(kept)
         for foot, columns in enumerate(anatomy.limb_points):
             own_slip, own_grip = slip[:, columns], grip[:, columns] * steps.kept[:, foot, None]

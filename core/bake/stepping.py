@@ -37,7 +37,7 @@ class Steps:
                 first = (start + stop - turns * length) // 2 + order % 2 * length
                 self._add(foot, first, shift[foot])
 
-    def add_while_standing(self) -> None:
+    def add_while_standing(self, steered: Array) -> None:
         """Shuffle where a body that stands is steered away from its feet."""
         is_down, length = self._grip * self.kept > 0.5, self._length
         dragged, feet = np.cumsum(self._drag, 0), is_down.shape[1]
@@ -48,7 +48,7 @@ class Steps:
                 may_step[start + self._wait : max(stop - self._wait - length, 0), foot] = True
                 since[start:stop, foot] = start
         stepped = np.zeros(feet, int)
-        for frame in np.flatnonzero(may_step.any(1))[:: max(length // 3, 1)].tolist():
+        for frame in np.flatnonzero(may_step.any(1) & steered)[:: max(length // 3, 1)].tolist():
             during = slice(frame, frame + length)
             shift = np.abs(dragged[frame] - dragged[np.maximum(since[frame], stepped), range(feet)])
             shift *= may_step[frame] & is_down[frame]

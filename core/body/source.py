@@ -30,7 +30,7 @@ class Source:
     """The carriers' matrices in that frame."""
     travels: bool
     digest: str
-    """Of what its actions do on the rig, whichever frames are left out."""
+    """Of what its actions do on the rig, wherever that stands and whichever frames are left out."""
     carried: str = ""
     """A line on what moves the whole object and is not retimed, if anything."""
     tied: str = ""

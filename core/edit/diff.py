@@ -41,6 +41,7 @@ class Version(NamedTuple):
     """An action's keys as they are at one time."""
 
     digest: str
+    """It stays the same when they slide by whole frames."""
     first: float
     last: float
 
@@ -94,7 +95,9 @@ def diff(old: Inputs, new: Inputs, edit: Edit, fps: float, loop: bool) -> Array:
     for _, start, stop in new.pins:  # A pin is searched around whole, or not at all.
         searched[start:stop] |= searched[start:stop].any()
     banned = _playing(edit, new.actions, {*new.left_out} - {*old.left_out})
-    reshaped = np.array([a != b for a, b in zip(old.actions, new.actions, strict=True)])
+    reshaped = np.array(
+        [a.digest != b.digest for a, b in zip(old.actions, new.actions, strict=True)]
+    )
     touched: dict[Remake, Array | bool] = {
         Remake.KEYS: (old.keys, old.ground) != (new.keys, new.ground),
         Remake.PLANTS: widened(reshaped[edit.played()[0]], settling, loop)

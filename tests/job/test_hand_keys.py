@@ -93,7 +93,7 @@ def test_bake_again_keeps_polish_and_asks_where_the_body_has_to_move(walker):
     assert head()
     nudge(walker, HIPS, 90)
     walker.mamm.root = "FREE"
-    with stage.refused("without the keys that you made in frame 90"):
+    with stage.refused("leaves out the keys that you made in frame 90"):
         ops.bake_again()
 
 

@@ -129,7 +129,8 @@ class User:
             f for f, level in zip(request.frames, remake, strict=True) if f in poses and not level
         ]
         if kept:
-            assert np.abs(joints(self.rig, kept) - [poses[frame] for frame in kept]).max() < 1e-3
+            gaps = np.abs(joints(self.rig, kept) - [poses[frame] for frame in kept]).max((1, 2))
+            assert gaps.max() < 1e-3, dict(zip(kept, gaps.round(4), strict=True))
 
     def find_moves(self):
         """Mostly, a user whose buttons are grey does what their tooltip says."""
@@ -397,7 +398,8 @@ class User:
             edges = [(move.frame_start, move.frame_end + 1) for move in take.moves]
             assert [f for edge in edges for f in range(*edge)] in ([], list(frames))
             if take.settings.loop and not self.has_keyed:
-                assert stage.pose_gap(seen[0], seen[-1]) < 1e-3
+                climbed = (seen[-1] - seen[0]).mean(0) * (0, 0, bool(take.settings.ground))
+                assert stage.pose_gap(seen[0], seen[-1] - climbed) < 1e-3, index
         actions.assign(rig, *playing)
 
     def check_no_false_alarm(self):

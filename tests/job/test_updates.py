@@ -44,7 +44,8 @@ def test_an_edit_follows_a_clip_that_has_slid_and_refuses_one_that_is_retimed(da
     before, played = joints(dancer), np.array(take.source_frames())
     change_keys(bpy.data.actions["Dance"], plus=(40, 0))
     ops.set_transition(frame=take.moves[-1].frame_start, length=12)
-    assert np.median(gaps(before, joints(dancer))) < 2e-3
+    assert gaps(before, joints(dancer))[:100].max() < STILL
+    assert not take.notice
     assert take.source_frames() == (played + 40).tolist()
     change_keys(bpy.data.actions["Dance"], times=2, plus=(-81, 0))
     with stage.refused('"Dance" is longer or shorter'):
@@ -61,7 +62,7 @@ def test_an_edit_takes_up_a_clip_that_was_polished_and_says_so_once(walker):
     change_keys(bpy.data.actions["Dance"], plus=(0, 0.2), part="forearm.L")
     ops.split_move(frame=21)
     assert gaps(before, joints(walker)).min() > 0.02
-    assert np.abs(before - joints(walker))[:, material.FEET, 2].max() < 0.01
+    assert gaps(before[:, material.FEET], joints(walker)[:, material.FEET])[120:].max() < 0.01
     assert '"Dance" has changed' in take.notice
     ops.split_move(frame=22)
     assert not take.notice
@@ -221,3 +222,45 @@ def test_leaving_a_stretch_out_redoes_only_the_moves_that_played_it(scene):
     assert (now == played)[~redone].all()
     assert gaps(before, after)[np.convolve(redone, np.ones(61), "same") == 0].max() < STILL
     assert quality.jolt(after).max() < 1.5 * natural
+
+
+def test_a_lock_lasts_from_take_to_take_though_the_search_plays_the_move_on(walker):
+    stage.align(walker, length=200)
+    for frame in (60, 80):
+        ops.split_move(frame=frame)
+    ops.lock_move(frame=70)
+    for seed in (1, 2):
+        assert np.flatnonzero(stage.align(walker, seed=seed).locked_frames()).tolist() == [
+            *range(59, 79)
+        ]
+
+
+def resized():
+    ops.resize_take(end=640)
+
+
+def shortened():
+    ops.resize_take(end=500)
+
+
+def moved():
+    bpy.context.object.location.x += 2
+
+
+@pytest.mark.parametrize("change", [resized, shortened, moved])
+def test_align_still_keeps_the_rest_after(dancer, change):
+    stage.sketch(dancer)
+    stage.align(dancer, length=560)
+    change()
+    before = joints(dancer)
+    ops.add_pin(frame=100, source_frame=stage.MOVES["kick"])
+    ops.align()
+    assert gaps(before, joints(dancer))[200:].max() < STILL < gaps(before, joints(dancer))[99]
+
+
+def test_align_in_place_bakes_the_same_moves(walker):
+    stage.align(walker, length=200)
+    ops.slip_move(frame=100, by=7)
+    played = walker.mamm.active_take.source_frames()
+    assert stage.align(walker, root="IN_PLACE").source_frames() == played
+    assert np.ptp(np.abs(stage.centre(walker))) < 0.3

@@ -4,9 +4,8 @@ import sys
 from pathlib import Path
 
 import bpy
+from bl_ext.user_default.mamm.job.session import session
 from bl_ext.user_default.mamm.ui import bands
-
-from mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
@@ -114,6 +113,13 @@ def strips():
     yield from dragged(cut - 0.5, 8, shift=True)
     assert (moves()[2].frame_start, moves()[2].fade_after > before[2][2] + 4) == (cut, True)
     yield from undone(edit, before)
+    last = moves()[-1].frame_end
+    yield from dragged(last + 0.5, -40, ctrl=True)
+    yield from until(lambda: abs(moves()[-1].frame_end - last + 40) <= 1, 5)
+    yield from dragged(moves()[-1].frame_end + 0.5, 30, ctrl=True)
+    yield from until(lambda: abs(moves()[-1].frame_end - last + 10) <= 2 and not session.job, 30)
+    yield from press("Z", (600, 600), ctrl=True)
+    yield from undone(lambda: (edit(), moves()[-1].frame_end), (before, last))
     by = 30 if moves()[2].source_start > 60 else -30
     yield from dragged(middle, by, ctrl=True)
     assert abs(moves()[2].source_start - before[2][1] + by) <= 1

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import bpy
 from bl_ext.user_default.mamm.job import writing
-
-from mamm.job.session import session
+from bl_ext.user_default.mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
