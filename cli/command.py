@@ -9,14 +9,10 @@ from pathlib import Path
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender.access import setup_of
+from ..blender import armature_of, current_context, fps_of, setup_of
 from ..blender.controls.sound import add_strip
 from ..blender.files import outputs, writing
-from ..blender.properties import lists
-from ..blender.properties.scene import rig_of
-from ..blender.properties.setup import Setup
-from ..blender.properties.take import Moment, Take
-from ..blender.stubs import armature_of, current_context, fps_of
+from ..blender.properties import Moment, Setup, Take, lists, rig_of
 from ..core.errors import MammError
 from ..core.formats.beats import read_beats
 from ..job import asking

@@ -8,10 +8,9 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, FCurve, Object, Scene
 
-from ..blender.access import setup_of
+from ..blender import armature_of, fps_of, setup_of, untyped
 from ..blender.animation import actions, curves
 from ..blender.files.importing import import_file, read_with, retime
-from ..blender.stubs import armature_of, fps_of, untyped
 from ..core.errors import MammError
 from ..core.model import RATE
 from ..core.rig.layout import UNCHANGED

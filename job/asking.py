@@ -5,9 +5,8 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..blender.access import setup_of
-from ..blender.properties.take import Take
-from ..blender.stubs import fps_of, object_of
+from ..blender import fps_of, object_of, setup_of
+from ..blender.properties import Take
 from ..core import limits
 from ..core.edit.diff import PIN_SECONDS, SETTLING_SECONDS, Remake, between_transitions
 from ..core.errors import MammError, listed

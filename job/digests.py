@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..blender.controls.kind import Reading
-from ..blender.properties.settings import Settings
+from ..blender.properties import Settings
 from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Reach
 from ..core.maths import Array, rotations, runs

@@ -8,13 +8,11 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Action
 
-from ..blender.access import setup_of
+from ..blender import object_of, setup_of
 from ..blender.animation import KeyCache, actions, owners_of
-from ..blender.properties import migration
-from ..blender.properties.take import Take
+from ..blender.properties import Take, migration
 from ..blender.read.capture import hips_of
 from ..blender.read.entries import Entry
-from ..blender.stubs import object_of
 from ..blender.write.ownership import HandKeys, Ownership
 from ..core.bake.bake import BakePlan, bake
 from ..core.bake.performance import Performance

@@ -9,13 +9,11 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from ..blender.access import pin_of, setup_of, window_state
-from ..blender.properties.constraints import pins_of, places_of
+from ..blender import Context, current_context, pin_of, setup_of, window_state
+from ..blender.properties import pins_of, places_of, plain, snapshot
 from ..blender.properties.scene import WindowState, rig_of
-from ..blender.properties.settings import plain, snapshot
 from ..blender.redraw import redraw
 from ..blender.registering import add_handler, start_timer, stop_timer
-from ..blender.stubs import Context, current_context
 from ..core.edit.diff import Remake
 from ..core.errors import MammError, explained
 from . import reading, run

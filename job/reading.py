@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 from bpy.types import Object, Scene
 
-from ..blender.access import setup_of
+from ..blender import armature_of, fps_of, object_of, setup_of
 from ..blender.animation import owners_of
 from ..blender.controls.kind import ControlContext, Reading
+from ..blender.properties import Take
 from ..blender.properties.settings import BAKE_SETTINGS, Settings, length_of, snapshot
-from ..blender.properties.take import Take
-from ..blender.stubs import armature_of, fps_of, object_of
 from ..core import limits
 from ..core.bake.bake import BakePlan
 from ..core.body.source import Source

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..blender.access import setup_of
-from ..blender.properties.settings import by_uid
+from ..blender import object_of, setup_of
+from ..blender.properties import by_uid
 from ..blender.properties.take import TIMING_DIGITS, Take, packed, unpacked
-from ..blender.stubs import object_of
 from ..blender.write.ownership import Channel, Ownership
 from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Version

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from ..blender.properties.settings import Snapshot
+from ..blender.properties import Snapshot
 from ..blender.write.ownership import HandKeys, Ownership
 from ..core.bake.bake import BakePlan
 from ..core.bake.update import Update

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ..blender.properties.take import Take
+from ..blender.properties import Take
 from ..core.model import Solution
 from ..worker.client import Ticket
 from . import takes

@@ -6,11 +6,9 @@ import bpy
 import numpy as np
 from bpy.types import Action, Armature, Key, Object
 
-from ..blender.access import setup_of, state_of
+from ..blender import setup_of, state_of
 from ..blender.animation import KeyCache, actions
-from ..blender.properties import lists
-from ..blender.properties.settings import by_uid, length_of, plain, recall
-from ..blender.properties.setup import Setup
+from ..blender.properties import Setup, by_uid, length_of, lists, plain, recall
 from ..blender.properties.take import Take, packed
 from ..blender.properties.version import stamp
 from ..blender.stubs import Owners, object_of

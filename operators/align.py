@@ -5,8 +5,7 @@ from typing import ClassVar
 import bpy
 from bpy.types import Event, Object
 
-from ..blender import props
-from ..blender.stubs import Context, Outcome
+from ..blender import Context, Outcome, props
 from ..core.errors import MammError, explained
 from ..job import asking, run
 from ..job.inputs.obstacles import (

@@ -6,11 +6,8 @@ from typing import ClassVar
 import bpy
 from bpy.types import Action, Event, Object, PropertyGroup, Scene, Timer
 
-from ..blender import props
-from ..blender.access import setup_of
-from ..blender.properties import lists
-from ..blender.properties.scene import rig_of
-from ..blender.properties.take import Moment, Take
+from ..blender import props, setup_of
+from ..blender.properties import Moment, Take, lists, rig_of
 from ..blender.redraw import redraw, redraw_panels
 from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
 from ..core.errors import MammError, explained

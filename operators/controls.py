@@ -7,11 +7,9 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender import compat, modes
-from ..blender.access import setup_of
+from ..blender import Context, Outcome, compat, fps_of, modes, setup_of
 from ..blender.controls.labels import letter
 from ..blender.controls.sound import add_strip, sound_strips
-from ..blender.stubs import Context, Outcome, fps_of
 from ..job.inputs.obstacles import unless
 from ..job.tools.example import MUSIC_NAME
 from ..job.tools.labelling import move_label

@@ -5,7 +5,7 @@ from bpy.props import BoolProperty
 from bpy.types import Object
 from mathutils import Euler, Vector
 
-from ..blender.stubs import Context
+from ..blender import Context
 from ..job.tools.example import add_example, add_walking_example
 from .base import TRANSIENT, Button
 

@@ -6,11 +6,9 @@ from bpy.props import BoolProperty
 from bpy.types import Object, Scene
 from mathutils import Matrix
 
-from ..blender import props
-from ..blender.access import setup_of, state_of
+from ..blender import Context, props, setup_of, state_of
 from ..blender.controls.strokes import strokes_of, traced
 from ..blender.properties.constraints import FIGURE_MARK
-from ..blender.stubs import Context
 from ..core.maths import linear
 from ..job.inputs.keyframes import canvas_of
 from ..job.inputs.obstacles import source_obstacle, unless

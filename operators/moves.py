@@ -4,11 +4,9 @@ import bpy
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Event, Object, Scene
 
-from ..blender import props
-from ..blender.access import window_state
-from ..blender.properties.take import Take, TakeMove
+from ..blender import Context, Outcome, props, untyped, window_state
+from ..blender.properties import Take, TakeMove
 from ..blender.redraw import redraw
-from ..blender.stubs import Context, Outcome, untyped
 from ..core.edit.editing import Moves
 from ..core.errors import MammError, explained
 from ..job.inputs.obstacles import EDIT_OBSTACLES

@@ -5,10 +5,8 @@ import json
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ..blender import modes
-from ..blender.access import state_of
+from ..blender import Context, modes, state_of, untyped
 from ..blender.controls.sketch import is_drawing, new_drawing
-from ..blender.stubs import Context, untyped
 
 
 def take_up(context: Context, rig: Object, old: Object | None, name: str, at: Vector) -> Object:

@@ -4,9 +4,8 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Object, Scene
 
-from ..blender.properties.constraints import pins_of
-from ..blender.properties.take import Moment
-from ..blender.stubs import Context
+from ..blender import Context
+from ..blender.properties import Moment, pins_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle
 from ..job.inputs.pins import add_pin, store_pose

@@ -5,10 +5,8 @@ from bpy.props import IntProperty, StringProperty
 from bpy.types import Object
 from mathutils import Euler, Vector
 
-from ..blender import modes
-from ..blender.access import pin_of, setup_of
-from ..blender.properties.constraints import places_of
-from ..blender.stubs import Context
+from ..blender import Context, modes, pin_of, setup_of
+from ..blender.properties import places_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle
 from ..job.inputs.sources import capture_source

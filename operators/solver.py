@@ -5,9 +5,8 @@ import time
 import bpy
 from bpy.types import Event
 
-from ..blender import props
+from ..blender import Context, Outcome, props
 from ..blender.redraw import redraw_panels
-from ..blender.stubs import Context, Outcome
 from ..core.errors import MammError
 from ..job.background import installer, service
 from ..job.session import session

@@ -5,11 +5,10 @@ import numpy as np
 from bpy.props import FloatProperty
 from bpy.types import Object
 
-from ..blender.access import setup_of, window_state
+from ..blender import Context, fps_of, setup_of, window_state
 from ..blender.controls.labels import letter
 from ..blender.controls.song import TEMPI
 from ..blender.properties import lists
-from ..blender.stubs import Context, fps_of
 from ..core.errors import MammError
 from ..core.maths import straight_on
 from ..core.model import pulse_of

@@ -6,11 +6,9 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender import compat
-from ..blender.access import setup_of
+from ..blender import Context, Outcome, compat, setup_of
 from ..blender.files.importing import IMPORTED
-from ..blender.properties.settings import by_uid
-from ..blender.stubs import Context, Outcome
+from ..blender.properties import by_uid
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle, unless
 from ..job.inputs.sources import capture_source

@@ -6,11 +6,10 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender.access import setup_of
+from ..blender import Context, Outcome, setup_of
 from ..blender.animation import curves
 from ..blender.files import outputs, writing
-from ..blender.properties.settings import recall, snapshot
-from ..blender.stubs import Context, Outcome
+from ..blender.properties import recall, snapshot
 from ..core.errors import MammError
 from ..core.rig import bone_path
 from ..job import takes

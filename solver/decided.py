@@ -92,9 +92,7 @@ def overlaid(samples: Samples, problem: Problem) -> Samples:
     padded, away = [], np.zeros(problem.frames)
     for move, (start, stop) in zip(problem.decided, pairwise(edges), strict=True):
         frames = np.arange(start, stop)
-        times = move.handles(frames, problem.fps)
-        times[move.start - start : move.stop - start] = move.times
-        padded.append(Move(move.clip, start, times))
+        padded.append(Move(move.clip, start, move.at(frames, problem.fps)))
         away[frames] = np.maximum(move.start - frames, frames - move.stop + 1)
     over = play(transitions.fitted(padded, problem), problem.clips, problem.fps)
     return samples.mixed(over, ease(1 - away / (OVERLAY_SECONDS * problem.fps)))

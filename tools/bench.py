@@ -86,7 +86,7 @@ def in_worker(problem: Problem, runs: int) -> tuple[float, float, float]:
 def against_pot(runs: int) -> float:
     """Print both methods' times beside the recipe's, and give the recipe's."""
     clip, device = clip_of(SOURCE), devices.choose("auto")
-    features = np.c_[clip.joints.reshape(SOURCE, -1), clip.travel()]
+    features = np.c_[clip.joints.reshape(SOURCE, -1), clip.root_motion()]
     timbre = analyse(to_music(clip, CONTROL).control).timbre[:CONTROL]
     pot_recipe(features[:80], timbre[:80], device)
     pot = median_seconds(lambda: pot_recipe(features, timbre, device).cpu(), min(runs, 3))

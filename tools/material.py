@@ -4,7 +4,7 @@ import numpy as np
 
 from mamm.core.edit.playback import COAST_SECONDS, samples_of
 from mamm.core.example import dance, music
-from mamm.core.example.dance import ANKLE, BONES, Performance, Stance
+from mamm.core.example.dance import ANKLE, BONES, Routine, Stance
 from mamm.core.maths import floor, heading, rotations
 from mamm.core.maths.series import Array, coasting, ease, linear
 from mamm.core.model.control import Sound
@@ -16,7 +16,7 @@ from mamm.core.travel.travel import gait_of, root_motion_of
 FEET = [list(BONES).index(name) for name in ("foot.L", "foot.R")]
 
 
-def walk(frames: int, period: float = 32, stride: float = 0.9, travel: bool = True) -> Performance:
+def walk(frames: int, period: float = 32, stride: float = 0.9, travel: bool = True) -> Routine:
     """A walk toward -Y, with a left and a right step in each `period` frames."""
     cycles = np.arange(frames)[:, None] / period + (0, 0.5)
     swing = np.clip((cycles % 1 - 0.6) / 0.4, 0, 1)
@@ -34,7 +34,7 @@ def walk(frames: int, period: float = 32, stride: float = 0.9, travel: bool = Tr
     )
 
 
-def improvisation(frames: int, seed: int = 0) -> Performance:
+def improvisation(frames: int, seed: int = 0) -> Routine:
     """Phrases of the example's routine in any order, each danced a little differently."""
     random, routine = np.random.default_rng(seed), dance.routine()
     stances: list[Stance] = []
@@ -45,10 +45,10 @@ def improvisation(frames: int, seed: int = 0) -> Performance:
             for s in routine[start : start + random.integers(4, 9)]
         ]
     whole = dance.dance(RATE, stances)
-    return Performance(whole.hips[:frames], {n: turn[:frames] for n, turn in whole.turns.items()})
+    return Routine(whole.hips[:frames], {n: turn[:frames] for n, turn in whole.turns.items()})
 
 
-def joints_of(performance: Performance) -> Array:
+def joints_of(performance: Routine) -> Array:
     """The bones' tails in the world."""
     heads, tails = {}, []
     for name, (parent, head, tail) in BONES.items():

@@ -5,11 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..blender.access import setup_of, state_of
+from ..blender import Context, setup_of, state_of
 from ..blender.controls.labels import Label
-from ..blender.properties.scene import rig_of
-from ..blender.properties.take import Take
-from ..blender.stubs import Context
+from ..blender.properties import Take, rig_of
 from ..core.maths import Array
 from ..job.inputs.hearing import Song, song_on_show
 

@@ -4,7 +4,7 @@ import textwrap
 
 from bpy.types import Object, PropertyGroup, UILayout
 
-from ..blender.properties.scene import rig_of
+from ..blender.properties import rig_of
 from ..blender.stubs import Context, Icon, PanelMixin, current_context
 
 PIXELS_PER_LETTER = 6.1

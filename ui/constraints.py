@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.access import pin_of, setup_of, window_state
+from ..blender import pin_of, setup_of, window_state
 from ..blender.controls.sketch import is_drawing
 from ..blender.properties.constraints import SoftKeyframe, pins_of, places_of
 from ..blender.properties.scene import Suggestion

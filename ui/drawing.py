@@ -8,7 +8,7 @@ from gpu.types import GPUShader
 from gpu_extras.batch import batch_for_shader
 from numpy.typing import ArrayLike
 
-from ..blender.stubs import Context, untyped
+from ..blender import Context, untyped
 from ..core.maths import Array, runs
 
 HUE_RANGE = 0.83

@@ -5,8 +5,8 @@ from contextlib import ExitStack
 import bpy
 from bpy.types import Event
 
-from ..blender.access import setup_of, window_state
-from ..blender.properties.scene import rig_of
+from ..blender import setup_of, window_state
+from ..blender.properties import rig_of
 from ..blender.redraw import redraw
 from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
 from ..job.session import session

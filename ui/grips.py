@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..blender.properties.take import Take
+from ..blender.properties import Take
 from ..job.session import Ghost
 from .bands import Bands
 

@@ -3,12 +3,10 @@
 import bpy
 from bpy.types import Object, Scene, UILayout
 
-from ..blender.access import setup_of, state_of, window_state
+from ..blender import setup_of, state_of, window_state
 from ..blender.controls.sketch import is_drawing
-from ..blender.properties.constraints import places_of
+from ..blender.properties import SourceClip, places_of, rig_of
 from ..blender.properties.preferences import ADDON
-from ..blender.properties.scene import rig_of
-from ..blender.properties.source import SourceClip
 from ..blender.stubs import Context, Icon, fps_of
 from ..blender.widgets import Rows, note
 from ..job.background import service

@@ -3,9 +3,8 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.access import setup_of, window_state
-from ..blender.properties.scene import rig_of
-from ..blender.properties.take import Take, TakeMove
+from ..blender import setup_of, window_state
+from ..blender.properties import Take, TakeMove, rig_of
 from ..blender.stubs import Context, Icon
 from ..job.tools.editing import selected_move, swaps_key
 from .base import Sidebar

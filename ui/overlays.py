@@ -7,11 +7,10 @@ import gpu
 import numpy as np
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
-from ..blender.access import setup_of, state_of
-from ..blender.properties.scene import rig_of
+from ..blender import Context, current_context, setup_of, state_of
+from ..blender.properties import rig_of
 from ..blender.redraw import redraw_panels
 from ..blender.registering import add_handler
-from ..blender.stubs import Context, current_context
 from ..core.maths import Array, rotations
 from .drawing import dots, lines, on_screen, polyline, tints
 from .timeline import draw_timeline

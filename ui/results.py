@@ -3,8 +3,8 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.access import setup_of, state_of
-from ..blender.properties.take import Take
+from ..blender import setup_of, state_of
+from ..blender.properties import Take
 from ..blender.stubs import Context, Icon, object_of
 from ..blender.widgets import Rows
 from .base import Sidebar, listing

@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender.access import setup_of
+from ..blender import setup_of
 from ..blender.properties.source import BoneName, BonePair
 from ..blender.stubs import Context, Icon
 from ..blender.widgets import Rows

@@ -4,11 +4,9 @@ import bpy
 import numpy as np
 from bpy.types import Object, UILayout
 
-from ..blender.access import setup_of, window_state
+from ..blender import Context, setup_of, window_state
 from ..blender.controls.sound import SoundControl
-from ..blender.properties.scene import rig_of
-from ..blender.properties.setup import Setup
-from ..blender.stubs import Context
+from ..blender.properties import Setup, rig_of
 from ..blender.widgets import note
 from ..job.inputs import hearing
 from ..job.inputs.hearing import Song

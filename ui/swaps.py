@@ -4,10 +4,9 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Event, UILayout
 
-from ..blender.access import window_state
-from ..blender.properties.take import TakeMove
+from ..blender import Context, Outcome, fps_of, window_state
+from ..blender.properties import TakeMove
 from ..blender.redraw import redraw
-from ..blender.stubs import Context, Outcome, fps_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import EDIT_OBSTACLES
 from ..job.session import session

@@ -5,9 +5,9 @@ import gpu
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..blender import current_context
 from ..blender.controls.labels import letter
-from ..blender.properties.take import Take, TakeMove
-from ..blender.stubs import current_context
+from ..blender.properties import Take, TakeMove
 from ..core.maths import Array
 from ..job.inputs.hearing import Song
 from ..job.session import session

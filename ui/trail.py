@@ -5,10 +5,8 @@ from functools import lru_cache
 import numpy as np
 from bpy.types import Object
 
-from ..blender.access import pin_of, setup_of, state_of
-from ..blender.properties.constraints import places_of
-from ..blender.properties.take import Take
-from ..blender.stubs import Context
+from ..blender import Context, pin_of, setup_of, state_of
+from ..blender.properties import Take, places_of
 from ..core.maths import rotations
 from ..job.inputs.directions import Directions
 from .drawing import dots, on_screen, polyline, tints

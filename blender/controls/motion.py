@@ -43,9 +43,8 @@ class MotionControl(Kind, bpy.types.PropertyGroup):
         if not played:
             raise MammError(f'"{action.name}" plays nothing on "{self.rig.name}". Choose its slot.')
         entry = Entry(action, played, curves.frame_range(action, played.values()))
-        guide = capture(
-            (self.rig,), [entry], Options(context.fps, shortest=4, feet=()), context.memos.guide
-        )
+        options = Options(context.fps, shortest=4, feet=())
+        guide = capture((self.rig,), [entry], options, context.memos.guide)
         keyed = range(int(entry.whole_frames[0]), int(entry.whole_frames[-1]) + 1)
         frames = context.frames(keyed)
         return Reading(_as_played(guide, keyed, frames), frames, self.rig.name)
@@ -64,8 +63,6 @@ def _as_played(guide: Source, keyed: range, frames: range) -> Motion:
     times = np.concatenate([clip.first + np.arange(len(motion)) * step for clip, motion in pairs])
     at = np.interp(timeline, times, np.arange(len(times)))
     joints = linear(np.concatenate([motion.joints for motion in guide.motions]), at)
-    moves = linear(np.concatenate([motion.travel() for motion in guide.motions]), at)
-    none = np.zeros((len(at), 0))
-    return replace(
-        guide.motions[0], joints=joints, root=floor.track(moves), contacts=none, switches=none
-    )
+    steps = linear(np.concatenate([motion.root_motion() for motion in guide.motions]), at)
+    root, none = floor.track(steps), np.zeros((len(at), 0))
+    return replace(guide.motions[0], joints=joints, root=root, contacts=none, switches=none)

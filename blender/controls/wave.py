@@ -98,9 +98,8 @@ class WaveControl(Kind, bpy.types.PropertyGroup):
             if not chosen:
                 raise MammError(f'"{name}" has no F-curve {self.channel}. Choose another.')
         first, last = curves.frame_range(self.object.animation_data.action, chosen)
-        frames = context.frames(
-            range(math.ceil(first), max(math.floor(last), math.ceil(first) + 1) + 1)
-        )
+        first = math.ceil(first)
+        frames = context.frames(range(first, max(math.floor(last), first + 1) + 1))
         values = np.stack([curves.sample(c, np.array(frames, float)) for c in chosen], 1)
         # Metres and radians do not compare, so each property is scaled to the same variance.
         paths = np.array([curve.data_path for curve in chosen])

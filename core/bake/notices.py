@@ -100,9 +100,8 @@ def of_steering(
         found = _found("The strides are far too long or short", advice, added > most, Remake.ROOT)
     if way and way.target is not None:
         track = travel.steering.track[: problem.frames]
-        toward = linear(floor.as_complex(way.target), np.arange(len(track))) - floor.as_complex(
-            track
-        )
+        target = linear(floor.as_complex(way.target), np.arange(len(track)))
+        toward = target - floor.as_complex(track)
         missed = np.abs(floor.wrapped(track[:, 2] + way.front - np.angle(toward)))
         away = averaged(missed, SWAY_SECONDS * fps) > LOOKS_AWAY
         for start, stop in runs(away):

@@ -127,13 +127,11 @@ def _lift(anatomy: Anatomy, frames: Frames, columns: Array, heights: Array) -> A
     # Mixed rotations swing a foot below the line between its mixed heights.
     sunk, firm = _mean(mixed - heights, weight)
     # Blended with a frame in which it is lifted, a planted foot would hover.
-    drop = _mean(frames.rise[:, columns] / (contact + AIRBORNE_WEIGHT).clip(1e-3) - mixed, weight)[
-        0
-    ]
+    planted = frames.rise[:, columns] / (contact + AIRBORNE_WEIGHT).clip(1e-3)
+    drop = _mean(planted - mixed, weight)[0]
     most = MOST_DROP * anatomy.height
-    return np.where(sunk > 0, sunk, sunk * firm) + smooth(
-        most * np.tanh(drop / most), anatomy.fps / 30
-    )
+    drop = smooth(most * np.tanh(drop / most), anatomy.fps / 30)
+    return np.where(sunk > 0, sunk, sunk * firm) + drop
 
 
 def _mean(values: Array, weights: Array) -> tuple[Array, Array]:

@@ -38,7 +38,7 @@ def front_of(
     toes = [rotations.unit(foot[min(len(foot) - 1, 1)] - foot[0]) for foot in feet]
     if toes:
         votes += EVIDENCE * floor.as_complex(np.mean(toes, 0))
-    if walks := [floor.as_complex(clip.travel()) for clip in motions if gait.walks(clip)]:
+    if walks := [floor.as_complex(clip.root_motion()) for clip in motions if gait.walks(clip)]:
         steps = np.concatenate(walks)
         votes += EVIDENCE * steps.sum() / np.abs(steps).sum()
     askew = floor.wrapped(4 * (np.angle(votes) - axis)) / 4

@@ -56,9 +56,8 @@ class Source:
         if self.travels and all(new is old for new, old in zip(motions, self.motions, strict=True)):
             return self
         table = Table(list(frames), self.anatomy.fps)
-        moving = replace(
-            self, travels=True, was_on_the_spot=self.was_on_the_spot or not self.travels
-        )
+        was_on_the_spot = self.was_on_the_spot or not self.travels
+        moving = replace(self, travels=True, was_on_the_spot=was_on_the_spot)
         return replace(moving, clips=clips, motions=motions, table=table)
 
     @cached_property

@@ -99,9 +99,7 @@ def shifted(moves: Moves, by: int) -> Moves:
 
 def _spanning(move: Move, start: int, stop: int, clips: tuple[Motion, ...], fps: float) -> Move:
     """A move cut short or played on, to cover other frames."""
-    frames = np.arange(start, stop)
-    times, own = move.handles(frames, fps), (frames >= move.start) & (frames < move.stop)
-    times[own] = move.times[frames[own] - move.start]
+    times = move.at(np.arange(start, stop), fps)
     return _within_clip(Move(move.clip, start, times), clips, keeps_end=start < move.start)
 
 

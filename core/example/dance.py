@@ -83,14 +83,14 @@ def routine() -> list[Stance]:
 
 
 @dataclass(frozen=True)
-class Performance:
+class Routine:
     """For each frame, where the hips are, and each bone's turn from rest in the world."""
 
     hips: Array
     turns: dict[str, Array]
 
 
-def dance(fps: float, stances: list[Stance] | None = None) -> Performance:
+def dance(fps: float, stances: list[Stance] | None = None) -> Routine:
     """Ease from stance to stance, one on each beat."""
     stances = stances or routine()
     beats = np.arange(0, len(stances) - 1, 1 / (BEAT_SECONDS * fps))
@@ -106,7 +106,7 @@ def dance(fps: float, stances: list[Stance] | None = None) -> Performance:
     return posed(hips, lean, hands, feet)
 
 
-def posed(hips: Array, lean: Array, hands: Array, feet: Array) -> Performance:
+def posed(hips: Array, lean: Array, hands: Array, feet: Array) -> Routine:
     """The body in a stance for each frame, given as arrays."""
     turns = {
         name: rotations.from_euler(lean * share, "XYZ")
@@ -121,7 +121,7 @@ def posed(hips: Array, lean: Array, hands: Array, feet: Array) -> Performance:
         arm = _limb(hands[:, index] * mirror, 0.28, 0.26, outward, mirror * (0.5, 0.7, -0.4))
         for name, turn in zip(("upper_arm", "forearm", "hand"), (*arm, arm[1]), strict=True):
             turns[f"{name}.{side}"] = rotations.product(turns["chest"], turn)
-    return Performance(hips, turns)
+    return Routine(hips, turns)
 
 
 def _limb(
@@ -137,7 +137,7 @@ def _limb(
     return first, rotations.product(rotations.arc(joint, along * distance - joint), first)
 
 
-def walk(fps: float) -> Performance:
+def walk(fps: float) -> Routine:
     """One cycle toward -Y, which ends in its first pose."""
     along = np.linspace(0, 1, round(CYCLE_SECONDS * fps) + 1)
     phases = along[:, None] + (0, 0.5)

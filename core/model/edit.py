@@ -57,6 +57,12 @@ class Move:
         """The speed at which it ends."""
         return float(self.times[-1] - self.times[-2]) * fps if len(self) > 1 else 1.0
 
+    def at(self, frames: Array, fps: float) -> Array:
+        """Its times in some frames, which may run on past its ends."""
+        times, inside = self.handles(frames, fps), (frames >= self.start) & (frames < self.stop)
+        times[inside] = self.times[frames[inside] - self.start]
+        return times
+
     def handles(self, frames: Array, fps: float) -> Array:
         """The times in frames beyond its ends, were it to carry on at the speeds it has there."""
         before = self.times[0] + (frames - self.start) * self.first_speed(fps) / fps

@@ -41,7 +41,7 @@ class Motion:
         """The joints with the travel put back."""
         return floor.to_world(self.root, self.joints)
 
-    def travel(self) -> Array:
+    def root_motion(self) -> Array:
         """The root's displacement into each sample, as seen from the sample before."""
         steps = floor.between(self.root[:-1], self.root[1:])
         return np.concatenate([steps[:1], steps]) if len(steps) else np.zeros((1, 3))

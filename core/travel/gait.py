@@ -44,12 +44,12 @@ def averaged(values: Array, sigma: float) -> Array:
 
 def speeds(clip: Motion) -> Array:
     """How fast a clip gets anywhere at each sample, in body heights a second."""
-    return np.abs(smooth(floor.as_complex(clip.travel()), STRIDE_SECONDS * RATE)) * RATE
+    return np.abs(smooth(floor.as_complex(clip.root_motion()), STRIDE_SECONDS * RATE)) * RATE
 
 
 def walks(clip: Motion) -> bool:
     """Whether a clip goes somewhere, as a walk or a run does. A dance only wanders."""
-    steady, whole = speeds(clip), np.abs(floor.as_complex(clip.travel())) * RATE
+    steady, whole = speeds(clip), np.abs(floor.as_complex(clip.root_motion())) * RATE
     return bool(steady.sum() > PERSISTENCE * whole.sum() and steady.max() > SLOWEST_WALK)
 
 
@@ -57,7 +57,7 @@ def mobility_of(clip: Motion) -> Array:
     """`Gait.mobility` at each of a clip's samples."""
     changes = np.abs(np.diff(clip.contacts, axis=0, prepend=clip.contacts[:1])).sum(1) * RATE
     stepping = np.clip(smooth(changes, STEP_SECONDS * RATE) / BRISK_STEPPING, 0, 1)
-    speed = np.abs(smooth(floor.as_complex(clip.travel()), STEP_SECONDS * RATE)) * RATE
+    speed = np.abs(smooth(floor.as_complex(clip.root_motion()), STEP_SECONDS * RATE)) * RATE
     return speed + STEPPING_SPEED * stepping
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bpy.types import Action, Object
 
-from ...blender.access import setup_of
+from ...blender import setup_of
 from ...blender.animation import curves, owners_of
 from ...blender.read.capture import capture_extra
 from ...blender.read.entries import Entry

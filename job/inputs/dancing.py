@@ -3,8 +3,7 @@
 from dataclasses import replace
 
 from ...blender.controls.kind import ControlContext, Reading
-from ...blender.properties.settings import Settings
-from ...blender.properties.source import SourceClip
+from ...blender.properties import Settings, SourceClip
 from ...core.model import Dancing, Sound, labels_of
 from ...core.rig import Clip
 

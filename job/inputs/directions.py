@@ -9,11 +9,10 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender.access import pin_of, setup_of
+from ...blender import fps_of, pin_of, setup_of
 from ...blender.controls.strokes import strokes_of
-from ...blender.properties.constraints import places_of
+from ...blender.properties import places_of
 from ...blender.read.trajectory import ground_of, matrices_of, trajectory_of
-from ...blender.stubs import fps_of
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.maths import Array, evenly, rotations

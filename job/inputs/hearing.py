@@ -8,13 +8,12 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...blender.access import setup_of, window_state
+from ...blender import current_context, fps_of, setup_of, window_state
 from ...blender.controls.song import OF_ONE_SONG
 from ...blender.controls.sound import path_of
-from ...blender.properties.scene import rig_of
+from ...blender.properties import rig_of
 from ...blender.redraw import redraw
 from ...blender.registering import start_timer, stop_timer
-from ...blender.stubs import current_context, fps_of
 from ...core import limits
 from ...core.errors import MammError
 from ...core.maths import Array

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...blender.controls.kind import Reading
-from ...blender.properties.settings import Settings
+from ...blender.properties import Settings
 from ...blender.properties.take import TakeSettings
 from ...core.body.source import Source
 from ...core.errors import MammError

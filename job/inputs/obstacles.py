@@ -4,11 +4,9 @@ from collections.abc import Callable
 
 from bpy.types import Object, Scene
 
-from ...blender.access import setup_of
-from ...blender.properties.settings import Settings
-from ...blender.properties.setup import Setup
+from ...blender import armature_of, setup_of
+from ...blender.properties import Settings, Setup
 from ...blender.properties.version import too_new
-from ...blender.stubs import armature_of
 
 NO_RIG = "Select an armature that has an action."
 

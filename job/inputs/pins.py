@@ -8,11 +8,10 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene, TimelineMarker
 
-from ...blender.access import pin_of, setup_of
+from ...blender import pin_of, setup_of
 from ...blender.animation import actions, curves, owners_of, present_tracks
+from ...blender.properties import Moment, Snapshot, Take, TakePin, plain
 from ...blender.properties.constraints import MarkerPin, pins_of
-from ...blender.properties.settings import Snapshot, plain
-from ...blender.properties.take import Moment, Take, TakePin
 from ...core.errors import MammError
 from ...core.maths import linear, rotations
 from ...core.model import RATE, Pin

@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from bpy.types import Action, Object, Scene
 
-from ...blender.access import setup_of
+from ...blender import setup_of
 from ...blender.animation import Curves, addressed, curves, layout_of, owners_of
-from ...blender.properties.settings import Settings
-from ...blender.properties.source import SourceClip
+from ...blender.properties import Settings, SourceClip
 from ...blender.read.capture import capture
 from ...blender.read.entries import Entry, Options
 from ...blender.stubs import Owners, fps_of

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ...blender.access import setup_of
+from ...blender import object_of, setup_of
 from ...blender.animation import actions, owners_of
-from ...blender.properties.settings import by_uid
-from ...blender.properties.take import Take
+from ...blender.properties import Take, by_uid
 from ...blender.read.trajectory import standing_now
-from ...blender.stubs import object_of
 from ...core.bake.bake import still
 from ...core.edit.editing import Moves
 from ..inputs.clips import Clips

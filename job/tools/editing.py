@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 from bpy.types import Action, Scene
 
-from ...blender.access import window_state
+from ...blender import window_state
 from ...blender.animation import owners_of
-from ...blender.properties.take import Moment, Take, TakeMove
+from ...blender.properties import Moment, Take, TakeMove
 from ...core.edit import editing, swapping, transitions
 from ...core.edit.diff import Remake
 from ...core.edit.editing import Moves

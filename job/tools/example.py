@@ -10,14 +10,12 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 from mathutils import Matrix
 
-from ...blender import modes
-from ...blender.access import setup_of, state_of
+from ...blender import Context, armature_of, fps_of, modes, setup_of, state_of, untyped
 from ...blender.animation import actions
 from ...blender.controls.sketch import new_drawing
 from ...blender.controls.sound import add_strip
-from ...blender.stubs import Context, armature_of, fps_of, untyped
 from ...core.example import music
-from ...core.example.dance import BONES, Performance, dance, walk
+from ...core.example.dance import BONES, Routine, dance, walk
 from ...core.maths import Array, rotations
 from ...core.rig import Track
 
@@ -44,9 +42,8 @@ def add_example(context: Context) -> Object:
     setup.sketch.object = add_stroke(scene, figure_eight + np.array([-1.7, 0, 1.2]))
     setup.control, setup.sound.strip, setup.root = "SOUND", strip.name, "STAY"
     state_of(scene).rig = rig
-    scene.frame_end = max(
-        scene.frame_end, scene.frame_start + int(music.SECONDS * fps_of(scene)) - 1
-    )
+    last = scene.frame_start + int(music.SECONDS * fps_of(scene)) - 1
+    scene.frame_end = max(scene.frame_end, last)
     scene.sync_mode = "AUDIO_SYNC"
     _step_aside(scene, rig, setup.sketch.object)
     return rig
@@ -77,9 +74,7 @@ def _step_aside(scene: Scene, *objects: Object) -> None:
             moved.location.y = -3
 
 
-def add_dancer(
-    context: Context, performance: Performance | None = None, title: str = "Dance"
-) -> Object:
+def add_dancer(context: Context, routine: Routine | None = None, title: str = "Dance") -> Object:
     """An armature with its dance, at the scene's frame rate, selected and active."""
     armature = bpy.data.armatures.new("Dancer")
     armature.display_type = "STICK"
@@ -93,13 +88,13 @@ def add_dancer(
         if parent:
             bone.parent, bone.use_connect = armature.edit_bones[parent], BONES[parent][2] == head
     modes.set_mode(context, "OBJECT")
-    key_performance(rig, performance or dance(fps_of(context.scene)), title)
+    key_routine(rig, routine or dance(fps_of(context.scene)), title)
     return rig
 
 
-def key_performance(rig: Object, performance: Performance, title: str) -> Action:
+def key_routine(rig: Object, routine: Routine, title: str) -> Action:
     """Give the dancer a new action."""
-    hips, turns, tracks = performance.hips, performance.turns, []
+    hips, turns, tracks = routine.hips, routine.turns, []
     for name, (parent, head, _) in BONES.items():
         rest = np.array(armature_of(rig).bones[name].matrix_local.to_quaternion())
         above = turns[parent] if parent else rotations.IDENTITY
@@ -110,9 +105,7 @@ def key_performance(rig: Object, performance: Performance, title: str) -> Action
             channels["location"] = rotations.rotate(rotations.inverse(rest), hips - head)
         for channel, values in channels.items():
             path = rig.pose.bones[name].path_from_id(channel)
-            tracks += [
-                Track((0, path, index), name, column) for index, column in enumerate(values.T)
-            ]
+            tracks += [Track((0, path, n), name, column) for n, column in enumerate(values.T)]
     action = bpy.data.actions.new(title)
     actions.write(action, (rig,), tracks, 1)
     actions.assign(rig, action, action.slots[0])

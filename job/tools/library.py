@@ -10,10 +10,9 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...blender.access import setup_of
+from ...blender import armature_of, fps_of, setup_of
 from ...blender.animation import Curves, actions, addressed, curves, layout_of, read_pose
 from ...blender.files.importing import IMPORTED, import_file, scratch_scene, title_of
-from ...blender.stubs import armature_of, fps_of
 from ...core import limits
 from ...core.errors import MammError
 from ...core.maths import linear, rotations

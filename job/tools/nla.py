@@ -5,9 +5,9 @@ import json
 import numpy as np
 from bpy.types import Action, ActionSlot, NlaStrip, NlaTrack, Object, Scene
 
-from ...blender.access import setup_of
+from ...blender import setup_of
 from ...blender.animation import actions, curves
-from ...blender.properties.take import Take, TakeMove
+from ...blender.properties import Take, TakeMove
 from ...core.maths import Array
 from ...core.model import Move
 from ..inputs.sources import capture_source
@@ -51,7 +51,8 @@ def lay_out(scene: Scene, rig: Object, take: Take) -> None:
         if not slot:  # No action has these poses, but for the take's own.
             _strip(track, take.action, own_slot, frames, frames)
         elif len(frames):
-            strip = _strip(track, move.action, slot, frames, _source_frames(move, frames))
+            played = Move(0, move.frame_start, np.array(json.loads(move.timing))).at(frames, 1)
+            strip = _strip(track, move.action, slot, frames, played)
             if track == upper:
                 strip.blend_in, strip.blend_out = fades
     # Each clip has its own place on the floor, so the take says where the body is.
@@ -73,14 +74,6 @@ def _fades(moves: list[TakeMove]) -> tuple[list[int], list[int]]:
     later = range(1, len(moves))
     after = [0, *(min(moves[n].fade_after, lengths[n]) for n in later)]
     return [0, *(min(moves[n].fade_before, lengths[n - 1] - after[n - 1]) for n in later)], after
-
-
-def _source_frames(move: TakeMove, frames: Array) -> Array:
-    """The clip's frame in each of some frames, which may run on past the move's ends."""
-    own = Move(0, move.frame_start, np.array(json.loads(move.timing)))
-    played, inside = own.handles(frames, 1), (frames >= own.start) & (frames < own.stop)
-    played[inside] = own.times[frames[inside] - own.start]
-    return played
 
 
 def _strip(

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Object, Scene, TimelineMarker
 from mathutils import Matrix
 
-from ...blender.access import pin_of, setup_of, state_of
+from ...blender import pin_of, setup_of, state_of
 from ...blender.controls.kind import ControlContext
 from ...blender.properties.constraints import HANDLE_MARK, places_of
 from ...blender.read.trajectory import standing

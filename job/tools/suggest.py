@@ -3,7 +3,7 @@
 import bpy
 from bpy.types import Object, Scene
 
-from ...blender.access import setup_of, window_state
+from ...blender import setup_of, window_state
 from ...blender.read.figure import stick_figures
 from ...core.body.poses import distinct_poses
 from ..inputs.sources import capture_source, curves_of

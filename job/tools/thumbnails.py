@@ -3,7 +3,7 @@
 import bpy.utils.previews
 import numpy as np
 
-from ...blender.stubs import untyped
+from ...blender import untyped
 from ...core.maths import Array
 from ..session import session
 

@@ -177,5 +177,5 @@ def forget_database() -> torch.device | None:
 def _features(clip: Motion, device: torch.device) -> Tensor:
     scale = np.sqrt(clip.importance / clip.importance.sum()).astype(np.float32)
     joints = (clip.joints * scale[:, None]).reshape(len(clip), -1)
-    travel = clip.travel() * TRAVEL_SAMPLES * np.array([1, 1, 0.15])
+    travel = clip.root_motion() * TRAVEL_SAMPLES * np.array([1, 1, 0.15])
     return to_device(np.concatenate([joints, travel], 1, dtype=np.float32), device)

@@ -143,9 +143,8 @@ class Objective:
         share = self.search.joins.cells.share
         fair = share * np.maximum((played >= 0).sum(1, keepdims=True) * self._stride, len(share))
         use = self._use(played) / fair
-        price = self._style.evenness * np.log(0.5 + use) - weights.WEIGHT * np.log(
-            share * len(share)
-        )
+        price = self._style.evenness * np.log(0.5 + use)
+        price -= weights.WEIGHT * np.log(share * len(share))
         price += self._style.worn * self._rut_prone * np.maximum(use - weights.WORN_FROM, 0) ** 2
         return self.search.problem.settings.evenness * price
 

@@ -174,7 +174,7 @@ def _stops(problem: Problem) -> list[int]:
 
 
 def _footwork(database: Database) -> Footwork:
-    travel = [clip.travel() * RATE for clip in database.clips]
+    travel = [clip.root_motion() * RATE for clip in database.clips]
     velocity, turn = (
         np.concatenate([gait.averaged(part(moves), SWAY_SECONDS * RATE) for moves in travel])
         for part in (floor.as_complex, lambda moves: moves[:, 2])

@@ -17,7 +17,7 @@ from mamm.core.travel.ground import Ground
 from mamm.worker import wire
 
 WALK = material.motion_of(material.joints_of(material.walk(200)))
-STRIDE = floor.as_complex(WALK.travel()).mean()
+STRIDE = floor.as_complex(WALK.root_motion()).mean()
 PACE, FRONT = 30 * abs(STRIDE), np.angle(STRIDE)
 
 
@@ -142,7 +142,7 @@ def test_steering_keeps_out_of_pinned_ranges_and_brings_the_body_back_to_a_track
 
 def test_staying_near_holds_the_facing_of_a_dance_that_drifts_round():
     dance = material.motion_of(material.joints_of(material.improvisation(1800)))
-    dance = replace(dance, root=floor.track(dance.travel() + np.array([0.002, 0, 0.003])))
+    dance = replace(dance, root=floor.track(dance.root_motion() + np.array([0.002, 0, 0.003])))
     track = steered(asked(dance, 1800, travel="stay", radius=0.5))
     assert np.abs(floor.as_complex(track - track[0])).max() < 0.5
     assert np.abs(series.smooth(track[:, 2], 30))[30:-30].max() < 0.2
@@ -166,7 +166,7 @@ def test_an_edit_that_turns_with_the_route_leaves_less_to_steer():
     ahead, strains = straight(350), []
     for turn in (1, 0, -1):
         turning = np.diff(series.ease((np.arange(-1, len(ahead)) - 160) / 30)) * turn * np.pi / 2
-        clip = replace(ahead, root=floor.track(ahead.travel() + turning[:, None] * (0, 0, 1)))
+        clip = replace(ahead, root=floor.track(ahead.root_motion() + turning[:, None] * (0, 0, 1)))
         problem = asked(clip, 350, way)
         strains.append(guidance.leftover(problem, played(problem)).strain.sum())
     assert 3 * strains[0] < strains[1] < strains[2] / 2

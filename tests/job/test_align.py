@@ -12,7 +12,7 @@ import quality
 import stage
 from mamm.core import limits
 from mamm.job.session import session
-from mamm.job.tools.example import key_performance
+from mamm.job.tools.example import key_routine
 from playing import joints
 
 both = pytest.mark.parametrize("method", ["SHARP", "BLEND"])
@@ -43,7 +43,7 @@ def test_a_second_align_starts_from_the_source_after_saving(dancer, tmp_path):
 
 def test_another_action_of_the_users_becomes_the_source(dancer):
     stage.align(dancer, length=60)
-    key_performance(dancer, material.walk(100), "Walk")
+    key_routine(dancer, material.walk(100), "Walk")
     assert stage.align(dancer).source_at(30)[0] == "Walk"
 
 

@@ -12,7 +12,7 @@ from mamm.core.model.edit import Edit, Move
 from mamm.job.inputs import hearing
 from mamm.job.reading import from_panel
 from mamm.job.session import session
-from mamm.job.tools.example import key_performance
+from mamm.job.tools.example import key_routine
 from mamm.ui.song import summary
 
 BEAT = 30 * music.BEAT_SECONDS
@@ -115,7 +115,7 @@ def test_a_drone_has_no_pulse_until_one_is_typed(said, tmp_path):
 
 def test_each_section_gets_a_label_and_may_play_a_clip_of_its_own(said):
     rig = bpy.context.object
-    own, walk = rig.animation_data.action, key_performance(rig, material.walk(100), "Walk")
+    own, walk = rig.animation_data.action, key_routine(rig, material.walk(100), "Walk")
     rig.animation_data.action = own
     bpy.ops.mamm.label_sections()
     labels = rig.mamm.labels.ranges

@@ -8,7 +8,7 @@ import material
 import quality
 import stage
 from mamm.blender import compat
-from mamm.job.tools.example import key_performance
+from mamm.job.tools.example import key_routine
 from playing import joints
 
 ARMS = [f"{bone}.{side}" for bone in ("upper_arm", "forearm", "hand") for side in "LR"]
@@ -24,8 +24,8 @@ def listed(rig, *actions):
 @pytest.mark.parametrize("method", ["SHARP", "BLEND"])
 def test_labels_lay_whole_clips_out_as_one_action(dancer, method):
     dance, natural = dancer.animation_data.action, quality.jolt(joints(dancer)).max()
-    walk = key_performance(dancer, material.walk(33), "Walk")
-    run = key_performance(dancer, material.walk(21, period=20, stride=1.1), "Run")
+    walk = key_routine(dancer, material.walk(33), "Walk")
+    run = key_routine(dancer, material.walk(21, period=20, stride=1.1), "Run")
     listed(dancer, dance, walk, run)
     order = [walk, dance, run, walk]
     for number, action in enumerate(order):
@@ -39,7 +39,7 @@ def test_labels_lay_whole_clips_out_as_one_action(dancer, method):
 def test_clips_that_are_nothing_alike_still_follow_one_another(dancer):
     dance, aloft = dancer.animation_data.action, material.improvisation(600)
     high = material.Performance(aloft.hips + np.array([0, 0, 1]), aloft.turns)
-    order = [dance, key_performance(dancer, high, "Aloft"), dance]
+    order = [dance, key_routine(dancer, high, "Aloft"), dance]
     listed(dancer, *order[:2])
     for number, action in enumerate(order):
         dancer.mamm.labels.add(action.name, 1 + 60 * number, 60).action = action
@@ -80,7 +80,7 @@ def test_a_clip_and_its_mirror_image_are_both_played(dancer):
 
 def test_gestures_on_a_bone_collection_lie_over_a_walk(dancer):
     dance = dancer.animation_data.action
-    walk = key_performance(dancer, material.walk(120), "Walk")
+    walk = key_routine(dancer, material.walk(120), "Walk")
     walking, collection = joints(dancer), dancer.data.collections.new('Arms "all"')
     dancer.animation_data.nla_tracks.new().strips.new("Walk", 1, walk)
     listed(dancer, dance)

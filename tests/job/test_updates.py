@@ -58,11 +58,12 @@ def test_an_edit_follows_a_clip_that_has_slid_and_refuses_one_that_is_retimed(da
 
 def test_an_edit_takes_up_a_clip_that_was_polished_and_says_so_once(walker):
     take = stage.align(walker, length=300)
-    before = joints(walker)
+    before, root = joints(walker), take.performed().root
     change_keys(bpy.data.actions["Dance"], plus=(0, 0.2), part="forearm.L")
     ops.split_move(frame=21)
     assert gaps(before, joints(walker)).min() > 0.02
-    assert gaps(before[:, material.FEET], joints(walker)[:, material.FEET])[120:].max() < 0.01
+    assert np.abs(before - joints(walker))[:, material.FEET, 2].max() < 0.01
+    assert np.abs(take.performed().root - root).max() < STILL
     assert '"Dance" has changed' in take.notice
     ops.split_move(frame=22)
     assert not take.notice

@@ -142,7 +142,7 @@ def test_imported_quadrupeds_have_four_feet_and_walk_forward(scene, real_data, f
     rig.mamm.clips.add().action = bpy.data.actions[action]
     source = stage.captured(rig).travelling
     assert len(source.anatomy.limbs) == 4
-    x, y, _ = source.motions[0].travel().mean(0)
+    x, y, _ = source.motions[0].root_motion().mean(0)
     assert np.exp(1j * source.front) == pytest.approx(complex(x, y) / np.hypot(x, y), abs=0.1)
 
 

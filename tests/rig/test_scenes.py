@@ -13,7 +13,7 @@ import stage
 from mamm.blender.animation import actions, curves
 from mamm.core.maths import rotations
 from mamm.core.rig.layout import rotation_property
-from mamm.job.tools.example import key_performance
+from mamm.job.tools.example import key_routine
 from playing import empty_scene, joints
 
 FRAMES, LENGTH = 150, 160
@@ -185,7 +185,7 @@ def one_action_with_several_slots(rig):
 
 def nla_tracks_underneath(rig):
     action, slot = rig.animation_data.action, rig.animation_data.action_slot
-    under = key_performance(rig, material.walk(60), "Under")
+    under = key_routine(rig, material.walk(60), "Under")
     rig.animation_data.nla_tracks.new().strips.new("Under", 1, under)
     actions.assign(rig, action, slot)
 

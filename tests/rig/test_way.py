@@ -140,7 +140,9 @@ def test_a_cycle_on_the_spot_travels_on_its_root_bone(crawler, send, pairs, ik):
 def test_without_a_root_bone_the_hips_travel_and_the_search_sees_it(scene, send):
     rig = stage.walker(33, travel=False)
     source = stage.captured(rig)
-    pace = np.abs(floor.as_complex(source.travelling.motions[0].travel())) * source.anatomy.height
+    pace = (
+        np.abs(floor.as_complex(source.travelling.motions[0].root_motion())) * source.anatomy.height
+    )
     assert pace.mean() == pytest.approx(0.9 / 32, rel=0.05)
     assert not source.motions[0].root.any()
     send(rig, route=CORNER)

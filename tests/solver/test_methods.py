@@ -74,7 +74,7 @@ def test_a_warped_clip_with_its_halves_swapped_is_recovered(seed):
     even = np.linspace(0, 1, 600)
     warped = np.roll(599 * (even + 0.04 * np.sin(2 * np.pi * even)), 300)
     pace = np.abs(np.gradient(warped)).clip(max=1.3)[:, None]
-    root = floor.track(linear(clip.travel(), warped) * pace)
+    root = floor.track(linear(clip.root_motion(), warped) * pace)
     control = replace(clip, joints=linear(clip.joints, warped), root=root)
     error = quality.pose_distances(
         played(problem(control, (clip,), 600, continuity=0)), control.world()
@@ -219,7 +219,7 @@ def test_one_keyframe_settles_which_foot_leads(method):
 
 def test_a_three_minute_dance_stays_near_its_mark():
     yaw = np.linspace(0, 0.6, 130)
-    curved = floor.track(np.c_[WALK.travel()[:, :2], np.gradient(yaw)])
+    curved = floor.track(np.c_[WALK.root_motion()[:, :2], np.gradient(yaw)])
     clips = (DANCE, replace(WALK, root=curved, weight=10))
     free, staying = (
         floor.track(material.root_motion(mixed(asked), asked))

@@ -24,12 +24,12 @@ WALK = clip_of(material.walk(100), period=32 / RATE)
 RUN = clip_of(material.walk(80, period=20, stride=1.2), period=20 / RATE)
 STAND = clip_of(material.walk(100, stride=0), period=32 / RATE)
 PACE = gait.paces((WALK,))[0]
-FRONT = float(np.angle(floor.as_complex(WALK.travel()).mean()))
+FRONT = float(np.angle(floor.as_complex(WALK.root_motion()).mean()))
 
 
 def turning(angle):
     """Three seconds of the walk, with a turn in the middle one."""
-    steps = WALK.travel()[:90]
+    steps = WALK.root_motion()[:90]
     steps[:, 2] += angle * np.gradient(ease(np.arange(90) / 30 - 1))
     return replace(WALK, period=0, root=floor.track(steps), joints=WALK.joints[:90],
                    contacts=WALK.contacts[:90], switches=WALK.switches[:90])  # fmt: skip

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.mamm.job import writing
+from bl_ext.user_default.mamm.blender.files import writing
 from bl_ext.user_default.mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
