@@ -100,7 +100,8 @@ class Directions:
     def stored(self) -> str:
         """As JSON, or empty."""
         values = vars(self) | {"stops": [vars(stop) for stop in self.stops]}
-        text = json.dumps(values, default=lambda a: a.round(6).tolist(), separators=(",", ":"))
+        # In double precision, so that what is read back is stored as the same text.
+        text = json.dumps(values, default=lambda a: a.astype(float).round(6).tolist())
         return text if self else ""
 
     @staticmethod

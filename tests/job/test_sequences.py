@@ -15,11 +15,13 @@ import material
 import stage
 from mamm.blender.animation import actions, curves
 from mamm.core.errors import MammError
-from mamm.job import live, takes
+from mamm.job import live, reading, takes
+from mamm.job.earlier import Earlier
 from mamm.job.session import session
 from mamm.job.tools import audition
 from mamm.job.tools.editing import Editor
 from mamm.job.tools.example import add_stroke
+from mamm.job.update import changes
 from playing import joints
 
 SEEDS = range(*map(int, os.environ.get("MAMM_SEQUENCES", "0:3").split(":")))
@@ -116,6 +118,9 @@ class User:
             return
         if not (arguments.get("replace_keys") or name == "delete_take"):
             assert all_marks <= self.all_marks()
+        if name == "align" and self.remade:  # Or Live would never come to rest.
+            request = reading.from_panel(bpy.context.scene, self.rig)
+            assert not changes(request, Earlier(self.take, request.plan.source)).any()
         if is_update and self.remade:
             if not (arguments.get("replace_keys") or (name == "align" and self.remade.is_whole)):
                 assert marks <= self.marks_in(self.take.action)
