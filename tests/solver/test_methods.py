@@ -76,6 +76,7 @@ def test_a_warped_clip_with_its_halves_swapped_is_recovered(seed):
     pace = np.abs(np.gradient(warped)).clip(max=1.3)[:, None]
     root = floor.track(linear(clip.root_motion(), warped) * pace)
     control = replace(clip, joints=linear(clip.joints, warped), root=root)
+    # The warp changes speed all the time, and a move of the default length keeps one for seconds.
     error = quality.pose_distances(
         played(problem(control, (clip,), 600, continuity=0)), control.world()
     )
