@@ -38,7 +38,7 @@ def test_labels_lay_whole_clips_out_as_one_action(dancer, method):
 
 def test_clips_that_are_nothing_alike_still_follow_one_another(dancer):
     dance, aloft = dancer.animation_data.action, material.improvisation(600)
-    high = material.Performance(aloft.hips + np.array([0, 0, 1]), aloft.turns)
+    high = material.Routine(aloft.hips + np.array([0, 0, 1]), aloft.turns)
     order = [dance, key_routine(dancer, high, "Aloft"), dance]
     listed(dancer, *order[:2])
     for number, action in enumerate(order):

@@ -47,7 +47,7 @@ def test_hands_on_the_floor_are_found(scene):
     feet = np.array([(0.3, 0, 0.2), (0.3, 0, 0.2)]) + swing * (0.1, 0.2, 0)
     posed = material.dance.posed(0 * walk.hips + (0, 0, 1), 0 * walk.hips, hands, feet)
     turns = {name: rotations.product(over, turn) for name, turn in posed.turns.items()}
-    assert feet_of(stage.dancer(material.Performance(posed.hips, turns))) == {"hand.L", "hand.R"}
+    assert feet_of(stage.dancer(material.Routine(posed.hips, turns))) == {"hand.L", "hand.R"}
 
 
 def test_planting_holds_feet_through_joins_with_no_knee_flip(dancer):
@@ -85,7 +85,7 @@ def test_the_list_of_feet_can_be_corrected(dancer):
 def test_the_sources_own_slides_and_flights_are_left_alone(scene):
     dance = material.dance.dance(30)
     gliding = dance.hips + np.arange(len(dance.hips))[:, None] * (0.004, 0, 0)
-    rig = stage.dancer(material.Performance(gliding, dance.turns))
+    rig = stage.dancer(material.Routine(gliding, dance.turns))
     source = joints(rig, range(500, 700))
     bpy.ops.mamm.add_pin(frame=1, source_frame=500)
     for number in range(10):
@@ -114,7 +114,7 @@ def test_in_place_takes_the_travel_out(walker):
 def test_stay_keeps_within_its_radius(dancer):
     dance = material.dance.dance(30)
     drifting = dance.hips + np.arange(len(dance.hips))[:, None] * (0.003, 0, 0)
-    rig = stage.dancer(material.Performance(drifting, dance.turns))
+    rig = stage.dancer(material.Routine(drifting, dance.turns))
     stage.align(rig, length=3000, root="STAY", radius=1)
     path = stage.centre(rig, range(1, 3000, 10))
     assert np.abs(path - path[0]).max() < stage.HEIGHT
@@ -163,7 +163,7 @@ TRAILING = {
 def test_what_only_trails_on_the_floor_is_no_foot(scene, thing, sways):
     dance = material.dance.dance(30)
     rig = stage.dancer(
-        material.Performance(dance.hips[:90], {n: t[:90] for n, t in dance.turns.items()})
+        material.Routine(dance.hips[:90], {n: t[:90] for n, t in dance.turns.items()})
     )
     parent, points = TRAILING[thing]
     sides = (1, -1) if thing in {"a cloak", "a skirt"} else (1,)

@@ -25,9 +25,7 @@ def performance():
     dance, time = material.improvisation(FRAMES, seed=3), np.arange(FRAMES)
     yaw = rotations.about(rotations.UP, time / 60)
     hips = rotations.rotate(yaw, dance.hips) + time[:, None] * (0.01, 0.004, 0)
-    return material.Performance(
-        hips, {n: rotations.product(yaw, t) for n, t in dance.turns.items()}
-    )
+    return material.Routine(hips, {n: rotations.product(yaw, t) for n, t in dance.turns.items()})
 
 
 def outcome(rig, names=BODY):

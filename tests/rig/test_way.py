@@ -195,9 +195,7 @@ def test_a_toe_that_flicks_the_floor_in_mid_swing_is_not_held():
 
 def test_walks_on_tilted_floors_are_levelled(scene, send):
     walk = material.walk(130)
-    rig = stage.dancer(
-        material.Performance(walk.hips + walk.hips[:, 1:2] * (0, 0, 0.02), walk.turns)
-    )
+    rig = stage.dancer(material.Routine(walk.hips + walk.hips[:, 1:2] * (0, 0, 0.02), walk.turns))
     send(rig, 130, route=np.array([(0, 0, 0), (3.6, 0, 0)]))
     assert np.ptp(named(rig, joints(rig), "foot")[..., 2].min(1)) < 0.025
 
@@ -263,7 +261,7 @@ def test_trimming_the_source_leaves_the_start_where_it_was(scene):
 def test_a_body_that_is_steered_as_it_stands_shuffles_or_is_said_to_slide(scene, send):
     walk = material.walk(33)
     rig, rows = stage.dancer(walk), np.zeros(200, int)
-    still = material.Performance(walk.hips[rows], {n: turn[rows] for n, turn in walk.turns.items()})
+    still = material.Routine(walk.hips[rows], {n: turn[rows] for n, turn in walk.turns.items()})
     walking = rig.animation_data.action
     standing_still = stage.dancer(still).animation_data.action
     rig.mamm.clips.add().action, rig.mamm.clips.add().action = standing_still, walking
