@@ -1,5 +1,6 @@
 """What each button asks for: an Align, a redo, another length, or a bake."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -37,7 +38,7 @@ def align(scene: Scene, rig: Object, is_pressed: bool = False) -> Request:
     if earlier and earlier.take.moves and not is_made_from(earlier, request):
         remake = changes(request, earlier)
     if (remake < Remake.MOVES).any():
-        request = _named(request, remake)
+        request = _named(request, np.array(request.frames)[remake == Remake.MOVES].tolist())
     elif is_pressed and setup.seed_is_used:
         alike = (t for t in setup.takes if t.settings.seed == setup.seed)
         if any(is_made_from(Earlier(t, source), request) for t in alike):
@@ -87,9 +88,7 @@ def redo(scene: Scene, take: Take, asked: range) -> Request:
     played = (_played(other, request) for other in (*others[1 - MOST_EARLIER :], take))
     unlike = [move for moves in played for move in cropped(moves, spans)]
     request = request.changed(replace(request.problem, settings=settings, unlike=tuple(unlike)))
-    return updating(
-        replace(request, name=f"{request.name[:40]} {asked[0]}-{asked[-1]}"), earlier, remake
-    )
+    return updating(_named(request, asked), earlier, remake)
 
 
 def resize(scene: Scene, take: Take, frames: range) -> Request:
@@ -111,7 +110,7 @@ def _over(scene: Scene, take: Take, frames: range, asked: range) -> tuple[Reques
     if loop and frames.start != take.frame_start:
         raise MammError("A loop keeps its first frame. Change its end instead.")
     earlier = reading.opened(scene, take)
-    is_new = reframed(np.zeros(len(take.frames), bool), take.frames, frames, True)
+    is_new = ~np.isin(frames, take.frames)
     searched = np.isin(frames, asked) | is_new
     # In the searched frames, pins and places are as their markers and handles now have them.
     marked = [p for p in marked_pins(scene, earlier.rig) if _rows(p, frames, searched).all()]
@@ -161,11 +160,11 @@ def _off_the_way(scene: Scene, earlier: Earlier, directions: Directions) -> tupl
     return (line,) * bool(names)
 
 
-def _named(request: Request, remake: Array) -> Request:
-    """The request, named after the frames that it searches."""
-    frames = np.array(request.frames)[remake == Remake.MOVES]
-    ends = f" {frames[0]}-{frames[-1]}" if len(frames) else ""
-    return replace(request, name=request.name[: 40 if ends else None] + ends)
+def _named(request: Request, frames: Sequence[int]) -> Request:
+    """The request, named after the frames that it searches, if any."""
+    if not frames:
+        return request
+    return replace(request, name=f"{request.name[:40]} {frames[0]}-{frames[-1]}")
 
 
 def _played(take: Take, request: Request) -> tuple[Move, ...]:

@@ -68,17 +68,19 @@ def from_take(
     take, searching, source = earlier.take, earlier.take.settings, earlier.source
     reading, baking = Reading(None, frames, ""), baking or searching
     limits.check_result(len(frames), fps_of(scene))
-    is_resized, missing = frames != take.frames, control_obstacle(scene, searching)
-    if searches and missing:
+    if searches and (missing := control_obstacle(scene, searching)):
         raise MammError(f"What this take follows has gone. {missing}")
-    if searches := searches or (is_resized and not missing):
+    is_resized = frames != take.frames
+    searches = searches or (is_resized and not control_obstacle(scene, searching))
+    if searches:
         context = ControlContext(scene, earlier.rig, source, session.memos, frames)
         reading = _reading(context, searching)
     request = _request(scene, searching, baking, source, reading, directions, pins, searches)
-    inputs = earlier.inputs(request.plan)
     if is_resized:  # So that a later Align of these frames sees only what has changed since.
         inputs = digests.of_search(searching, request.plan, reading, directions)
         request = replace(request, settings=request.settings | length_of(frames))
+    else:
+        inputs = earlier.inputs(request.plan)
     inputs = digests.with_baking(inputs, searching, baking, directions, frames)
     return replace(request, inputs=digests.with_scene(inputs, request.plan))
 

@@ -77,17 +77,13 @@ def _around_moves(request: Request, earlier: Earlier, base: Base) -> Request:
     kept = editing.shifted(earlier.moves(clips, [(a + by, b + by) for a, b in runs(stays)]), -by)
     if not (stays.all() and request.frames == earlier.take.frames):
         kept = cropped(kept, runs(stays))
-    plan = clips.planned(plan, problem)
+    request = replace(request, plan=clips.planned(plan, problem))
     if stays.all():
-        edit = transitions.fitted(list(kept), plan.problem)
-        return replace(request, plan=plan, edit=edit)
+        return replace(request, edit=transitions.fitted(list(kept), request.problem))
     _check_pins(request, earlier, kept, clips)
     decided = sorted(cropped(problem.decided, runs(~stays)) + kept, key=lambda move: move.start)
     is_partial = bool((base.update.remake < Remake.ROOT).any())
-    plan = replace(
-        plan, problem=replace(plan.problem, decided=tuple(decided), is_partial=is_partial)
-    )
-    return replace(request, plan=plan)
+    return request.changed(replace(request.problem, decided=tuple(decided), is_partial=is_partial))
 
 
 def _check_pins(request: Request, earlier: Earlier, kept: tuple[Move, ...], clips: Clips) -> None:

@@ -11,7 +11,7 @@ from ..blender.properties import Moment, Take, lists, rig_of
 from ..blender.redraw import redraw, redraw_panels
 from ..blender.stubs import Context, OperatorMixin, Outcome, untyped
 from ..core.errors import MammError, explained
-from ..job.inputs.obstacles import NO_RIG, Obstacle, rig_obstacle
+from ..job.inputs.obstacles import NO_RIG, NO_TAKE, Obstacle, rig_obstacle
 from ..job.request import HandKeysError
 
 POLL_SECONDS = 0.02
@@ -118,7 +118,7 @@ def required_take(rig: Object) -> Take:
     """The take that plays, or a refusal."""
     if take := setup_of(rig).active_take:
         return take
-    raise MammError("Choose a take.")
+    raise MammError(NO_TAKE)
 
 
 class Waiting(Button):

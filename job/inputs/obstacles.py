@@ -9,6 +9,7 @@ from ...blender.properties import Settings, Setup
 from ...blender.properties.version import too_new
 
 NO_RIG = "Select an armature that has an action."
+NO_TAKE = "Choose a take."
 
 Obstacle = Callable[[Scene, Object], str]
 """Says why something cannot be done with a rig, if it cannot."""
@@ -19,10 +20,14 @@ def unless(has: Callable[[Setup], object], reason: str) -> Obstacle:
     return lambda _, rig: "" if has(setup_of(rig)) else reason
 
 
-take_obstacle = unless(lambda setup: setup.active_take, "Choose a take.")
+take_obstacle = unless(lambda setup: setup.active_take, NO_TAKE)
 moves_obstacle = unless(
     lambda setup: setup.active_take.moves,
     "A Blend take has no moves. Align with Sharp to get some.",
+)
+own_take_obstacle = unless(
+    lambda setup: setup.active_take.action.is_editable,
+    "This take is linked from another file. Bake it again to get one of your own.",
 )
 
 
@@ -59,8 +64,4 @@ def control_obstacle(scene: Scene, settings: Settings) -> str:
     return settings.kind.missing(scene) or (settings.labels.missing(scene) if has_labels else "")
 
 
-own_take_obstacle = unless(
-    lambda setup: setup.active_take.action.is_editable,
-    "This take is linked from another file. Bake it again to get one of your own.",
-)
 EDIT_OBSTACLES = take_obstacle, moves_obstacle, own_take_obstacle, source_obstacle
