@@ -18,7 +18,7 @@ def environment(blender: str) -> Path:
     if blender == "4.5":
         installs = [[TORCH, "-e", f"{ROOT}[dev]"]]
     else:
-        installs = [[f"bpy=={blender}.*", "pytest"], ["--no-deps", "-e", str(ROOT)]]
+        installs = [[f"bpy=={blender}.*", "pytest", "setuptools"], ["--no-deps", "-e", str(ROOT)]]
     return _made(f"blender-{blender}", BLENDERS[blender], installs)
 
 
