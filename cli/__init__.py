@@ -1,4 +1,4 @@
-"""The command: `mamm align …`, and `blender --command mamm align …`.
+"""The command: `mamm align …` and `mamm retarget …`, also after `blender --command`.
 
 The solver takes longest to load, so it is started first, and Blender is imported only after that.
 """
@@ -25,7 +25,7 @@ def run() -> NoReturn:
     """The pip package's entry point."""
     launch, started = Launch(os.environ.get(PYTHON_VARIABLE) or sys.executable), None
     with suppress(MammError):  # The job tries again, and reports it.
-        started = start(launch)
+        started = None if sys.argv[1:2] == ["retarget"] else start(launch)
     # Idle, numpy's threads spin, and take a core from the solver.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.disable()  # Imports make many objects and no garbage.

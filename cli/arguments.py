@@ -13,6 +13,7 @@ from ..core.errors import MammError
 from ..core.formats import beats
 
 FORMATS = (".blend", ".bvh", ".fbx", ".glb")
+READ = (*FORMATS, ".gltf", ".vrm", ".vrma")
 LAST_FRAME = 1_048_574
 """Blender's own limit."""
 PLAIN_QUOTES = str.maketrans("\u201c\u201d", '""')
@@ -35,25 +36,21 @@ class LabelRun(NamedTuple):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise MammError(f"{message}. See mamm align --help.")
+        raise MammError(f"{message}. See {self.prog} --help.")
 
 
 def parse(arguments: list[str]) -> argparse.Namespace:
     """The options. One that is not given is None, and leaves the file's own setting in force."""
     parser = _Parser(prog="mamm", description="Metric-Aligning Motion Matching for Blender.")
-    command = parser.add_subparsers(required=True, metavar="COMMAND").add_parser(
-        "align",
-        help="make a new action from a clip's own moves",
-        description="Make a new action from a clip's own moves, following a control.",
-        allow_abbrev=False,
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    _add_command(
+        commands.add_parser, "retarget", "put clips of any skeleton on a character", "TARGET"
     )
-    add, formats = command.add_argument, ", ".join(FORMATS)
-    add("source", type=_read_file, metavar="SOURCE", help=f"{formats}, .gltf")
-    add("-o", "--output", type=_scene_file, metavar="OUT", required=True, help=formats)
-    add("--rig", metavar="NAME", help="default: the active or only armature")
+    command = _add_command(
+        commands.add_parser, "align", "make a new action from a clip's own moves", "SOURCE"
+    )
+    add = command.add_argument
     add("--action", type=_text, metavar="NAME", action="append", help="repeatable: the clips")
-    clips = "more clips on the same skeleton: BVH, FBX or glTF files, or folders of them"
-    add("--clips", type=Path, metavar="PATH", nargs="+", action="extend", default=[], help=clips)
     control = command.add_mutually_exclusive_group().add_argument
     control("--audio", type=Path, metavar="FILE", help="follow music, or with --speech, speech")
     control("--sketch", metavar="OBJECT", help="follow a Grease Pencil or curve object in SOURCE")
@@ -80,12 +77,36 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--device", choices=["auto", "cpu", "cuda", "mps"])
     add("--report", type=Path, metavar="FILE", help="write the time, moves and beats as JSON")
     options = parser.parse_args(arguments)
+    if options.command == "retarget":
+        return options
     if options.speech and not options.audio:
         parser.error("--speech needs --audio")
     for other in ("sketch", "wave", "motion"):
         if options.labels and getattr(options, other) is not None:
             parser.error(f"argument --labels: not allowed with argument --{other}")
     return options
+
+
+def _add_command(
+    add_parser: Callable[..., argparse.ArgumentParser], name: str, does: str, rig_file: str
+) -> argparse.ArgumentParser:
+    """A command that opens a rig, adds clips to it, and writes a file."""
+    command = add_parser(name, help=does, description=f"{does.capitalize()}.", allow_abbrev=False)
+    add, clips = command.add_argument, "BVH, FBX, glTF or VRM files of any skeleton, or folders"
+    add("source", type=_read_file, metavar=rig_file, help=", ".join(READ))
+    add("-o", "--output", type=_scene_file, metavar="OUT", required=True, help=", ".join(FORMATS))
+    add("--rig", metavar="NAME", help="default: the active or only armature")
+    add(
+        "--clips",
+        type=Path,
+        metavar="PATH",
+        nargs="+",
+        action="extend",
+        default=[],
+        required=name == "retarget",
+        help=clips,
+    )
+    return command
 
 
 def _add_song_options(command: argparse.ArgumentParser) -> None:
@@ -101,9 +122,9 @@ def _add_song_options(command: argparse.ArgumentParser) -> None:
     add("--dance-shift", type=_real(-shift, shift), metavar="BEATS", help="its beat falls later")
 
 
-def _scene_file(text: str) -> Path:
-    if Path(text).suffix.lower() not in FORMATS:
-        raise argparse.ArgumentTypeError(f'"{text}" must end in one of {", ".join(FORMATS)}')
+def _scene_file(text: str, formats: tuple[str, ...] = FORMATS) -> Path:
+    if Path(text).suffix.lower() not in formats:
+        raise argparse.ArgumentTypeError(f'"{text}" must end in one of {", ".join(formats)}')
     return Path(text).absolute()
 
 
@@ -113,7 +134,7 @@ def _text(text: str) -> str:
 
 
 def _read_file(text: str) -> Path:
-    return Path(text).absolute() if Path(text).suffix.lower() == ".gltf" else _scene_file(text)
+    return _scene_file(text, READ)
 
 
 def _whole(least: int, most: int) -> Callable[[str], int]:

@@ -9,20 +9,20 @@ from pathlib import Path
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender import armature_of, current_context, fps_of, setup_of
+from ..blender import current_context, fps_of, setup_of
 from ..blender.controls.sound import add_strip
 from ..blender.files import outputs, writing
-from ..blender.properties import Moment, Setup, Take, lists, rig_of
+from ..blender.properties import Moment, Setup, Take, lists
 from ..core.errors import MammError
 from ..core.formats.beats import read_beats
 from ..job import asking
 from ..job.background import service
-from ..job.inputs.obstacles import rig_obstacle
 from ..job.inputs.pins import add_pin
 from ..job.run import Job
-from ..job.tools.library import Import, clip_files
+from ..job.tools.library import clip_files
 from ..job.tools.places import add_place, first_frame
 from . import labels, names, reading
+from .reading import Say
 
 SAME_IN_PANEL = ("loop", "mirror", "method", "root", "seed", "device", "from_feet")
 FOR_A_SONG = (
@@ -30,8 +30,6 @@ FOR_A_SONG = (
     *("dance_tempo", "dance_ratio", "dance_shift"),
 )
 MOVE_FIELDS = ("mirrored", "frame_start", "frame_end", "source_start", "source_end")
-
-Say = Callable[[str], None]
 
 
 def align(options: Namespace, show: Say) -> tuple[str, str]:
@@ -85,10 +83,10 @@ def set_up(
     """Open the source, and set its rig up as the options say. Gives the scene and the rig."""
     reading.open_source(options.source)
     scene = current_context().scene
-    rig = _rig(options, scene)
+    rig = reading.rig_in(options, scene)
     if not options.action:
         reading.pass_over_pose(options, scene, rig, warn)
-    _choose_clips(options, scene, rig, show)
+    _choose_clips(options, scene, rig, show, warn)
     _choose_control(options, scene, rig, warn)
     _correct_song(options, setup_of(rig))
     _apply(options, scene, rig)
@@ -111,36 +109,13 @@ def _write_take(scene: Scene, rig: Object, take: Take, path: Path) -> None:
     writing.write(path, scene, rig, take.frames)
 
 
-def _rig(options: Namespace, scene: Scene) -> Object:
-    rigs = [candidate for candidate in scene.objects if candidate.type == "ARMATURE"]
-    if not rigs:
-        raise MammError(f'"{options.source.name}" has no armature. Choose another file.')
-    rig = names.named(options.rig, rigs, "armature") if options.rig else rig_of(current_context())
-    if not rig:
-        raise MammError(f"There are several armatures. Choose with --rig: {names.listed(rigs)}.")
-    if rig.animation_data and rig.is_editable:
-        rig.animation_data.use_tweak_mode = False
-    if reason := rig_obstacle(rig):
-        raise MammError(reason)
-    if rig.name not in bpy.context.view_layer.objects:
-        raise MammError(f'"{rig.name}" is in an excluded collection. Include it, and save again.')
-    if armature_of(rig).is_editmode:
-        bpy.ops.object.mode_set(mode="OBJECT")
-    return rig
-
-
-def _choose_clips(options: Namespace, scene: Scene, rig: Object, show: Say) -> None:
+def _choose_clips(options: Namespace, scene: Scene, rig: Object, show: Say, warn: Say) -> None:
     if options.action:
         lists.resize(setup_of(rig).clips, 0)
         for name in options.action:
             setup_of(rig).add_clip(names.action(name))
     if options.clips:
-        files = Import(scene, rig, [path.absolute() for path in options.clips])
-        while not files.has_ended:
-            show(files.status)
-            files.read_next()
-        show("")
-        files.finish(rig)
+        reading.add_clips(options, scene, rig, show, warn)
 
 
 def _choose_control(options: Namespace, scene: Scene, rig: Object, warn: Say) -> None:

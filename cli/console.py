@@ -15,6 +15,7 @@ import bpy
 from ..core.errors import MammError, explained
 from .arguments import parse
 from .command import align
+from .retarget import retarget
 
 
 def main(arguments: list[str]) -> int:
@@ -25,7 +26,7 @@ def main(arguments: list[str]) -> int:
     try:
         options = parse(arguments)
         with explained(), _status_line() as show, _silenced():
-            summary, notice = align(options, show)
+            summary, notice = (align if options.command == "align" else retarget)(options, show)
     except MammError as error:
         print("mamm:", " ".join(str(error).split()), file=sys.stderr)
         return 2

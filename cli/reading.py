@@ -8,16 +8,21 @@ import bpy
 import numpy as np
 from bpy.types import ID, Action, FCurve, Object, Scene
 
-from ..blender import armature_of, fps_of, setup_of, untyped
+from ..blender import armature_of, current_context, fps_of, setup_of, untyped
 from ..blender.animation import actions, curves
 from ..blender.files.importing import import_file, read_with, retime
+from ..blender.properties import rig_of
 from ..core.errors import MammError
 from ..core.model import RATE
 from ..core.rig.layout import UNCHANGED
-from .names import find_action, listed
+from ..job.inputs.obstacles import rig_obstacle
+from ..job.tools.library import Import, clip_files
+from .names import find_action, listed, named
 
 GLTF_FPS = 30
 """A glTF file has times and no frame rate."""
+
+Say = Callable[[str], None]
 
 
 def open_source(path: Path) -> None:
@@ -30,9 +35,40 @@ def open_source(path: Path) -> None:
     import_file(path)
 
 
-def pass_over_pose(
-    options: Namespace, scene: Scene, rig: Object, warn: Callable[[str], None]
-) -> None:
+def rig_in(options: Namespace, scene: Scene) -> Object:
+    """The armature that is meant, ready to be keyed."""
+    rigs = [candidate for candidate in scene.objects if candidate.type == "ARMATURE"]
+    if not rigs:
+        raise MammError(f'"{options.source.name}" has no armature. Choose another file.')
+    rig = named(options.rig, rigs, "armature") if options.rig else rig_of(current_context())
+    if not rig:
+        raise MammError(f"There are several armatures. Choose with --rig: {listed(rigs)}.")
+    if rig.animation_data and rig.is_editable:
+        rig.animation_data.use_tweak_mode = False
+    if reason := rig_obstacle(rig):
+        raise MammError(reason)
+    if rig.name not in bpy.context.view_layer.objects:
+        raise MammError(f'"{rig.name}" is in an excluded collection. Include it, and save again.')
+    if armature_of(rig).is_editmode:
+        bpy.ops.object.mode_set(mode="OBJECT")
+    return rig
+
+
+def add_clips(options: Namespace, scene: Scene, rig: Object, show: Say, warn: Say) -> list[Action]:
+    """Put the clips of --clips on a rig, and give their actions."""
+    paths = clip_files(path.absolute() for path in options.clips)
+    files = Import(scene, rig, [*paths], whole=options.command == "retarget")
+    while not files.has_ended:
+        show(files.status)
+        files.read_next()
+    show("")
+    made = files.finish(rig)
+    for line in files.skipped:
+        warn(f"Skipped: {line}")
+    return made
+
+
+def pass_over_pose(options: Namespace, scene: Scene, rig: Object, warn: Say) -> None:
     """An importer assigns a file's first animation, which may be a pose, or another object's."""
     setup = setup_of(rig)
     if setup.clips:

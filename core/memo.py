@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
@@ -26,6 +26,25 @@ def digest(*parts: object) -> str:
             part = len(part)
         total.update(f"{part!r},".encode())
     return total.hexdigest()[:16]
+
+
+class Shelf:
+    """Values under their inputs' digests, kept for as long as each round uses them."""
+
+    def __init__(self) -> None:
+        self._old: dict[str, object] = {}
+        self._new: dict[str, object] = {}
+
+    def get(self, inputs: object, make: Callable[[], T]) -> T:
+        """What `make` gave for equal inputs, or else what it gives now."""
+        key = digest(inputs)
+        if key not in self._new:
+            self._new[key] = self._old.pop(key) if key in self._old else make()
+        return cast("T", self._new[key])
+
+    def sweep(self) -> None:
+        """End a round, and drop what it did not use."""
+        self._old, self._new = self._new, {}
 
 
 class Memo(Generic[T]):

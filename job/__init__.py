@@ -17,7 +17,7 @@ def _leave_file(*_: object) -> None:
     live.stop()
     suggest.forget()
     hearing.forget()
-    session.memos = Memos()
+    session.memos, session.skipped = Memos(), []
 
 
 def register(undo: ExitStack) -> None:

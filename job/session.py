@@ -76,6 +76,8 @@ class Session:
     job: Job | None = None
     """The one that a button started, and the panel's progress bar shows."""
     importing: Import | None = None
+    skipped: list[str] = field(default_factory=list)
+    """A line on each file that the last import passed over."""
     audition: Audition | None = None
     ghost: Ghost | None = None
     icons: ImagePreviewCollection | None = None

@@ -3,10 +3,23 @@
 from contextlib import ExitStack
 
 from ..blender.registering import add_classes, classes_in
-from . import align, controls, example, keyframes, moves, pins, route, solver, song, source, takes
+from . import (
+    align,
+    clips,
+    controls,
+    example,
+    keyframes,
+    moves,
+    pins,
+    route,
+    solver,
+    song,
+    source,
+    takes,
+)
 
 CLASSES = classes_in(
-    align, controls, example, keyframes, moves, pins, route, solver, song, source, takes
+    align, clips, controls, example, keyframes, moves, pins, route, solver, song, source, takes
 )
 
 

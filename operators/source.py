@@ -1,20 +1,14 @@
 """Edits the lists of clips and of bones."""
 
-from pathlib import Path
-
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
-from bpy.types import Event, Object
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Object
 
-from ..blender import Context, Outcome, compat, setup_of
-from ..blender.files.importing import IMPORTED
-from ..blender.properties import by_uid
+from ..blender import Context, compat, setup_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle, unless
 from ..job.inputs.sources import capture_source
-from ..job.session import session
-from ..job.tools import library
-from .base import TRANSIENT, RigOperator, Waiting, remove_active, required_rig
+from .base import TRANSIENT, RigOperator, remove_active
 
 
 class MAMM_OT_add_clip(RigOperator, bpy.types.Operator):
@@ -23,58 +17,6 @@ class MAMM_OT_add_clip(RigOperator, bpy.types.Operator):
     def perform(self, context: Context, rig: Object) -> None:
         setup = setup_of(rig)
         setup.add_clip(None if setup.clips else setup.own_action())
-
-
-class MAMM_OT_import_clips(Waiting, RigOperator, bpy.types.Operator):
-    """Add clips on this skeleton from BVH, FBX or glTF files. Choose none for the whole folder"""
-
-    bl_label = "Add Files"
-
-    directory: StringProperty(subtype="DIR_PATH", options=TRANSIENT)
-    files: CollectionProperty(
-        type=bpy.types.OperatorFileListElement, options={"HIDDEN", *TRANSIENT}
-    )
-    filter_glob: StringProperty(default=";".join(f"*{end}" for end in IMPORTED), options={"HIDDEN"})
-    _is_pressed = False
-    _import: library.Import | None = None
-
-    obstacles = (
-        lambda _, rig: "Leave Edit Mode." * (rig.mode == "EDIT"),
-        lambda *_: "Files are being read." * bool(session.importing),
-    )
-
-    def invoke(self, context: Context, event: Event) -> Outcome:
-        self._is_pressed = True
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def execute(self, context: Context) -> Outcome:
-        return self.wait(context) if self._is_pressed else super().execute(context)
-
-    def begin(self, context: Context) -> None:
-        if not self.directory:
-            raise MammError("No folder is named. Give the clips' directory.")
-        folder = Path(bpy.path.abspath(self.directory))
-        paths = [folder / file.name for file in self.files] or [folder]
-        self._import = library.Import(context.scene, required_rig(context), paths)
-        session.importing = self._import
-
-    def step(self, context: Context) -> Outcome | None:
-        assert self._import
-        if not self._import.has_ended:
-            self._import.read_next()
-            return None
-        rig = by_uid(self._import.rig_uid)
-        if not isinstance(rig, Object):
-            raise MammError(
-                "The rig was deleted while the files were read. Undo that, and add them again."
-            )
-        self.report({"INFO"}, f"Clips added: {len(self._import.finish(rig))}")
-        return {"FINISHED"}
-
-    def abandon(self) -> None:
-        if session.importing is self._import:
-            session.importing = None
 
 
 class MAMM_OT_remove_clip(RigOperator, bpy.types.Operator):

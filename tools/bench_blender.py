@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import bpy
 import numpy as np
 
+import bench_retarget
 import bench_start
 import mamm
 import material
@@ -21,7 +22,7 @@ from mamm.core.rig.layout import Track
 from mamm.job import live
 from mamm.job.session import session
 from mamm.job.tools.example import add_dancer, add_stroke
-from playing import empty_scene, leave
+from playing import empty_scene, forget_source, leave
 
 BONES = 65
 
@@ -58,9 +59,7 @@ def button(runs: int) -> tuple[float, float]:
         bpy.ops.mamm.add_sound(filepath=str(Path(folder, "song.wav")))
         bpy.ops.mamm.align()
         kept = median_seconds(bpy.ops.mamm.align, runs)
-        return kept, median_seconds(
-            lambda: (session.memos.source.clear(), bpy.ops.mamm.align()), runs
-        )
+        return kept, median_seconds(lambda: (forget_source(), bpy.ops.mamm.align()), runs)
 
 
 def edits(runs: int) -> dict[str, float]:
@@ -130,6 +129,7 @@ def main(pot: float, runs: int, source: Path | None, song: Path | None) -> NoRet
         print(f"  {title}, in three minutes: {seconds:.3f} s, {pot / seconds:.0f} times faster")
     for title, seconds in zip(("a sculpted stroke", "a slider"), live_updates(runs), strict=True):
         print(f"  live, {title}, 900 by 300: {seconds:.3f} s")
+    bench_retarget.main(pot, runs)
     with tempfile.TemporaryDirectory() as folder:
         if not source:
             source = Path(folder, "dance.blend")

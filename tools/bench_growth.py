@@ -22,10 +22,9 @@ from mamm.blender.files import writing
 from mamm.core.model import memory
 from mamm.core.model.result import Solution
 from mamm.job.background import service
-from mamm.job.session import session
 from mamm.job.tools.example import add_dancer, add_stroke
 from mamm.worker.client import Ticket
-from playing import empty_scene, leave
+from playing import empty_scene, forget_source, leave
 
 Jobs = dict[str, Callable[[], object]]
 ops = bpy.ops.mamm
@@ -41,7 +40,7 @@ def dancer(frames: int = 300) -> bpy.types.Object:
 
 def align() -> None:
     """Align, with the source read afresh."""
-    session.memos.source.clear()
+    forget_source()
     ops.align()
 
 

@@ -3,13 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, NoReturn
 
 import bpy
 import numpy as np
 
 import mamm
+from mamm.blender.read.capture import Captures
 from mamm.core.maths.series import Array
+from mamm.job.session import session
 
 
 def bones_over(rig: Any, frames: Iterable[float]) -> Array:
@@ -38,6 +41,11 @@ def empty_scene(fps: int = 30) -> Any:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
     bpy.context.scene.render.fps = fps
     return bpy.context.scene
+
+
+def forget_source() -> None:
+    """Have the next Align read its clips afresh."""
+    session.memos = replace(session.memos, source=Captures())
 
 
 def leave(code: int = 0) -> NoReturn:

@@ -4,9 +4,21 @@ from contextlib import ExitStack
 
 from ..blender.properties.preferences import Preferences
 from ..blender.registering import add_classes, classes_in
-from . import constraints, gestures, install, main, moves, overlays, results, settings, song, swaps
+from . import (
+    constraints,
+    gestures,
+    install,
+    main,
+    moves,
+    overlays,
+    pairs,
+    results,
+    settings,
+    song,
+    swaps,
+)
 
-CLASSES = classes_in(main, song, constraints, results, moves, swaps, settings, gestures)
+CLASSES = classes_in(main, pairs, song, constraints, results, moves, swaps, settings, gestures)
 
 
 def register(undo: ExitStack) -> None:

@@ -14,7 +14,7 @@ from ..job.inputs.obstacles import obstacle
 from ..job.session import session
 from ..worker import wire
 from . import install
-from .base import Sidebar, listing, paragraph, stacked
+from .base import Sidebar, folded, listing, paragraph, stacked
 
 
 def next_step(scene: Scene, rig: Object | None) -> str:
@@ -128,9 +128,17 @@ class MAMM_PT_source(Sidebar, bpy.types.Panel):
         if bound := setup.bound_actions():
             paragraph(layout, "From labels: " + ", ".join(action.name for action in bound), "NLA")
         if reading := session.importing:
-            layout.progress(factor=reading.done / len(reading.files), text=reading.status)
+            layout.progress(factor=reading.done / len(reading.origins), text=reading.status)
+            note(layout, "Press Esc to cancel.")
         else:
-            layout.operator("mamm.import_clips", icon="FILE_FOLDER")
+            row = layout.row(align=True)
+            row.operator("mamm.import_clips", icon="FILE_FOLDER")
+            row.operator("mamm.import_rig", text="", icon="ARMATURE_DATA")
+        if session.skipped:
+            heading, body = folded(layout, "mamm_skipped")
+            heading.label(text=f"Skipped: {len(session.skipped)}", icon="ERROR")
+            for line in session.skipped if body else ():
+                paragraph(body or layout, line)
         layout.prop(setup, "mirror")
 
 

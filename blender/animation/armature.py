@@ -13,6 +13,8 @@ from .mechanisms import Keyed, Mechanism, drivers_of, mechanisms_of
 
 EVEN = 0.005
 """The share by which an object's scales may differ, and a long route still be met."""
+OVERLONG = 0.2
+"""Where most joints lie within this share of their parents' lengths, those are not the rig's."""
 
 
 def skeleton_of(rig: Object, keyed: Keyed) -> Skeleton:
@@ -46,13 +48,23 @@ def skeleton_of(rig: Object, keyed: Keyed) -> Skeleton:
         rest=rest,
         offset=offset,
         location_axes=axes,
-        length=np.array([0, *(bone.length for bone in bones)]),
+        length=_lengths(np.array([0, *(bone.length for bone in bones)]), parent, offset),
         deform=np.array([False, *(bone.use_deform for bone in bones)]),
         driven=np.array([False, *(name in driven for name in number)]),
         limited=np.array([False, *(name in limited for name in number)]),
         locked=np.array([False, *(all(bone.lock_location) for bone in posed)]),
         plain_scale=all(bone.inherit_scale == "FULL" for bone in bones),
         is_even=bool(np.ptp(size) < EVEN * size.max()),
+    )
+
+
+def _lengths(lengths: Array, parent: Array, offset: Array) -> Array:
+    """Bones' lengths. Blender's glTF importer divides them by the armature's scale."""
+    gaps = np.linalg.norm(offset[:, :3, 3], axis=1)
+    is_apart = (parent > 0) & (gaps > 1e-3 * gaps.max())
+    fit = np.quantile(gaps[is_apart] / lengths[parent[is_apart]], 0.75) if is_apart.any() else 1
+    return lengths * (
+        np.median(gaps[is_apart] / lengths[parent[is_apart]]) if fit < OVERLONG else 1
     )
 
 

@@ -11,6 +11,7 @@ from ...core.body.source import Source
 from ...core.maths import Array
 from ...core.memo import Memo
 from ...core.model import Control, Move
+from ..read.capture import Captures
 from ..stubs import GroupMixin
 from ..widgets import note
 
@@ -19,8 +20,8 @@ from ..widgets import note
 class Memos:
     """What is slow to read, kept from one Align to the next."""
 
-    source: Memo[Source] = field(default_factory=Memo)
-    guide: Memo[Source] = field(default_factory=Memo)
+    source: Captures = field(default_factory=Captures)
+    guide: Captures = field(default_factory=Captures)
     """The rig whose motion is followed."""
     sound: Memo[tuple[Array, float]] = field(default_factory=Memo)
 

@@ -4,18 +4,20 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 from bpy.types import FCurve, Scene, ViewLayer, Window
 
 from ...core.errors import MammError
+from ...core.formats import glb
 from ...core.formats.bvh import read_bvh
 from .. import modes
 from ..animation import curves
 from ..stubs import Context, armature_of, current_context, untyped
 from . import bvh
 
-IMPORTED = (".bvh", ".fbx", ".glb", ".gltf")
+IMPORTED = (".bvh", ".fbx", ".glb", ".gltf", ".vrm", ".vrma")
 LEAST_SLIDE = 0.002
 """In its parent's lengths. Less is the rounding of a bone that stays in its socket."""
 LFS_POINTER = b"version https://git-lfs"
@@ -55,13 +57,24 @@ def import_file(path: Path) -> None:
     """Import a file. A BVH or an FBX sets the scene's frame rate to its own."""
     context = current_context()
     if path.suffix.lower() == ".bvh":
-        _check_present(path)
+        check_present(path)
         bvh.add_rig(context, read_bvh(path), title_of(path))
     elif path.suffix.lower() == ".fbx":
         _import_fbx(context, path)
     else:
         context.scene.render.fps_base = 1  # With another, the importer mistimes the keys.
-        read_with(path, untyped(bpy.ops).import_scene.gltf)
+        read_with(
+            path,
+            _import_vrma if path.suffix.lower() == ".vrma" else untyped(bpy.ops).import_scene.gltf,
+        )
+
+
+def _import_vrma(filepath: str) -> set[str]:
+    """A VRM animation has no skin, and without one Blender would make its bones empties."""
+    with TemporaryDirectory() as folder:
+        skinned = Path(folder, "clip.glb")
+        skinned.write_bytes(glb.with_skin(Path(filepath).read_bytes()))
+        return untyped(bpy.ops).import_scene.gltf(filepath=str(skinned))
 
 
 def title_of(path: Path) -> str:
@@ -106,7 +119,7 @@ def retime(played: list[FCurve], origin: float, stretch: float, start: float) ->
 
 def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: object) -> None:
     """Have one of Blender's operators read a file, and make any failure one line."""
-    _check_present(path)
+    check_present(path)
     message = ""
     try:
         if "FINISHED" in operator(filepath=str(path), **options):
@@ -121,7 +134,7 @@ def read_with(path: Path, operator: Callable[..., Iterable[str]], **options: obj
     raise MammError(f'"{path.name}" cannot be read ({cause}). Copy it or export it again.')
 
 
-def _check_present(path: Path) -> None:
+def check_present(path: Path) -> None:
     """Refuse a file that is missing, or holds nothing yet."""
     try:
         if path.is_dir():

@@ -9,7 +9,18 @@ from bpy.types import Object, PropertyGroup, Scene
 from ..controls import table
 from ..registering import add_classes, add_handler, classes_in
 from ..stubs import untyped
-from . import constraints, migration, preferences, scene, settings, setup, source, take, version
+from . import (
+    constraints,
+    migration,
+    preferences,
+    scene,
+    settings,
+    setup,
+    skeletons,
+    source,
+    take,
+    version,
+)
 from .constraints import pins_of, places_of
 from .scene import rig_of
 from .settings import Settings, Snapshot, by_uid, length_of, plain, recall, snapshot
@@ -17,7 +28,9 @@ from .setup import Setup
 from .source import SourceClip
 from .take import Moment, Take, TakeMove, TakePin
 
-CLASSES = classes_in(*table.MODULES, source, constraints, take, setup, scene, preferences)
+CLASSES = classes_in(
+    *table.MODULES, source, constraints, take, skeletons, setup, scene, preferences
+)
 OWNERS: dict[type, type[PropertyGroup]] = {
     Object: setup.Setup,
     Scene: scene.SceneState,

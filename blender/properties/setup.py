@@ -13,6 +13,7 @@ from ..animation import actions, curves, owners_of, posing, renames
 from ..stubs import Owner, object_of
 from . import lists
 from .settings import Settings
+from .skeletons import ClipSkeleton
 from .take import Take
 
 
@@ -43,6 +44,8 @@ class Setup(Settings, bpy.types.PropertyGroup):
     clip_index: props.whole("Active Clip", "The clip whose settings are shown")
     side_index: props.whole("Active Pair", "The one that the minus button removes")
     keyframe_index: props.whole("Active Keyframe", "The one that is shown")
+    skeletons: CollectionProperty(type=ClipSkeleton)
+    skeleton_index: props.whole("Active Skeleton", "The one whose pairs are shown", min=0)
     resting: StringProperty(default="{}")
     bones: StringProperty(default="{}", description="JSON: each name that a bone has had")
     seed_is_used: BoolProperty(description="Whether a take has been made since the seed was set")

@@ -1,41 +1,86 @@
-"""Actions to a Source."""
+"""Actions to a Source.
+
+The body is learned from the leading clips. Every clip is then measured by itself, and kept, so one
+more clip costs only that clip.
+"""
 
 import math
-from dataclasses import replace
-from itertools import cycle
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import TypeVar
 
 import numpy as np
 from bpy.types import Object
 
 from ...core import limits
-from ...core.body import body
+from ...core.body import body, feet
 from ...core.body.anatomy import Anatomy
-from ...core.body.carriers import find_carriers
-from ...core.body.feet import find_feet
-from ...core.body.limbs import Survey
+from ...core.body.carriers import Carriers, find_carriers
+from ...core.body.flesh import Flesh
+from ...core.body.limbs import Limb, Survey
 from ...core.body.soles import with_soles
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.maths import Array, evenly, heading, rotations
-from ...core.memo import Memo, digest
-from ...core.model import RATE, memory
-from ...core.rig import Layout, Mirror, Pose, Recording, Resting, Table, continuity
+from ...core.memo import Memo, Shelf, digest
+from ...core.model import RATE, Motion, memory
+from ...core.rig import Clip, Frames, Mirror, Pose, Recording, Resting, Table, continuity
 from ..animation import by_path, layout_of, mechanisms_of
 from ..stubs import Owners
-from . import influences, recorder
+from . import fingerprint, influences, recorder
 from .entries import Entry, Options
 from .evaluator import Evaluator
-from .fingerprint import fingerprint
 from .recorder import pieces, record
 from .skin import skin_of
 
-SURVEY_FRAMES = 96
-"""Frames sampled to find carriers and limbs, which keeps that quick on a long source."""
+SURVEY_FRAMES, FEWEST_FRAMES = 96, 8
+"""Frames that are sampled to find carriers and limbs: from the leading clips, and from any clip."""
+LEADING_CLIPS = 4
+"""Enough for a body's usual pose and height. A later clip leads too if it keys another bone."""
 OPENING_SECONDS = 3.0
 """Enough of an action's start to see past a T-pose, and which way it sets off."""
 
+T = TypeVar("T")
 
-def capture(owners: Owners, entries: list[Entry], options: Options, memo: Memo[Source]) -> Source:
+
+@dataclass(frozen=True)
+class Captures:
+    """The last source, and the parts that it was made of."""
+
+    source: Memo[Source] = field(default_factory=Memo)
+    parts: Shelf = field(default_factory=Shelf)
+
+
+@dataclass(frozen=True)
+class _Piece:
+    """An unbroken stretch of a clip, before its feet are known."""
+
+    clip: Clip
+    root: Array
+    travels: bool
+    bearing: feet.Bearing
+
+
+class _Reader:
+    """One clip, or its mirror image. It is played only if something that is not kept needs it."""
+
+    def __init__(
+        self, entry: Entry, key: object, play: Callable[[], Recording], leads: bool, shelf: Shelf
+    ) -> None:
+        self.entry, self.key, self.leads, self._play, self._shelf = entry, key, leads, play, shelf
+
+    @cached_property
+    def whole(self) -> Recording:
+        """It, as it plays. Only a leader's is kept, since its matrices are large."""
+        return self.kept("whole", (), self._play) if self.leads else self._play()
+
+    def kept(self, name: str, inputs: object, make: Callable[[], T]) -> T:
+        """Something that is worked out from this clip and some other inputs."""
+        return self._shelf.get((self.key, name, inputs), make)
+
+
+def capture(owners: Owners, entries: list[Entry], options: Options, kept: Captures) -> Source:
     """Capture a rig (the first owner), or recall it if nothing that it came from has changed."""
     frames = sum(entry.frames[1] - entry.frames[0] + 1 for entry in entries) * (1 + options.mirror)
     advice = "Shorten the source's range."
@@ -44,92 +89,216 @@ def capture(owners: Owners, entries: list[Entry], options: Options, memo: Memo[S
     limits.check(size, limits.BONE_FRAMES, "bones times frames", advice)
     memory.check(memory.CAPTURED * size, advice)
     layout = layout_of(owners, [entry.curves for entry in entries], options.resting)
+    rig = fingerprint.of_rig(owners[0], layout, options)
+    keys = [(rig, fingerprint.of_clip(entry)) for entry in entries]
 
     def make() -> Source:
         with Evaluator(owners[0], layout, options.resting) as evaluator:
-            return _capture(evaluator, layout, entries, options)
+            source = _Capture(evaluator, entries, keys, options, kept.parts).source()
+        kept.parts.sweep()
+        return source
 
-    return memo.get(fingerprint(owners[0], layout, entries, options), make)
+    return kept.source.get((keys, replace(options, resting={}), layout.keyed, layout.groups), make)
 
 
-def _capture(
-    evaluator: Evaluator, layout: Layout, entries: list[Entry], options: Options
-) -> Source:
-    skeleton = layout.skeleton
-    wholes = [record(evaluator, layout, entry, entry.whole_frames) for entry in entries]
-    found = mechanisms_of(evaluator.rig, by_path([entry.curves for entry in entries]))
-    carried = influences.check_timing(evaluator, found, wholes)
-    mirror = Mirror(layout, options.pairs, _survey(wholes)[0])
-    if options.mirror:
-        wholes += [recorder.mirrored(evaluator, mirror, whole) for whole in wholes]
-    pose, world = _survey(wholes)
-    carriers = find_carriers(skeleton, pose, world, evaluator.world)
-    bones = body.body_bones(skeleton, carriers.stage)
-    recordings = []
-    for entry, whole in zip(cycle(entries), wholes):
-        parts = list(pieces(evaluator, mirror, entry, whole, bones, options.fps))
-        long_enough = [
-            p for p in parts if (len(p.pose) - 1) * RATE / options.fps >= options.shortest - 1
+class _Capture:
+    """One capture."""
+
+    def __init__(
+        self,
+        evaluator: Evaluator,
+        entries: list[Entry],
+        keys: list[tuple[str, str]],
+        options: Options,
+        shelf: Shelf,
+    ) -> None:
+        self._evaluator, self._entries, self._options = evaluator, entries, options
+        layout, self._readers, self._leaders = evaluator.layout, list[_Reader](), list[_Reader]()
+        keyed: set[str] = set()
+        for entry, key in zip(entries, keys, strict=True):
+            play = partial(record, evaluator, layout, entry, entry.whole_frames)
+            paths = {path for _, path, _ in entry.curves}
+            leads = (
+                sum(bool(r.entry.weight) for r in self._leaders) < LEADING_CLIPS
+                or not paths <= keyed
+            )
+            self._readers.append(_Reader(entry, key, play, leads, shelf))
+            self._leaders += self._readers[-1:] * leads
+            keyed |= paths
+        self._mirror = Mirror(layout, options.pairs, _survey([r.whole for r in self._leaders])[0])
+        for plain in list(self._readers) if options.mirror else ():
+            key_of_image = plain.key, options.pairs, digest(self._mirror.symmetry)
+            image = _Reader(
+                plain.entry, key_of_image, partial(self._image, plain), plain.leads, shelf
+            )
+            self._readers.append(image)
+            self._leaders += [image] * plain.leads
+        self._pieces: dict[_Reader, list[Recording]] = {}
+
+    def source(self) -> Source:
+        """Do it."""
+        evaluator, options, entries = self._evaluator, self._options, self._entries
+        skeleton, found = (
+            evaluator.layout.skeleton,
+            mechanisms_of(evaluator.rig, by_path([e.curves for e in entries])),
+        )
+        samples = [
+            r.whole if r.leads else r.kept("sample", (), partial(_sample, r)) for r in self._readers
         ]
-        if not (long_enough or entry.may_be_short):
-            raise _too_short(entry, options)
-        recordings += long_enough or [replace(p, clip=replace(p.clip, weight=0)) for p in parts]
-    recordings.sort(key=lambda recording: not recording.clip.weight)  # As Problem has them.
-    if not recordings[0].clip.weight:
-        raise _too_short(next(entry for entry in entries if entry.weight), options)
-    pose, world = _survey(recordings)
-    joints = np.concatenate([skeleton.tails(recording.world, bones) for recording in recordings])
-    height, weights = heading.body_height(joints), body.importance(skeleton, bones)
-    if np.ptp(joints, axis=0).max() <= 1e-5 * height:
-        raise MammError(f'"{entries[0].action.name}" does not move the rig. Choose another action.')
-    matched = bones if options.matched is None else skeleton.nodes(options.matched)
-    if not len(matched):
-        raise MammError("No bones are chosen for matching. Choose some, or match the whole body.")
-    anatomy = Anatomy(
-        layout=layout,
-        carriers=carriers,
-        body=bones,
-        body_importance=weights,
-        matched=matched,
-        importance=body.importance(skeleton, matched),
-        height=height,
-        reference=heading.mean_pose(joints, weights),
-        spot=np.zeros(3),
-        limbs=(),
-        fps=options.fps,
+        carried = influences.check_timing(evaluator, found, samples[: len(entries)])
+        pose, world = _survey(samples)
+        carriers = find_carriers(skeleton, pose, world, evaluator.world)
+        flesh = Flesh(skeleton, skin_of(evaluator.rig, skeleton), world[:1, :1] @ skeleton.rest)
+        self._bones = np.sort(flesh.bones[~carriers.stage[flesh.bones]])
+        leading = _playable([piece for reader in self._leaders for piece in self._cut(reader)])
+        if not leading[0].clip.weight:
+            raise _too_short(next(entry for entry in entries if entry.weight), options)
+        anatomy = self._anatomy(carriers, leading)
+        survey = Survey(flesh, carriers, self._bones, *_survey(leading), anatomy.height)
+        limbs = survey.limbs(survey.tips()) if options.feet is None else []
+        inputs = _measures(anatomy), limbs, options.shortest
+        parts = {
+            r: r.kept("pieces", inputs, partial(self._parts, r, anatomy, survey, limbs))
+            for r in self._readers
+        }
+        every = _playable([piece for each in parts.values() for piece in each])
+        if options.feet is None:
+            held = feet.find_feet(survey, limbs, [piece.bearing for piece in every], options.fps)
+        else:
+            held = feet.listed_feet(survey, options.feet)
+        if spots := [piece.root.mean(0) for piece in every if not piece.travels]:
+            held = with_soles(survey, held)  # Only a run on the spot needs them.
+        anatomy = replace(anatomy, spot=spots[0] if spots else np.zeros(3), limbs=held)
+        inputs = _measures(anatomy), list(held), options.shortest
+        measured = [
+            clip
+            for reader, own in parts.items()
+            for clip in zip(
+                own,
+                reader.kept("measured", inputs, partial(self._measured, reader, anatomy, own)),
+                strict=True,
+            )
+        ]
+        measured.sort(key=lambda clip: not clip[0].clip.weight)
+        frames, motions = zip(*(each for _, each in measured), strict=True)
+        opening, start = leading[0], anatomy.spot
+        if every[0].travels:
+            entry = next(e for e in entries if e.action.session_uid == opening.clip.action_uid)
+            opening = _opening(evaluator, anatomy, entry) or opening
+            start = heading.setting_off(anatomy.root(opening), options.fps)
+        travels = any(piece.travels for piece in every)
+        poses = [r.kept("digest", (), partial(_digest, r)) for r in self._readers]
+        return Source(
+            anatomy,
+            tuple(piece.clip for piece in every),
+            motions,
+            Table(list(frames), options.fps),
+            self._mirror,
+            start=start,
+            first_world=opening.world[0, carriers.nodes],
+            travels=travels,
+            digest=digest(poses, skeleton.rest, anatomy.matched),
+            carried=carried,
+            tied=influences.check_placing(
+                evaluator, found, carriers, self._bones, (survey.pose, survey.world), travels
+            ),
+        )
+
+    def _image(self, plain: _Reader) -> Recording:
+        return recorder.mirrored(self._evaluator, self._mirror, plain.whole)
+
+    def _cut(self, reader: _Reader) -> list[Recording]:
+        """A clip's stretches that are long enough to be of use, or a refusal."""
+        if reader not in self._pieces:
+            entry, options = reader.entry, self._options
+            parts = list(
+                pieces(self._evaluator, self._mirror, entry, reader.whole, self._bones, options.fps)
+            )
+            long = [
+                p for p in parts if (len(p.pose) - 1) * RATE / options.fps >= options.shortest - 1
+            ]
+            if not (long or entry.may_be_short):
+                raise _too_short(entry, options)
+            self._pieces[reader] = long or [
+                replace(p, clip=replace(p.clip, weight=0)) for p in parts
+            ]
+        return self._pieces[reader]
+
+    def _anatomy(self, carriers: Carriers, leading: list[Recording]) -> Anatomy:
+        """All but the feet."""
+        layout, bones, chosen = self._evaluator.layout, self._bones, self._options.matched
+        skeleton = layout.skeleton
+        joints = np.concatenate([skeleton.tails(recording.world, bones) for recording in leading])
+        height, weights = heading.body_height(joints), body.importance(skeleton, bones)
+        if np.ptp(joints, axis=0).max() <= 1e-5 * height and len(self._leaders) == len(
+            self._readers
+        ):
+            name = self._entries[0].action.name
+            raise MammError(f'"{name}" does not move the rig. Choose another action.')
+        matched = bones if chosen is None else skeleton.nodes(chosen)
+        if not len(matched):
+            raise MammError(
+                "No bones are chosen for matching. Choose some, or match the whole body."
+            )
+        return Anatomy(
+            layout=layout,
+            carriers=carriers,
+            body=bones,
+            body_importance=weights,
+            matched=matched,
+            importance=body.importance(skeleton, matched),
+            height=height,
+            reference=heading.mean_pose(joints, weights),
+            spot=np.zeros(3),
+            limbs=(),
+            fps=self._options.fps,
+        )
+
+    def _parts(
+        self, reader: _Reader, anatomy: Anatomy, survey: Survey, limbs: list[Limb]
+    ) -> list[_Piece]:
+        found = []
+        for recording in self._cut(reader):
+            root = anatomy.root(recording)
+            travels = anatomy.travels(recording, root)
+            bearing = feet.bearing(survey, limbs, recording.world, not travels, anatomy.fps)
+            found.append(_Piece(recording.clip, root, travels, bearing))
+        return found
+
+    def _measured(
+        self, reader: _Reader, anatomy: Anatomy, parts: list[_Piece]
+    ) -> list[tuple[Frames, Motion]]:
+        roots = (piece.root if piece.travels else None for piece in parts)
+        return list(map(anatomy.measure, self._cut(reader), roots))
+
+
+def _sample(reader: _Reader) -> Recording:
+    whole = reader.whole
+    rows = evenly(len(whole.pose), FEWEST_FRAMES)
+    return Recording(whole.clip, whole.pose[rows], whole.world[rows])
+
+
+def _digest(reader: _Reader) -> str:
+    return digest(reader.whole.pose, reader.entry.weight)
+
+
+def _measures(anatomy: Anatomy) -> str:
+    """A digest of what a clip is measured by."""
+    return digest(
+        [
+            value
+            for name, value in vars(anatomy).items()
+            if name in Anatomy.__annotations__ and name != "layout"
+        ]
     )
-    tracks = [anatomy.root(recording) for recording in recordings]
-    roots = [
-        root if heading.travels(root[: recording.clip.count], anatomy.height) else None
-        for root, recording in zip(tracks, recordings, strict=True)
-    ]
-    spots = (track.mean(0) for track, root in zip(tracks, roots, strict=True) if root is None)
-    spot = next(spots, np.zeros(3))
-    survey = Survey(skeleton, carriers, bones, pose, world, anatomy.height)
-    limbs = find_feet(survey, recordings, roots, options.feet, options.fps)
-    if any(root is None for root in roots):  # Only a run on the spot needs them.
-        limbs = with_soles(skin_of(evaluator.rig, survey), survey, limbs)
-    anatomy = replace(anatomy, spot=spot, limbs=limbs)
-    frames, motions = zip(*map(anatomy.measure, recordings, roots), strict=True)
-    opening, start = recordings[0], spot
-    if roots[0] is not None:
-        entry = next(e for e in entries if e.action.session_uid == opening.clip.action_uid)
-        opening = _opening(evaluator, anatomy, entry) or opening
-        start = heading.setting_off(anatomy.root(opening), options.fps)
-    travels = any(root is not None for root in roots)
-    return Source(
-        anatomy,
-        tuple(recording.clip for recording in recordings),
-        motions,
-        Table(list(frames), options.fps),
-        mirror,
-        start=start,
-        first_world=opening.world[0, carriers.nodes],
-        travels=travels,
-        digest=digest([(w.pose, w.clip.weight) for w in wholes], skeleton.rest, matched),
-        carried=carried,
-        tied=influences.check_placing(evaluator, found, carriers, bones, (pose, world), travels),
-    )
+
+
+Part = TypeVar("Part", Recording, _Piece)
+
+
+def _playable(parts: list[Part]) -> list[Part]:
+    """Those with some weight first, as Problem has them."""
+    return sorted(parts, key=lambda part: not part.clip.weight)
 
 
 def _opening(evaluator: Evaluator, anatomy: Anatomy, entry: Entry) -> Recording | None:
@@ -179,7 +348,10 @@ def hips_of(rig: Object, source: Source, entry: Entry, resting: Resting) -> Arra
 
 def _survey(recordings: list[Recording]) -> tuple[Pose, Array]:
     total = sum(len(recording.pose) for recording in recordings)
-    rows = [evenly(len(r.pose), 8 + SURVEY_FRAMES * len(r.pose) // total) for r in recordings]
+    rows = [
+        evenly(len(r.pose), FEWEST_FRAMES + SURVEY_FRAMES * len(r.pose) // total)
+        for r in recordings
+    ]
     pairs = list(zip(recordings, rows, strict=True))
     world = np.concatenate([r.world[sampled] for r, sampled in pairs])
     return Pose.joined([r.pose[sampled] for r, sampled in pairs]), world

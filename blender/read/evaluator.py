@@ -29,13 +29,13 @@ class Evaluator(ExitStack):
         """The copy, which is made when it is first needed."""
         return Stage(self.rig, self.layout, self._resting, self)
 
-    def world(self, pose: Pose) -> Array:
-        """World matrices (frames, nodes, 4, 4)."""
+    def world(self, pose: Pose, start: int = 0) -> Array:
+        """World matrices (frames, nodes, 4, 4). Other objects play from the frame `start`."""
         skeleton = self.layout.skeleton
         scaled = not skeleton.plain_scale and np.abs(pose.scale[:, 1:] - 1).max() > 1e-4
         if not (skeleton.needs_blender or scaled):
             return skeleton.world(pose)
-        _, posed = self.stage.play(pose, np.arange(len(pose)))
+        _, posed = self.stage.play(pose, start + np.arange(len(pose)))
         placed = (skeleton.offset[0] @ skeleton.local(pose, 0)).astype(np.float32)[:, None]
         return np.concatenate([placed, placed @ posed], 1)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from bpy.types import Object
 
-from ...core.body import body
+from ...core.body.flesh import Flesh, Skin
 from ...core.maths import Array, floor
 from ...core.rig import Resting
 from ..animation import Curves, layout_of, read_pose
@@ -19,19 +19,14 @@ def stick_figures(rig: Object, clip: Curves, frames: list[int], resting: Resting
     skeleton = layout.skeleton
     with Evaluator(rig, layout, resting) as evaluator:
         world = evaluator.world(read_pose(layout, clip, np.array(frames, float)))
-    size = np.ptp(skeleton.rest_tails[1:], axis=0).max()
-    grounded = (skeleton.parent <= 0) & (np.abs(skeleton.rest[:, :3, 3]).max(1) <= 0.02 * size)
-    # In a BVH the hips rest at the origin too, but they have limbs close by.
-    for node in np.flatnonzero(grounded)[1:]:
-        near = np.abs(skeleton.rest[skeleton.parent == node, :3, 3]).max(1, initial=0) < 0.1 * size
-        grounded[node] = near.sum() < 2
-    bones = body.body_bones(skeleton, grounded)
-    linked = bones[np.isin(skeleton.parent[bones], bones)]
-    tips = bones[~np.isin(bones, skeleton.parent[linked])]
+    flesh = Flesh(skeleton, Skin.none(len(skeleton)), world[:1, :1] @ skeleton.rest)
+    parent, bones = flesh.parent, np.sort(flesh.bones)
+    linked = bones[parent[bones] > 0]
+    tips = bones[~np.isin(bones, parent[linked])]
 
     def lines(matrices: Array) -> Array:
         heads = matrices[..., :3, 3]
-        starts = np.concatenate([heads[:, skeleton.parent[linked]], heads[:, tips]], 1)
+        starts = np.concatenate([heads[:, parent[linked]], heads[:, tips]], 1)
         ends = np.concatenate([heads[:, linked], skeleton.tails(matrices, tips)], 1)
         points = np.stack([starts, ends], 2)
         return points - (points.min((1, 2), keepdims=True) + points.max((1, 2), keepdims=True)) / 2

@@ -1,35 +1,34 @@
 """Tells whether anything that a capture came from has changed."""
 
 from collections.abc import Iterator
-from dataclasses import fields, replace
+from dataclasses import fields
 
 import bpy
 import numpy as np
 from bpy.types import ID, Object, PoseBone
 
+from ...core.memo import digest
 from ...core.rig import Layout
 from ..animation import curves, mechanisms
 from ..stubs import armature_of, untyped
 from .entries import Entry, Options
 
 
-def fingerprint(rig: Object, layout: Layout, entries: list[Entry], options: Options) -> bytes:
-    """Bytes that differ whenever the capture would."""
+def of_clip(entry: Entry) -> str:
+    """A digest that differs whenever a clip would play differently on one rig."""
+    action = entry.action.name, entry.action.session_uid
+    settings = entry.frames, entry.left_out, entry.weight, entry.may_be_short
+    return digest(repr((action, settings, entry.version, list(entry.curves))))
+
+
+def of_rig(rig: Object, layout: Layout, options: Options) -> str:
+    """A digest that differs whenever one clip would play differently on a rig."""
     skeleton = layout.skeleton
-    parts: list[object] = [
-        replace(options, resting={}),
-        layout.extras,
-        layout.switches,
-        layout.groups,
-    ]
+    parts: list[object] = [options.fps, layout.extras, layout.switches, layout.unkeyed.tobytes()]
     parts += [np.asarray(getattr(skeleton, field.name)).tobytes() for field in fields(skeleton)]
-    parts += [layout.unkeyed.tobytes(), layout.keyed.tobytes()]
-    for entry in entries:
-        parts += [entry.action.name, entry.action.session_uid, entry.frames, entry.left_out]
-        parts += [entry.weight, entry.may_be_short, entry.version, list(entry.curves)]
     if skeleton.needs_blender or rig.constraints or rig.parent or mechanisms.drivers_of(rig):
         parts += _mechanism(rig, layout)
-    return repr(parts).encode()
+    return digest(repr(parts))
 
 
 def _mechanism(rig: Object, layout: Layout) -> Iterator[object]:

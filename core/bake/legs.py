@@ -4,11 +4,8 @@ import numpy as np
 
 from ..body.anatomy import Anatomy
 from ..body.limbs import Chain, Limb
-from ..maths import Array, rotations
+from ..maths import Array, rotations, two_bone
 from ..rig import Frames
-
-STRAIGHTEST = 0.998
-"""The share of its length that a leg may reach, since a straight knee snaps."""
 
 
 class Legs:
@@ -76,7 +73,8 @@ def _move(
     if limb.chain:
         chain = limb.chain
         length = anatomy.layout.skeleton.length[chain.shin]
-        end = rotations.apply(world[chain.shin], np.array([0, length, 0]))
+        own = limb.ends[0] if chain.shin == limb.points[0] else np.array([0, length, 0])
+        end = rotations.apply(world[chain.shin], own)
         end = world[chain.foot[0]][:, :3, 3] if chain.foot else end
         hip, knee = _reach(chain, world, end, shift)
         level = rotations.product(rotations.inverse(rotations.product(hip, knee)), turn)
@@ -95,19 +93,5 @@ def _reach(
 ) -> tuple[Array, Array]:
     """Two-bone IK: the turns of the hip and of the knee that move the ankle by `shift`."""
     hip, knee = (world[node][:, :3, 3].astype(float) for node in (chain.hip, chain.knee))
-    thigh, shin = knee - hip, ankle - knee
-    upper, lower = rotations.length(thigh), rotations.length(shin)
-    now, asked = rotations.length(ankle - hip), rotations.length(ankle + shift - hip)
-    # A knee snaps as it straightens, so the leg nears its full length asymptotically.
-    spare = np.maximum(STRAIGHTEST * (upper + lower) - now, 1e-9 * upper)
-    reach = now + np.where(asked > now, spare * np.tanh((asked - now) / spare), asked - now)
-    # The source's own hinge decides the way to bend where the leg is too straight to say.
     hinge = rotations.rotate(rotations.from_matrix(world[chain.hip]), chain.hinge)
-    axis = rotations.unit(np.cross(thigh, shin) / (upper * lower)[:, None] + 0.1 * hinge)
-    along = rotations.dot(thigh, axis)[:, 0] * rotations.dot(shin, axis)[:, 0]
-    cosine = rotations.dot(thigh, shin)[:, 0] - along
-    sine = rotations.dot(np.cross(thigh, shin), axis)[:, 0]
-    flat = np.maximum(np.hypot(cosine, sine), 1e-20)
-    needed = np.clip((cosine + (reach**2 - now**2) / 2) / flat, -1, 1)
-    bend = rotations.about(axis, np.arccos(needed) - np.arccos(np.clip(cosine / flat, -1, 1)))
-    return rotations.arc(thigh + rotations.rotate(bend, shin), ankle + shift - hip), bend
+    return two_bone(knee - hip, ankle - knee, ankle + shift - hip, hinge)

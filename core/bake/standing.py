@@ -5,8 +5,9 @@ import numpy as np
 from ..body.anatomy import Anatomy
 from ..body.source import Source
 from ..maths import Array, ease, floor, rotations, smooth
+from ..maths.ik import STRAIGHTEST
 from ..rig import Frames
-from .legs import STRAIGHTEST, Legs
+from .legs import Legs
 from .terrain import Terrain
 
 SPARE_SHARE = 0.7

@@ -83,6 +83,13 @@ class Anatomy:
         joints = self.layout.skeleton.tails(recording.world, self.body)
         return heading.root_track(joints, self.body_importance, self.reference, self.fps)
 
+    def travels(self, recording: Recording, root: Array) -> bool:
+        """Whether a clip goes somewhere. Long strides swing a slim body's heading, not its hips."""
+        turns = rotations.from_matrix(recording.world[: recording.clip.count, self.body[0]])
+        turns = rotations.between(turns[0], turns)
+        yaw = np.unwrap(2 * np.arctan2(turns[:, 3], turns[:, 0]))
+        return heading.travels(np.c_[root[: len(yaw), :2], yaw], self.height)
+
     def measure(self, recording: Recording, root: Array | None) -> tuple[Frames, Motion]:
         """A recording for the bake and for the solver. With no `root`, it is on the spot."""
         skeleton, world = self.layout.skeleton, recording.world

@@ -1,4 +1,4 @@
-"""Decides which bones are the body, and how much each counts, with no bone names."""
+"""Decides how much each bone of a body counts, with no bone names."""
 
 from collections.abc import Iterator
 
@@ -13,17 +13,6 @@ NEAR = 0.06
 """As a share of the body's size: joints this close, about a hand's span, crowd each other."""
 MOST_PAIRED = 256
 """With more joints than this, those in one cell of a grid are taken together, to keep it quick."""
-
-
-def body_bones(skeleton: Skeleton, stage: Array) -> Array:
-    """The deforming bones, less the stage and any helpers that stand beside the body."""
-    bones = ~stage & (skeleton.deform if (skeleton.deform & ~stage).any() else True)
-    tops = np.flatnonzero(stage[skeleton.parent] & ~stage)
-    # Imported rigs mark every bone as deforming, their IK targets too.
-    if skeleton.deform[~stage].all():
-        counts = skeleton.tree.sizes[tops]
-        bones &= skeleton.tree.under(tops[counts > counts.max() / 3])
-    return np.flatnonzero(bones)
 
 
 def importance(skeleton: Skeleton, bones: Array) -> Array:

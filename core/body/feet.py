@@ -1,10 +1,11 @@
 """Chooses the limbs that are held on the floor."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from ..errors import MammError
 from ..maths import Array, rotations
-from ..rig import Recording
 from ..rig.sides import ALIKE, unlikeness
 from .contact import clearance, planted
 from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, limb_ends
@@ -20,43 +21,59 @@ MIDDLE = 0.03
 """As a share of the body's width: how near its middle a tail lies, at rest."""
 
 
-def find_feet(
-    survey: Survey,
-    recordings: list[Recording],
-    roots: list[Array | None],
-    listed: tuple[str, ...] | None,
-    fps: float,
-) -> tuple[Limb, ...]:
-    """The limbs that the user lists, or else all that the body stands on at some time."""
-    skeleton = survey.skeleton
-    if listed is not None:
-        for name in listed:
-            if not survey.limbs(skeleton.nodes((name,))):
-                raise MammError(
-                    f'"{name}" is not at the end of a limb that bends. Take it off the feet.'
-                )
-        return tuple(survey.limbs(skeleton.nodes(listed)))
-    limbs = survey.limbs(survey.tips())
+@dataclass(frozen=True)
+class Bearing:
+    """What one clip shows of the points of some limbs."""
+
+    frames: int
+    planted: Array
+    """For how many frames each is."""
+    stands: Array
+    """The most of `_standing`, while it is."""
+    drags: Array
+
+
+def listed_feet(survey: Survey, listed: tuple[str, ...]) -> tuple[Limb, ...]:
+    """The limbs that the user lists, or a refusal."""
+    for name in listed:
+        if not survey.limbs(survey.skeleton.nodes((name,))):
+            raise MammError(
+                f'"{name}" is not at the end of a limb that bends. Take it off the feet.'
+            )
+    return tuple(survey.limbs(survey.skeleton.nodes(listed)))
+
+
+def bearing(
+    survey: Survey, limbs: list[Limb], world: Array, on_the_spot: bool, fps: float
+) -> Bearing:
+    """How a clip stands on some limbs."""
     points = np.array([point for limb in limbs for point in limb.points], int)
-    limb_of = np.repeat(np.arange(len(limbs)), [len(limb.points) for limb in limbs])
-    body, height, contacts, stands = survey.body, survey.height, [], []
-    drags = np.zeros((2, len(points)))
-    for recording, root in zip(recordings, roots, strict=True):
-        world, ends = recording.world, limb_ends(recording.world, limbs)
-        down = clearance(world, body, points) < HIGHEST_ANKLE * height
-        contact = planted(world, ends, body, points, height, fps, root is None)
-        belt = np.zeros(len(world))
-        if root is None:
-            stepping, belt = stance(ends / height, limb_of, fps)
-            contact = np.maximum(contact, stepping)
-        drags += _drags(survey, world, ends, limbs, belt * height / fps, down)
-        contacts.append(down * contact)
-        stands.append((_standing(world, ends, limbs) * (contacts[-1] > 0.1)[..., None]).max(0))
+    body, height, ends, belt = (
+        survey.body,
+        survey.height,
+        limb_ends(world, limbs),
+        np.zeros(len(world)),
+    )
+    down = clearance(world, body, points) < HIGHEST_ANKLE * height
+    contact = planted(world, ends, body, points, height, fps, on_the_spot)
+    if on_the_spot:
+        stepping, belt = stance(ends / height, _limb_of(limbs), fps)
+        contact = np.maximum(contact, stepping)
+    stands = (_standing(world, ends, limbs) * (down * contact > 0.1)[..., None]).max(0)
+    drags = _drags(survey, world, ends, limbs, belt * height / fps, down)
+    return Bearing(len(world), (down * contact).sum(0), stands, drags)
+
+
+def find_feet(
+    survey: Survey, limbs: list[Limb], seen: list[Bearing], fps: float
+) -> tuple[Limb, ...]:
+    """Those of some limbs that the body stands on at some time."""
     # The rest pose counts too, since the legs of a body that only sits lie flat.
-    rest = survey.world[:1, :1] @ skeleton.rest[None]
-    stands.append(_standing(rest, limb_ends(rest, limbs), limbs)[0])
-    contact, best = np.concatenate(contacts), np.zeros((len(limbs), 2))
-    used = contact.sum(0) > min(LEAST_CONTACT * len(contact), fps)
+    rest, limb_of = survey.world[:1, :1] @ survey.skeleton.rest[None], _limb_of(limbs)
+    stands = [_standing(rest, limb_ends(rest, limbs), limbs)[0], *(clip.stands for clip in seen)]
+    least = min(LEAST_CONTACT * sum(clip.frames for clip in seen), fps)
+    used, best = np.sum([clip.planted for clip in seen], 0) > least, np.zeros((len(limbs), 2))
+    drags = np.sum([clip.drags for clip in seen], 0)
     np.maximum.at(best, limb_of, np.max(stands, axis=0) * used[:, None])
     bears = (best > BEARING * best.max(0, initial=0)).all(1)
     feet, segments = np.flatnonzero(bears), np.reshape([limb.segments for limb in limbs], (-1, 2))
@@ -67,6 +84,10 @@ def find_feet(
     np.maximum.at(pulls, limb_of, drags[0])
     np.maximum.at(holds, limb_of, drags[1] / np.maximum(drags[0], 1e-20))
     return tuple(limbs[n] for n in feet if not _trails(n, feet, gaps[n], pulls, holds))
+
+
+def _limb_of(limbs: list[Limb]) -> Array:
+    return np.repeat(np.arange(len(limbs)), [len(limb.points) for limb in limbs])
 
 
 def _drags(

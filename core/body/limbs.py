@@ -6,9 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import Array, rotations
+from ..maths import Array, Tree, evenly, rotations
 from ..rig import Pose, Skeleton
 from .carriers import Carriers
+from .flesh import Flesh
+from .joints import two_segments
 
 LEAST_CONTACT = 0.01
 """The share of frames that a limb must be planted to be a foot, so a stray touch is none."""
@@ -20,6 +22,10 @@ ASTRAY = 0.5
 """In a bone's lengths: a tail this far from the next joint was pointed there by an importer."""
 DEEPEST_SOLE = 0.12
 """In body heights: the most that a sole lies under a limb's last joint."""
+LEAST_BEND = 0.12
+"""In radians: a line of bones that never bends this far is a rod, and no limb."""
+SAMPLED_FRAMES = 24
+"""Enough to see which of a limb's joints bend."""
 MOST_LINKS = 32
 """Bones from a tip within which its limb is looked for. A longer line is a rope."""
 MOST_BESIDE = 256
@@ -69,22 +75,30 @@ class Limb:
 class Survey:
     """A few poses of a rig, from which its limbs are told."""
 
-    skeleton: Skeleton
+    flesh: Flesh
     carriers: Carriers
     body: Array
     pose: Pose
     world: Array
     height: float
 
+    @property
+    def skeleton(self) -> Skeleton:
+        """The rig's."""
+        return self.flesh.skeleton
+
     def limbs(self, bones: Array) -> list[Limb]:
         """The limbs that end at or below some bones, each once."""
-        chains = (self._chain(int(bone), self._inside) for bone in bones)
-        found = {chain.knee: chain for chain in chains if chain}
+        lines = (
+            self._line(int(bone), self.flesh.parent, self.flesh.tree, self._inside)
+            for bone in bones
+        )
+        found = {chain.knee: chain for chain in map(self._chain, lines) if chain}
         return [self._limb(chain) for chain in found.values()]
 
     def tips(self) -> Array:
         """The body's bones that have no other below them."""
-        return self.body[self.skeleton.tree.totals(self._inside)[self.body] == 1]
+        return self.body[self.flesh.tree.totals(self._inside)[self.body] == 1]
 
     @cached_property
     def _inside(self) -> Array:
@@ -109,14 +123,20 @@ class Survey:
         riders = self.carriers.nodes[~self.carriers.stage[self.carriers.nodes]]
         riders = riders[~skeleton.tree.holds(riders, chain.knee)]
         handles = riders[self._holding(riders, foot)]
-        limb = Limb(name, points, ends, chain.hip, (upper, lower), chain, handles)
+        # A foot that does not hang from its shin is one of the handles.
+        own = tuple(bone for bone in chain.foot if skeleton.tree.holds(chain.shin, bone))
+        limb = Limb(
+            name, points, ends, chain.hip, (upper, lower), replace(chain, foot=own), handles
+        )
         if all(map(self._obeys_keys, (chain.hip, chain.knee))):
             return limb
         # Constraints move these bones, so look for the FK controls that they copy.
         driven = skeleton.driven
         controls = np.flatnonzero(~driven & ~skeleton.deform)
         for control in controls[self._holding(controls, foot[:, :1])]:
-            other = self._chain(int(control), ~skeleton.driven | self._idle)
+            other = self._chain(
+                self._line(int(control), skeleton.parent, skeleton.tree, ~driven | self._idle)
+            )
             if other and self._turning[other.knee] and not driven[[other.hip, other.knee]].any():
                 controls_past_ankle = tuple(bone for bone in other.foot if not driven[bone])
                 return replace(limb, chain=replace(other, foot=controls_past_ankle))
@@ -157,7 +177,9 @@ class Survey:
         """
         skeleton, bones = self.skeleton, [chain.shin, *chain.foot]
         tails = skeleton.length[bones, None] * (0, 1, 0)
-        joints = skeleton.offset[bones[1:], :3, 3]
+        joints = rotations.apply(
+            np.linalg.inv(skeleton.rest[bones[:-1]]), skeleton.rest[bones[1:], :3, 3]
+        )
         if (rotations.length(joints - tails[:-1]) <= ASTRAY * skeleton.length[bones[:-1]]).all():
             return tails
         last = self.world[:, bones[-1]].astype(float)
@@ -181,41 +203,39 @@ class Survey:
         stride = rotations.length(np.diff(point, axis=0))[:, None]
         return (held * stride).sum(0) >= 0.1 * stride.sum() if stride.any() else held.all(0)
 
-    def _line(self, bone: int, allowed: Array) -> list[int]:
+    def _line(self, bone: int, parent: Array, tree: Tree, allowed: Array) -> list[int]:
         """The bones from where a limb leaves the trunk to its farthest tip below `bone`."""
-        skeleton, heads, tails = self.skeleton, self.world[0, :, :3, 3], self._tails[0]
-        branch = skeleton.tree.branch(bone)
+        heads, tails = self.world[0, :, :3, 3], self._tails[0]
+        branch = tree.branch(bone)
         reach = rotations.length(tails[branch] - heads[bone]) * allowed[branch]
         line = [int(branch[reach.argmax()]) if reach.any() else bone]
         while len(line) < MOST_LINKS:
-            up = int(skeleton.parent[line[0]])
-            if up <= 0 or not allowed[up] or self._carries[up]:
+            up = int(parent[line[0]])
+            if (
+                up <= 0
+                or not allowed[up]
+                or (self._carries[up] and parent[up] in (0, self.skeleton.parent[up]))
+            ):
                 break
-            if len(skeleton.tree.children[up]) > 1:
-                beside = skeleton.tree.beside(up, line[0], MOST_BESIDE)
+            if len(tree.children[up]) > 1:
+                beside = tree.beside(up, line[0], MOST_BESIDE)
                 gaps = rotations.length(tails[beside[allowed[beside]]] - heads[line[0]])
                 if (gaps > 0.25 * self.height).sum() > 1:
                     break
             line.insert(0, up)
         return line
 
-    def _chain(self, bone: int, allowed: Array) -> Chain | None:
-        line, heads, tails = self._line(bone, allowed), self.world[..., :3, 3], self._tails
-        places = np.concatenate([heads[:, line], tails[:, line[-1:]]], 1)
-        spans = np.diff(places, axis=1)
-        if rotations.length(spans[0]).sum() < SHORTEST_LIMB * self.height:
+    def _chain(self, line: list[int]) -> Chain | None:
+        places = np.concatenate([self.world[..., :3, 3][:, line], self._tails[:, line[-1:]]], 1)
+        if rotations.length(np.diff(places[0], axis=0)).sum() < SHORTEST_LIMB * self.height:
             return None
-        real = np.flatnonzero(rotations.length(spans[0]) > 1e-3 * self.height)
-        directions = rotations.unit(spans[:, real])
-        bends = rotations.length(np.diff(directions, axis=1)).max(0) > 0.12
-        corners = [*real[:1], *real[1:][bends], len(line)]
-        lengths = rotations.length(np.diff(places[0, corners], axis=0))
-        if len(lengths) < 2:
+        found = two_segments(places[evenly(len(places), SAMPLED_FRAMES)] / self.height)
+        if not found or found.length < SHORTEST_LIMB:
             return None
-        best = int((lengths[:-1] * lengths[1:]).argmax())
-        if lengths[best : best + 2].sum() < SHORTEST_LIMB * self.height:
+        hip, knee, ankle = found.joints
+        ways = rotations.unit(np.diff(places[:, found.joints], axis=1))
+        if rotations.length(ways[:, 0] - ways[:, 1]).max() < LEAST_BEND:
             return None
-        hip, knee, ankle = corners[best : best + 3]
         axis = np.cross(places[:, knee] - places[:, hip], places[:, ankle] - places[:, knee])
         turned = rotations.inverse(rotations.from_matrix(self.world[:, line[hip]]))
         hinge = rotations.unit(rotations.rotate(turned, axis).sum(0))

@@ -1,6 +1,5 @@
 """Finds the heels and the toes' tips on the skin, which a rig's bones often stop short of."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -13,20 +12,21 @@ SOLE = 0.02
 NEAR = 0.04
 """In body heights: a spot this near one of the limb's own points adds nothing."""
 
-Skin = Callable[[int, Array], Array]
-"""Given a bone and a joint, points in the world, at rest, that go with it and lie no higher."""
 
-
-def with_soles(skin: Skin, survey: Survey, limbs: tuple[Limb, ...]) -> tuple[Limb, ...]:
+def with_soles(survey: Survey, limbs: tuple[Limb, ...]) -> tuple[Limb, ...]:
     """Some limbs, each with more points where its sole ends, if that is far from its bones."""
     rest, height = survey.world[0, 0].astype(float) @ survey.skeleton.rest, survey.height
+
+    skin, tree = survey.flesh.skin, survey.flesh.tree
+    skin_points = rotations.apply(survey.world[0, 0], skin.points)
 
     def end(limb: Limb, bone: int, way: int) -> Array | None:
         """The front or the back of the sole under a bone, in that bone's space."""
         known = rotations.apply(rest[limb.points], limb.ends)
         # A leg with no foot of its own stands on the end of its shin.
         joint = known[0] + (0, 0, SOLE * height) if bone == limb.points[0] else rest[bone, :3, 3]
-        foot = skin(bone, joint)
+        foot = skin_points[tree.holds(bone, skin.bones)]
+        foot = foot[foot[:, 2] < joint[2] + SOLE * height]
         if not len(foot):
             return None
         sole = foot[foot[:, 2] < foot[:, 2].min() + SOLE * height]

@@ -1,11 +1,9 @@
-"""Puts a .glb into the metres and seconds that the format demands.
-
-Blender's exporter ignores the scene's unit scale, and mistimes a rate such as 29.97.
-"""
+"""Mends a .glb on its way into Blender or out of it."""
 
 import json
 import struct
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,12 +11,13 @@ HEADER, CHUNK = struct.Struct("<4sII"), struct.Struct("<I4s")
 
 
 def rescale(path: Path, metres: float, stretch: float) -> None:
-    """Multiply a file's lengths by `metres`, and its times by `stretch`."""
+    """Multiply a file's lengths by `metres`, and its times by `stretch`.
+
+    Blender's exporter ignores the scene's unit scale, and mistimes a rate such as 29.97.
+    """
     if metres == stretch == 1:
         return
-    content, start = path.read_bytes(), HEADER.size + CHUNK.size
-    end = start + CHUNK.unpack_from(content, HEADER.size)[0]
-    gltf, binary = json.loads(content[start:end]), bytearray(content[end:])
+    gltf, binary = _unpacked(path.read_bytes())
     samplers = [s for animation in gltf.get("animations", ()) for s in animation["samplers"]]
     for accessor in (gltf["accessors"][n] for n in {sampler["input"] for sampler in samplers}):
         view = gltf["bufferViews"][accessor["bufferView"]]
@@ -30,7 +29,31 @@ def rescale(path: Path, metres: float, stretch: float) -> None:
         (scene,) = gltf["scenes"]
         gltf["nodes"].append({"name": "Units", "scale": [metres] * 3, "children": scene["nodes"]})
         scene["nodes"] = [len(gltf["nodes"]) - 1]
+    path.write_bytes(_packed(gltf, binary))
+
+
+def with_skin(content: bytes) -> bytes:
+    """A VRM animation whose hips, and all that hangs from them, are the joints of a skin."""
+    try:
+        gltf, binary = _unpacked(content)
+        joints = [
+            gltf["extensions"]["VRMC_vrm_animation"]["humanoid"]["humanBones"]["hips"]["node"]
+        ]
+        for joint in joints:
+            joints += [c for c in gltf["nodes"][joint].get("children", ()) if c not in joints]
+    except (ValueError, LookupError, TypeError, struct.error) as error:
+        raise RuntimeError("it is not a VRM animation of a body") from error
+    return _packed({"skins": [{"joints": joints}]} | gltf | {"extensionsRequired": []}, binary)
+
+
+def _unpacked(content: bytes) -> tuple[dict[str, Any], bytearray]:
+    start = HEADER.size + CHUNK.size
+    end = start + CHUNK.unpack_from(content, HEADER.size)[0]
+    return json.loads(content[start:end]), bytearray(content[end:])
+
+
+def _packed(gltf: dict[str, Any], binary: bytearray) -> bytes:
     text = json.dumps(gltf, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)
     body = CHUNK.pack(len(text), b"JSON") + text + binary
-    path.write_bytes(HEADER.pack(b"glTF", 2, HEADER.size + len(body)) + body)
+    return HEADER.pack(b"glTF", 2, HEADER.size + len(body)) + body

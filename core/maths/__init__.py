@@ -2,6 +2,7 @@
 
 from .banded import solve_chain, solve_series
 from .heading import body_height
+from .ik import two_bone
 from .series import (
     Array,
     coasting,

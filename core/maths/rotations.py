@@ -62,6 +62,23 @@ def arc(start: Array, end: Array) -> Array:
     return unit(np.concatenate([1 + dot(start, end), np.cross(start, end)], -1))
 
 
+def basis(along: Array, beside: Array) -> Array:
+    """The rotations that take X to one direction, and Y as near as they can to another."""
+    along, beside = np.broadcast_arrays(unit(along), beside)
+    third = unit(np.cross(along, beside))
+    return from_matrix(np.stack([along, np.cross(third, along), third], -1))
+
+
+def between(start: Array, end: Array) -> Array:
+    """The rotations after which some orientations are others."""
+    return product(end, inverse(start))
+
+
+def mixed(a: Array, b: Array, share: float) -> Array:
+    """Rotations that are a share of the way from some to others."""
+    return unit((1 - share) * a + share * near(b, a))
+
+
 def to_axis_angle(q: Array) -> Array:
     """(angle, x, y, z), as Blender stores it."""
     sine = length(q[..., 1:])[..., None]

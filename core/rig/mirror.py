@@ -11,7 +11,7 @@ from ..errors import MammError
 from ..maths import Array, evenly, rotations
 from . import names
 from .layout import Extra, Layout, bone_path
-from .skeleton import Pose
+from .skeleton import Pose, Skeleton
 from .symmetry import Symmetry, find_symmetry
 
 QUOTED = re.compile(r'(?<=\[")(?:[^"\\]|\\.)*(?="\])')
@@ -36,15 +36,8 @@ class Mirror:
     @cached_property
     def symmetry(self) -> Symmetry:
         """How the sides match."""
-        numbers, given = self.layout.skeleton.numbers, dict[int, int]()
-        for one, other in filter(all, self.listed):
-            for name, opposite in ((one, other), (other, one)):
-                if name not in numbers or opposite not in numbers:
-                    missing = opposite if name in numbers else name
-                    raise MammError(f'The rig has no bone "{missing}". Take it off the Sides.')
-                if given.setdefault(numbers[name], numbers[opposite]) != numbers[opposite]:
-                    raise MammError(f'"{name}" has two opposites. Take one off the Sides.')
-        return find_symmetry(self.layout.skeleton, given, self.sample)
+        skeleton = self.layout.skeleton
+        return find_symmetry(skeleton, opposites(skeleton, self.listed), self.sample)
 
     def pairs(self) -> Pairs:
         """Every pair, and then with no second name, what lies on one side and has no opposite."""
@@ -168,6 +161,19 @@ class Mirror:
                 if other == column and is_sided and np.ptp(values[:, column]) > 1e-3:
                     found.append(label)
         return list(dict.fromkeys(found))
+
+
+def opposites(skeleton: Skeleton, listed: Pairs) -> dict[int, int]:
+    """The nodes that the user has paired, or a refusal."""
+    numbers, given = skeleton.numbers, dict[int, int]()
+    for one, other in filter(all, listed):
+        for name, opposite in ((one, other), (other, one)):
+            if name not in numbers or opposite not in numbers:
+                missing = opposite if name in numbers else name
+                raise MammError(f'The rig has no bone "{missing}". Take it off the Sides.')
+            if given.setdefault(numbers[name], numbers[opposite]) != numbers[opposite]:
+                raise MammError(f'"{name}" has two opposites. Take one off the Sides.')
+    return given
 
 
 def _within(extra: Extra) -> str:

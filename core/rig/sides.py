@@ -153,6 +153,8 @@ class _Shape:
             misses = _distances(images, self.heads[1:]).min(1)
             is_aside = rotations.length(images - self.heads[voters]) > 2 * SLACK
             votes = (np.exp(-((misses / SLACK) ** 2)) - 0.25) @ (weights * is_aside)
+            # A bone from which most of the body hangs lies in its middle.
+            votes -= 3 * weights @ (is_aside & (sizes[voters] > 0.6 * len(sizes)))
             # A beast's front may mirror its back too. Then names decide, or Blender's custom.
             favoured = hint.normal if hint else np.eye(3)[0]
             return float(

@@ -8,7 +8,7 @@ from ...blender import armature_of, setup_of
 from ...blender.properties import Settings, Setup
 from ...blender.properties.version import too_new
 
-NO_RIG = "Select an armature that has an action."
+NO_RIG = "Select an armature."
 NO_TAKE = "Choose a take."
 
 Obstacle = Callable[[Scene, Object], str]
@@ -47,7 +47,7 @@ def source_obstacle(scene: Scene, rig: Object) -> str:
     if armature_of(rig).is_editmode:
         return f'"{rig.name}" is in Edit Mode. Leave it with Tab.'
     if not setup_of(rig).source_actions():
-        return f'"{rig.name}" has no action. Assign one, or add a clip under Source.'
+        return f'"{rig.name}" has no action. Press Add Files under Source, or assign one.'
     return ""
 
 

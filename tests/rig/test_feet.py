@@ -3,6 +3,7 @@ from itertools import pairwise
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 
 import material
 import quality
@@ -178,3 +179,64 @@ def test_what_only_trails_on_the_floor_is_no_foot(scene, thing, sways):
             turns = rotations.about(np.eye(3)[0], 0.1 * np.sin(np.arange(0, 90, 5) / 9))
             stage.key(rig, bone.path_from_id("rotation_quaternion"), turns, range(1, 91, 5))
     assert feet_of(rig) == {"foot.L", "foot.R"}
+
+
+def test_a_pole_that_rides_on_a_loose_target_is_no_foot(walker):
+    with stage.editing(walker) as bones:
+        for side in "LR":
+            target, pole = bones.new(f"target.{side}"), bones.new(f"pole.{side}")
+            target.head, target.tail = bones[f"foot.{side}"].head, bones[f"foot.{side}"].tail
+            pole.head, pole.tail, pole.parent = (
+                target.head + Vector((0, -0.5, 0.2)),
+                target.head + Vector((0, -0.6, 0)),
+                target,
+            )
+    assert feet_of(walker) == {"foot.L", "foot.R"}
+
+
+def test_feet_with_no_parent_are_their_legs_own(scene):
+    rig, poses = stage.walker(65), []
+    for frame in range(1, 66):
+        scene.frame_set(frame)
+        poses.append({side: rig.pose.bones[f"foot.{side}"].matrix.copy() for side in "LR"})
+    with stage.editing(rig) as bones:
+        for side in "LR":
+            bones[f"foot.{side}"].parent = None
+    for frame, pose in enumerate(poses, 1):
+        for side, matrix in pose.items():
+            bone = rig.pose.bones[f"foot.{side}"]
+            bone.matrix_basis = bone.bone.matrix_local.inverted() @ matrix
+            for channel in ("location", "rotation_quaternion"):
+                bone.keyframe_insert(channel, frame=frame)
+    assert feet_of(rig) == {"foot.L", "foot.R"}
+    source, result, names = joints(rig), hurried(rig), rig.pose.bones.keys()
+    assert quality.likeness(source, result)["skate"] < 1.5
+    foot = rotations.length(result[:, names.index("foot.L")] - result[:, names.index("shin.L")])
+    assert np.ptp(foot) < 0.02
+
+
+def test_bones_that_an_importer_made_a_hundred_times_too_long_walk_as_they_should(walker):
+    height = stage.captured(walker).anatomy.height
+    with stage.editing(walker) as bones:
+        for bone in bones:
+            bone.use_connect = False
+        for bone in bones:
+            bone.length *= 100
+    assert feet_of(walker) == {"foot.L", "foot.R"}
+    assert stage.captured(walker).anatomy.height == pytest.approx(height, rel=0.05)
+
+
+def test_long_strides_on_the_spot_are_no_travel_until_the_feet_give_it(scene):
+    walk = material.walk(33, stride=1.5)
+    rig = stage.dancer(material.Routine(walk.hips * (1, 0, 1), walk.turns))
+    with stage.editing(rig) as bones:
+        for bone in bones:
+            bone.use_connect = False
+        for bone in bones:
+            bone.translate(Vector((-0.8 * bone.head.x, 0, 0)))
+    source = stage.captured(rig)
+    assert not source.travels
+    speed = (
+        np.hypot(*source.travelling.motions[0].root_motion().mean(0)[:2]) * source.anatomy.height
+    )
+    assert speed == pytest.approx(1.5 / 32, rel=0.25)

@@ -83,3 +83,50 @@ def test_a_rigify_rig_is_mirrored_with_its_bones_only_numbered(rig_file):
     found = [skeleton.names[node] for node in find_sides(numbered, {})[0]]
     assert found == list(map(bpy.utils.flip_name, skeleton.names))
     assert [(clip.mirrored, clip.strays) for clip in source.clips] == [(False, ()), (True, ())]
+
+
+@pytest.mark.parametrize("mode", ["IK", "FK", "poles"])
+def test_a_clip_is_keyed_on_the_controls_that_are_in_use(rig_file, mode):
+    bpy.ops.wm.open_mainfile(filepath=str(rig_file))
+    rig = bpy.data.objects["rig"]
+    is_person = "front_foot_ik.L" not in rig.pose.bones
+    for bone in (bone for bone in rig.pose.bones if "IK_FK" in bone):
+        bone["IK_FK"], bone["pole_vector"] = float(mode == "FK"), mode == "poles"
+    rig.update_tag()
+    giver = stage.walker(40) if is_person else rigs.beast(40)
+    shin = giver.pose.bones["shin.L" if is_person else "b3"]
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.mamm.import_rig(armature=giver.name)
+    written = {curve.group.name for curve in stage.fcurves(rig)}
+    assert not any(name.startswith(("DEF", "MCH", "ORG")) or "tweak" in name for name in written)
+    used = {
+        "foot_ik.L": mode != "FK",
+        "shin_fk.L": mode == "FK",
+        "thigh_ik_target.L": mode == "poles",
+    }
+    assert {name: name in written for name in used} == used
+    assert "root" not in written
+    ours, theirs, bones = (
+        [],
+        [],
+        ["DEF-thigh.L", "DEF-shin.L", "DEF-foot.L" if is_person else "DEF-toe.L"],
+    )
+    for frame in range(1, 41):
+        bpy.context.scene.frame_set(frame)
+        ours.append([rig.pose.bones[name].head.copy() for name in bones])
+        theirs.append(
+            [
+                shin.tail.copy(),
+                *(giver.pose.bones[n].head.copy() for n in ("thigh.L", "shin.L") * is_person),
+            ]
+        )
+    ours, theirs, rest = np.array(ours), np.array(theirs), rig.data.bones[bones[-1]].head_local
+    is_planted = rotations.length(np.diff(theirs[:, 0], axis=0)) < 1e-4
+    assert rotations.length(np.diff(ours[:, 2], axis=0))[is_planted].mean() * 30 < 0.03
+    assert ours[1:][is_planted, 2, 2] == pytest.approx(rest.z, abs=0.01)
+    if is_person:
+        thighs = (
+            rotations.unit(ours[:, 1] - ours[:, 0]),
+            rotations.unit(theirs[:, 2] - theirs[:, 1]),
+        )
+        assert rotations.dot(*thighs).mean() > np.cos(np.radians(4))

@@ -27,11 +27,20 @@ def lay_out_all():
 
 
 def test_every_panel_draws_with_and_without_a_take(scene, capfd, monkeypatch):
-    for module in ("constraints", "song"):  # A popover cannot fold, so its sections stand open.
+    for module in (
+        "constraints",
+        "main",
+        "pairs",
+        "song",
+    ):  # A popover cannot fold, so its sections stand open.
         monkeypatch.setattr(f"mamm.ui.{module}.folded", lambda at, _: (at.row(), at.column()))
     assert lay_out_all() == {"MAMM"}
     bpy.ops.mamm.load_example()
     rig = bpy.context.object
+    other = stage.walker()
+    bpy.context.view_layer.objects.active = rig
+    bpy.ops.mamm.import_rig(armature=other.name)
+    monkeypatch.setattr("mamm.ui.main.session.skipped", ["A file is empty."])
     bare = lay_out_all()
     stage.align(rig, length=120)
     bpy.ops.mamm.find_swaps(frame=1)

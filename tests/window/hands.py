@@ -101,13 +101,14 @@ def click(name, across=0.4):
 
 def show_panels(*titles):
     """Leave only these panels below the top one, opened. Blender has no call that opens one."""
-    for panel in ui.CLASSES:
-        if issubclass(panel, bpy.types.Panel) and panel.bl_label != "MAMM":
-            if panel.is_registered:
-                bpy.utils.unregister_class(panel)
-            if panel.bl_label in titles:
-                panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
-                bpy.utils.register_class(panel)
+    panels = [p for p in ui.CLASSES if issubclass(p, bpy.types.Panel) and p.bl_label != "MAMM"]
+    for panel in (panel for panel in reversed(panels) if panel.is_registered):
+        bpy.utils.unregister_class(panel)
+    for panel in (panel for panel in panels if panel.bl_label in titles):
+        panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
+        if parent := getattr(panel, "bl_parent_id", ""):
+            panel.bl_parent_id = parent.removesuffix("_open") + "_open"
+        bpy.utils.register_class(panel)
     region("UI").tag_redraw()
     yield 0.3
 

@@ -4,25 +4,35 @@ Two files of one skeleton still differ in their units, their heading, and their 
 pose, since each importer and exporter has its own.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import MammError
 from ..maths import Array, body_height, floor, rotations
-from .layout import LOCATION, ROTATION, UNCHANGED, Layout, Track
-from .skeleton import Pose, Skeleton
-
-MOST_ERROR = 0.04
-"""Body heights by which the joints may miss on average. Another actor's differ by about half."""
-LEAST_TURN = np.pi / 3
-"""A body that is turned less from its rest is in a stance, such as a boxer's, and stays so."""
+from ..rig import Pose, Skeleton
+from ..rig.layout import UNCHANGED
+from ..rig.names import plain_name
+from .actor import LEAST_TURN
 
 
-def retarget(theirs: Skeleton, pose: Pose, layout: Layout) -> list[Track]:
-    """Tracks that play another skeleton's poses on the rig of a layout, or a refusal."""
-    ours = layout.skeleton
-    nodes, partners = _paired(ours, theirs)
+@dataclass(frozen=True)
+class Copy:
+    """A clip on a rig whose bones have the same names and parents."""
+
+    pose: Pose
+    partners: dict[int, int]
+    """The clip's node for each of the rig's."""
+    placed: list[int]
+    """The nodes that are moved, as well as turned."""
+    miss: float
+    """In body heights: how far its joints are from the clip's, on average."""
+
+
+def copied(theirs: Skeleton, pose: Pose, ours: Skeleton) -> Copy | None:
+    """Another skeleton's poses on ours, if the two have the same bones."""
+    if not (partner_of := _paired(ours, theirs)):
+        return None
+    nodes, partners = np.array(list(partner_of.items())).T
     whole = theirs.world(pose).astype(float)
     world, their_rest = whole[:, partners], whole[0, 0] @ theirs.rest[partners]
     our_rest = ours.offset[0] @ ours.rest[nodes]
@@ -45,33 +55,20 @@ def retarget(theirs: Skeleton, pose: Pose, layout: Layout) -> list[Track]:
         scales = np.einsum("fni,nij->fnj", pose.scale[:, partners], rotations.to_matrix(axes) ** 2)
         trials.append(_posed(ours, nodes, free, wanted, turned, scales))
     error, played = min(trials, key=lambda trial: trial[0])
-    if not error <= MOST_ERROR * body_height(heads):
-        raise MammError("its bones have other lengths, or another rest pose")
-    keyed = np.zeros_like(layout.keyed)
-    keyed[nodes, ROTATION], keyed[nodes[free], LOCATION] = True, True
-    return replace(layout, keyed=keyed).tracks(played)
+    return Copy(played, partner_of, nodes[free].tolist(), error / body_height(heads))
 
 
-def plain_name(bone: str) -> str:
-    """A bone's name without its namespace or spaces, which change from one export to the next."""
-    return bone.rpartition(":")[2].replace(" ", "_")
-
-
-def _paired(ours: Skeleton, theirs: Skeleton) -> tuple[Array, Array]:
+def _paired(ours: Skeleton, theirs: Skeleton) -> dict[int, int]:
     """The nodes that both have. Either may have more at its tips, as exporters add end bones."""
     our, their = _parents(ours), _parents(theirs)
-    for own, other, has in ((our, their, "it has no bone"), (their, our, "the rig has no bone")):
+    for own, other in ((our, their), (their, our)):
         inner, other_inner = set(own.values()), set(other.values())
         for name, parent in own.items():
             is_end = name not in inner and parent in other and parent not in other_inner
-            if name not in other and not is_end:
-                raise MammError(f'{has} "{name}"')
-            if other.get(name, parent) != parent:
-                raise MammError(f'its bone "{name}" has another parent')
+            if other.get(name, parent if is_end else None) != parent:
+                return {}
     numbers = {name: node for node, name in enumerate(their, 1)}
-    pairs = [(node, numbers[name]) for node, name in enumerate(our, 1) if name in numbers]
-    nodes, partners = np.array(pairs).T
-    return nodes, partners
+    return {node: numbers[name] for node, name in enumerate(our, 1) if name in numbers}
 
 
 def _parents(skeleton: Skeleton) -> dict[str, str]:

@@ -1,0 +1,1 @@
+"""Plays one body's motion on another."""
