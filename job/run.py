@@ -1,5 +1,6 @@
 """A request on its way through the worker."""
 
+import sys
 from dataclasses import replace
 
 from ..blender.properties import Take
@@ -39,8 +40,10 @@ class Job:
         except KeyboardInterrupt:
             self.cancel()
             raise
-        if solution.device != "cpu":
+        if solution.device != "cpu" or solution.gpu_failure:
             service.note_gpu_use()
+        if solution.gpu_failure:
+            print(solution.gpu_failure, file=sys.stderr)
         made = takes.deliver(self.request, solution)
         short = [(number, take.notice) for number, take in enumerate(made, 1) if take.notice]
         lines = [f"Take {number}: " * (len(made) > 1) + notice for number, notice in short]

@@ -8,6 +8,8 @@ from bpy.types import Event
 from ..blender import Context, Outcome, props
 from ..blender.redraw import redraw_panels
 from ..core.errors import MammError
+from ..core.example.small import small_problem
+from ..core.model import Settings
 from ..job.background import installer, service
 from ..job.session import session
 from ..worker.client import Ticket, Worker
@@ -21,6 +23,7 @@ class MAMM_OT_self_test(Waiting, bpy.types.Operator):
     rest_seconds = POLL_SECONDS
     _worker: Worker
     _ticket: Ticket | None = None
+    _tries_gpu = False
 
     def begin(self, context: Context) -> None:
         self._worker = service.worker()
@@ -29,11 +32,19 @@ class MAMM_OT_self_test(Waiting, bpy.types.Operator):
     def step(self, context: Context) -> Outcome | None:
         if not (self._ticket and self._ticket.finished.is_set()):
             return None
-        if self._worker is session.worker:
+        if self._worker is session.worker and not self._tries_gpu:
             session.rehearsal = self._ticket
         solution = self._ticket.wait()
+        if solution.device != "cpu" and not self._tries_gpu:  # A rehearsal only names the GPU.
+            self._tries_gpu = True
+            self._ticket = self._worker.solve(
+                small_problem(90, 60, Settings(device=solution.device))
+            )
+            service.note_gpu_use()
+            return None
         self.report(
-            {"INFO"}, solution.notice or f"The solver works, on the {solution.device.upper()}"
+            {"WARNING" if solution.notice else "INFO"},
+            solution.notice or f"The solver works, on the {solution.device.upper()}",
         )
         return {"FINISHED"}
 

@@ -2,6 +2,7 @@
 
 import gc
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import replace
@@ -32,15 +33,20 @@ def align(problem: Problem, progress: Progress = lambda share: None) -> Solution
         limits.check_blend(problem.samples, problem.rows)
     if problem.settings.method == "sharp":
         compiling.load_search()
+    devices.used.update({device} - {devices.CPU})
     sound = analyse(problem.control) if isinstance(problem.control, Sound) else None
     try:
         return _align_on(device, problem, sound, progress)
     except RuntimeError as error:
         if device == devices.CPU:
             raise
-        cause = str(error).partition("\n")[0][:120]
+        cause, whole = str(error).partition("\n")[0][:120], traceback.format_exc()
+        if not isinstance(error, torch.OutOfMemoryError):  # A smaller problem may yet fit.
+            devices.failed.add(device.type)
     solution = _align_on(devices.CPU, problem, sound, progress)
-    return replace(solution, notice=f"The GPU failed, so the CPU was used: {cause}")
+    return replace(
+        solution, notice=f"The GPU failed, so the CPU was used: {cause}", gpu_failure=whole
+    )
 
 
 def rehearse(progress: Progress) -> Solution:
@@ -51,9 +57,10 @@ def rehearse(progress: Progress) -> Solution:
 
 def rest() -> None:
     """Give back the GPU's memory, if any was taken."""
-    if gpu := forget_database():
+    while devices.used:
+        forget_database()
         gc.collect()
-        torch.get_device_module(gpu).empty_cache()
+        torch.get_device_module(devices.used.pop()).empty_cache()
 
 
 @torch.inference_mode()

@@ -5,9 +5,10 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
+import characters
 import stage
 from mamm.blender.animation import actions
-from mamm.core.maths import rotations
+from mamm.core.maths import rotations, two_bone
 from mamm.core.maths.series import ease
 from mamm.core.rig.layout import Track
 
@@ -116,3 +117,50 @@ def _snap_fk(rig, legs, frames, since):
         switch = bones[f"{front}thigh_parent.{side}"]
         for frame, switch["IK_FK"] in ((max(since - 1, 1), 0.0), (since, 1.0)):
             switch.keyframe_insert('["IK_FK"]', frame=frame, group=switch.name)
+
+
+def crawler(legs, seed, period=24):
+    """A walk on the spot, keyed as by hand: each foot eases along the floor, by its own stride."""
+    random, plan, feet = np.random.default_rng(seed), characters.Plan(), {}
+    x, y, z = np.eye(3)
+    length, sprawl = 0.3 * legs * random.uniform(0.7, 1), 0.7 * (legs > 4)
+    spine = [f"spine{n}" for n in range(legs // 2)]
+    joints = list(np.linspace(z + length / 2 * y, z - length / 2 * y, legs // 2))
+    plan.chain("", [*spine, "head"], [*joints, joints[-1] - 0.2 * y, joints[-1] - 0.5 * y], 0.1)
+    for pair, (parent, at) in enumerate(zip(spine, joints, strict=True)):
+        hip, foot = at + 0.15 * x, at * y + (0.15 + sprawl) * x
+        knee = (hip + foot) / 2 + (0.3 * (x + z) if sprawl else 0.3 * (-1) ** (pair + 1) * y)
+        plan.chain(parent, [f"thigh{pair}.L", f"shin{pair}.L"], [hip, knee, foot], 0.03)
+        for side in "LR":
+            feet[pair, side] = (pair + (side == "R")) / 2 + random.uniform(-0.06, 0.06)
+    plan.mirror()
+    rig, names = characters.build(plan, seed, skin=False)
+    time, tracks = np.arange(period + 1) / period, []
+    for (pair, side), phase in feet.items():
+        upper, lower = (rig.data.bones[names[f"{part}{pair}.{side}"]] for part in ("thigh", "shin"))
+        unit = upper.length / np.linalg.norm(np.subtract(*plan.bones[f"thigh{pair}.L"][1:3]))
+        ahead = np.array(rig.data.bones[names["head"]].matrix_local)[:3, 1] * unit
+        up = np.array(rig.matrix_world.inverted().to_3x3().normalized()) @ z * unit
+        at, stance, stride = (
+            (time + phase) % 1,
+            random.uniform(0.55, 0.65),
+            0.6 * random.uniform(0.8, 1.2),
+        )
+        swing = ((at - stance) / (1 - stance)).clip(0)
+        along = stride * (0.5 - ease(at / stance) + ease(swing))
+        wanted = np.subtract(lower.tail_local, upper.head_local) + np.outer(along, ahead)
+        wanted += np.outer(0.15 * np.sin(np.pi * swing), up)
+        thigh, shin = (
+            np.tile(np.subtract(b.tail_local, b.head_local), (period + 1, 1))
+            for b in (upper, lower)
+        )
+        turns = two_bone(thigh, shin, wanted, rotations.unit(np.cross(thigh, shin)))
+        for bone, turn in zip((upper, lower), turns, strict=True):
+            axes = rotations.from_matrix(np.array(bone.matrix_local))
+            own = rotations.product(rotations.inverse(axes), rotations.product(turn, axes))
+            path = f'pose.bones["{bone.name}"].rotation_quaternion'
+            tracks += [Track((0, path, i), bone.name, own[:, i]) for i in range(4)]
+    action = bpy.data.actions.new("Crawl")
+    actions.write(action, [rig], tracks, 1)
+    actions.assign(rig, action, action.slots[0])
+    return rig, names

@@ -22,6 +22,8 @@ from wheels import fetch
 PLATFORMS = {"linux": "linux-x64", "windows": "windows-x64", "macos": "macos-arm64"}
 LAST_BLENDER = {"4.5": "5.1.0"}
 """The first Blender whose Python is another."""
+FIRST_BLENDER = {"4.5": "4.5.0", "5.2": "5.1.0"}
+"""The first that has the same Python."""
 
 
 def extension_command(*arguments: object) -> None:
@@ -87,7 +89,10 @@ def main() -> None:
         pack(options.out / f"mamm-{version}-small.zip", [], {})
         return
     blender, platform = options.blender, PLATFORMS[options.platform]
-    fields: dict[str, object] = {"platforms": [platform], "blender_version_min": f"{blender}.0"}
+    fields: dict[str, object] = {
+        "platforms": [platform],
+        "blender_version_min": FIRST_BLENDER[blender],
+    }
     if blender in LAST_BLENDER:
         fields["blender_version_max"] = LAST_BLENDER[blender]
     name = f"mamm-{version}-blender{blender}-{platform}{'-cuda' * options.cuda}.zip"

@@ -10,13 +10,14 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BLENDERS = {"4.5": "3.11", "5.2": "3.13"}
 """The Python that each Blender is built for."""
-TORCH = "torch==2.13.0"
+TORCH, PINS = "torch==2.13.0", ROOT / "worker" / "pins.txt"
+"""The versions that users get."""
 
 
 def environment(blender: str) -> Path:
     """The Python of an environment with this Blender. The one for 4.5 has everything else too."""
     if blender == "4.5":
-        installs = [[TORCH, "-e", f"{ROOT}[dev]"]]
+        installs = [[TORCH, "-c", str(PINS), "-e", f"{ROOT}[dev]"]]
     else:
         installs = [[f"bpy=={blender}.*", "pytest", "setuptools"], ["--no-deps", "-e", str(ROOT)]]
     return _made(f"blender-{blender}", BLENDERS[blender], installs)
@@ -34,6 +35,7 @@ def _made(name: str, version: str, installs: list[list[str]], *options: str) -> 
     folder = ROOT / ".venv" / (f"win-{name}" if os.name == "nt" else name)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     wanted = hashlib.sha256(repr(installs).encode() + (ROOT / "pyproject.toml").read_bytes())
+    wanted.update(PINS.read_bytes())
     stamp = folder / "installed"
     if not stamp.exists() or stamp.read_text() != wanted.hexdigest():
         print(f"Setting up {folder}. The first time, this takes a few minutes.", flush=True)

@@ -13,7 +13,16 @@ RUNTIME = (
 )
 RUNTIME_CODES = {0xC0000135, 0xC0000139, 0xC0000142}
 """Windows's exit codes for a DLL that is missing, lacks a function, or fails to start."""
+KILLED = (
+    "The system ended the solver, most likely for want of memory. Close other programs, or use "
+    "fewer frames."
+)
+BLOCKED = r"WinError (225|1260|4551)\b|Application Control|blocked by group policy"
 REMEDIES = {
+    BLOCKED: (
+        "Windows blocks one of the solver's files. Allow the add-on's folder in Windows Security, "
+        "or ask your administrator to."
+    ),
     # Python gives the same words for a DLL that Windows blocks, or has no memory for.
     r"WinError 1(26|27|114)\b|DLL load failed(?!.*(policy|paging file))|llvmlite\.dll": RUNTIME,
     r"no NVIDIA driver|driver on your system is too old|driver version is insufficient"
@@ -50,6 +59,11 @@ def explain_exit(code: int, last_words: str, python: str) -> str:
     """Why a worker ended."""
     if code in RUNTIME_CODES:
         return f"{RUNTIME} (exit code 0x{code:X})"
+    if code == -9:
+        return KILLED
+    # llvmlite words every failure alike, and the cause is in an earlier traceback.
+    if blocked := re.search(f".*(?:{BLOCKED}).*", last_words):
+        return explain_error(blocked[0], python)
     # An error's message follows its indented traceback, and may give the cause on any line.
     message = list(takewhile(lambda line: line[:1] != " ", reversed(last_words.splitlines())))
     for line in message:

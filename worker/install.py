@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -22,6 +23,8 @@ from .launch import NO_WINDOW, Launch, environment_of
 from .packages import unpack
 
 FAILED = "The install failed, and nothing was changed."
+OFFLINE = r"Retrying|Could not fetch URL|Error\("
+"""pip finds no download if it cannot reach the index either, but then it says this first."""
 LOOK_SECONDS = 0.2
 """How often the install looks at its progress, and at whether it has been called off."""
 RELEASE_SECONDS = 3
@@ -126,10 +129,16 @@ class Installation:
                 pip.kill()
                 pip.wait()
             log.seek(0)
-            message = log.read().decode(errors="replace").strip().rpartition("\n")[2]
+            said = log.read().decode(errors="replace").strip()
+        message = said.rpartition("\n")[2]
         if pip.returncode:
             if message.endswith("No module named pip"):
                 raise MammError("Blender's Python has no pip. Install the system's python3-pip.")
+            if "No matching distribution" in message and not re.search(OFFLINE, said):
+                raise MammError(
+                    "There is no such download for this system and this Blender, as on an Intel "
+                    f"Mac, or the folder in Install From lacks it. ({message[:300]})"
+                )
             raise MammError(
                 f"Check the connection, or the folder in Install From. ({message[:300]})"
             )

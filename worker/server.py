@@ -99,7 +99,8 @@ def _describe(error: Exception) -> str:
     if isinstance(error, MemoryError) or "DefaultCPUAllocator" in str(error):
         return "The solver ran out of memory. Close other programs, or use fewer frames."
     traceback.print_exception(error, file=sys.stderr)
-    return f"The solver failed with {type(error).__name__}: {' '.join(str(error).split())[:200]}"
+    cause = error.__context__ if isinstance(error.__context__, OSError) else error
+    return f"The solver failed with {type(error).__name__}: {' '.join(str(cause).split())[:200]}"
 
 
 def _listen(

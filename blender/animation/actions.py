@@ -3,7 +3,15 @@
 from typing import cast
 
 import bpy
-from bpy.types import Action, ActionChannelbag, ActionKeyframeStrip, ActionSlot, FCurve, Object
+from bpy.types import (
+    Action,
+    ActionChannelbag,
+    ActionKeyframeStrip,
+    ActionSlot,
+    FCurve,
+    NlaTrack,
+    Object,
+)
 
 from ...core.bake.keys import keys_of
 from ...core.rig import Address, Track
@@ -62,6 +70,11 @@ def assign(owner: Owner, action: Action | None, slot: ActionSlot | None) -> None
     animation.action = action
     if action and slot:
         animation.action_slot = slot
+
+
+def starred(owner: Owner) -> list[NlaTrack]:
+    """The NLA tracks that play alone, and so would hide a take."""
+    return [t for t in owner.animation_data.nla_tracks if t.is_solo] if owner.animation_data else []
 
 
 def slot_written_for(action: Action, owner: Owner) -> ActionSlot | None:

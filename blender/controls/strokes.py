@@ -14,6 +14,12 @@ from ..stubs import untyped
 
 DRAWABLE = {"GREASEPENCIL", "CURVE"}
 POINTS_PER_SEGMENT = 24
+CATMULL_ROM, POLY, BEZIER, NURBS = range(4)
+"""Blender's numbers for a stroke's type."""
+SPLINE = "use_cyclic_u", "use_bezier_u", "use_endpoint_u", "order_u"
+
+Shape = tuple[str, dict[str, Array], dict[str, object]]
+"""A spline's type, its points' properties, and its own."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +36,7 @@ def strokes_of(drawn: Object, frame: int) -> list[Stroke]:
     if drawn.type not in DRAWABLE:
         raise MammError(f'"{drawn.name}" is not a Grease Pencil or curve object. Choose one.')
     if drawn.type == "CURVE":
-        found = [Stroke(_spline_points(spline)) for spline in drawn.data.splines]
+        found = [Stroke(_evaluated(*_of_spline(spline))) for spline in drawn.data.splines]
     else:
         every: Iterable[GreasePencilLayer] = untyped(drawn.data).layers
         layers = (layer for layer in every if not layer.hide and len(layer.frames))
@@ -73,9 +79,12 @@ def _layer_strokes(layer: GreasePencilLayer, frame: int) -> list[Stroke]:
         times = _attribute(drawing, "delta_time", "value", 1)[:, 0]
     strokes = []
     edges = pairwise(offset.value for offset in drawing.curve_offsets)
-    for stroke, (start, stop) in zip(drawing.strokes, edges, strict=True):
+    for number, (stroke, (start, stop)) in enumerate(zip(drawing.strokes, edges, strict=True)):
         stroke_times = times[start:stop]
-        if stroke_times[-1] > stroke_times[0]:
+        if stroke.curve_type != POLY:
+            curved = _evaluated(*_of_drawing(drawing, number, slice(start, stop)))
+            strokes.append(Stroke(rotations.apply(np.array(layer.matrix_local), curved)))
+        elif stroke_times[-1] > stroke_times[0]:
             strokes.append(Stroke(points[start:stop], stroke_times, stroke.cyclic))
         else:
             strokes.append(Stroke(_closed(points[start:stop], stroke.cyclic)))
@@ -93,20 +102,56 @@ def _closed(points: Array, cyclic: bool) -> Array:
     return np.concatenate([points, points[:1]]) if cyclic else points
 
 
-def _spline_points(spline: Spline) -> Array:
-    """Blender evaluates a bare copy, which has no bevel or fill, outside the file."""
+def _of_spline(spline: Spline) -> Shape:
+    is_bezier = spline.type == "BEZIER"
+    points = spline.bezier_points if is_bezier else spline.points
+    names = ("co", "handle_left", "handle_right") if is_bezier else ("co",)
+    values = {name: np.array([getattr(point, name) for point in points]) for name in names}
+    return spline.type, values, {name: getattr(spline, name) for name in SPLINE}
+
+
+def _of_drawing(drawing: GreasePencilDrawing, number: int, rows: slice) -> Shape:
+    """A stroke that is a curve, whose `position`s are only its control points."""
+
+    def value(name: str, usual: int) -> int:
+        return (
+            untyped(drawing.attributes[name]).data[number].value
+            if name in drawing.attributes
+            else usual
+        )
+
+    stroke, at = drawing.strokes[number], _attribute(drawing, "position", "vector", 3)[rows]
+    settings: dict[str, object] = {"use_cyclic_u": stroke.cyclic}
+    if stroke.curve_type == NURBS:
+        has_weights, knots = "nurbs_weight" in drawing.attributes, value("knots_mode", 0)
+        weights = (
+            _attribute(drawing, "nurbs_weight", "value", 1)[rows]
+            if has_weights
+            else 1 + 0 * at[:, :1]
+        )
+        settings |= {"use_bezier_u": knots in {2, 3}, "use_endpoint_u": knots in {1, 3}}
+        return "NURBS", {"co": np.c_[at, weights]}, settings | {"order_u": value("nurbs_order", 4)}
+    if stroke.curve_type == BEZIER:
+        left, right = (
+            _attribute(drawing, f"handle_{side}", "vector", 3)[rows] for side in ("left", "right")
+        )
+    else:
+        around = np.pad(at, ((1, 1), (0, 0)), "wrap" if stroke.cyclic else "edge")
+        left, right = (at + way * (around[2:] - around[:-2]) / 6 for way in (-1, 1))
+    return "BEZIER", {"co": at, "handle_left": left, "handle_right": right}, settings
+
+
+def _evaluated(kind: str, values: dict[str, Array], settings: dict[str, object]) -> Array:
+    """Blender evaluates a bare spline, which has no bevel or fill, outside the file."""
     with untyped(bpy.data.temp_data()) as data:
         curve = data.curves.new("", "CURVE")
-        curve.dimensions, copy = "3D", curve.splines.new(spline.type)
-        kind = "bezier_points" if spline.type == "BEZIER" else "points"
-        originals, copied = getattr(spline, kind), getattr(copy, kind)
-        copied.add(len(originals) - 1)
-        for name in ("co", "handle_left", "handle_right") if spline.type == "BEZIER" else ("co",):
-            for point, twin in zip(originals, copied, strict=True):
-                setattr(twin, name, getattr(point, name))
-        for name in ("use_cyclic_u", "use_bezier_u", "use_endpoint_u", "order_u"):
-            setattr(copy, name, getattr(spline, name))
-        copy.resolution_u = POINTS_PER_SEGMENT
+        curve.dimensions, spline = "3D", curve.splines.new(kind)
+        points = spline.bezier_points if kind == "BEZIER" else spline.points
+        points.add(len(values["co"]) - 1)
+        for name, rows in values.items():
+            points.foreach_set(name, rows.astype(np.float32).ravel())
+        for name, value in (settings | {"resolution_u": POINTS_PER_SEGMENT}).items():
+            setattr(spline, name, value)
         mesh = data.objects.new("", curve).to_mesh()
-        points = np.array([vertex.co for vertex in mesh.vertices]).reshape(-1, 3)
-    return _closed(points, spline.use_cyclic_u)
+        found = np.array([vertex.co for vertex in mesh.vertices]).reshape(-1, 3)
+    return _closed(found, bool(settings["use_cyclic_u"]))

@@ -1,25 +1,30 @@
 """Imports files."""
 
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bpy
-from bpy.types import FCurve, Scene, ViewLayer, Window
+import numpy as np
+from bpy.types import ActionChannelbag, FCurve, Scene, ViewLayer, Window
 
 from ...core.errors import MammError
 from ...core.formats import glb
 from ...core.formats.bvh import read_bvh
+from ...core.rig import Track, bone_path
 from .. import modes
-from ..animation import curves
+from ..animation import actions, curves
 from ..stubs import Context, armature_of, current_context, untyped
 from . import bvh
+from .addons import FBX, GLTF, switched_on
 
 IMPORTED = (".bvh", ".fbx", ".glb", ".gltf", ".vrm", ".vrma")
 LEAST_SLIDE = 0.002
 """In its parent's lengths. Less is the rounding of a bone that stays in its socket."""
+FBX_TEXT = b"; FBX"
 LFS_POINTER = b"version https://git-lfs"
 
 
@@ -62,11 +67,45 @@ def import_file(path: Path) -> None:
     elif path.suffix.lower() == ".fbx":
         _import_fbx(context, path)
     else:
-        context.scene.render.fps_base = 1  # With another, the importer mistimes the keys.
-        read_with(
-            path,
-            _import_vrma if path.suffix.lower() == ".vrma" else untyped(bpy.ops).import_scene.gltf,
-        )
+        _import_gltf(context, path)
+
+
+def _import_gltf(context: Context, path: Path) -> None:
+    before, is_vrma = set(bpy.data.actions), path.suffix.lower() == ".vrma"
+    context.scene.render.fps_base = 1  # With another, the importer mistimes the keys.
+    with switched_on(GLTF):
+        read_with(path, _import_vrma if is_vrma else untyped(bpy.ops).import_scene.gltf)
+    new = sorted(set(bpy.data.actions) - before, key=lambda action: action.session_uid)
+    keyed = [[c for slot in action.slots for c in curves.curves_in(action, slot)] for action in new]
+    bones = [{bone_path(curve.data_path) for curve in played} for played in keyed]
+    # Some exporters write each bone's motion as an animation of its own.
+    if (
+        len(new) > 2
+        and all(len(own) == 1 for own in bones)
+        and len(set().union(*bones) - {""}) == len(new)
+    ):
+        rig = next(iter(new[0].slots[0].users()))
+        bag, new[0].name = actions.bag_of(new[0], untyped(rig)), title_of(path)
+        for curve in (curve for played in keyed[1:] for curve in played):
+            _copy_curve(curve, bag)
+        tracks = untyped(rig).animation_data.nla_tracks
+        for track in [t for t in tracks if any(strip.action in new for strip in t.strips)]:
+            tracks.remove(track)
+        bpy.data.batch_remove(new[1:])
+        actions.assign(untyped(rig), new[0], new[0].slots[0])
+
+
+def _copy_curve(curve: FCurve, bag: ActionChannelbag) -> None:
+    track = Track(
+        (0, curve.data_path, curve.array_index),
+        curve.group.name if curve.group else "",
+        np.zeros(0),
+    )
+    keys = actions.new_curve(bag, track).keyframe_points
+    keys.add(len(curve.keyframe_points))
+    for name in ("co", "interpolation"):
+        keys.foreach_set(name, curves.key_values(curve, name).ravel())
+    keys.handles_recalc()
 
 
 def _import_vrma(filepath: str) -> set[str]:
@@ -84,7 +123,16 @@ def title_of(path: Path) -> str:
 
 def _import_fbx(context: Context, path: Path) -> None:
     before, layer = {*bpy.data.actions, *bpy.data.objects}, context.view_layer
-    read_with(path, untyped(bpy.ops).import_scene.fbx)
+    check_present(path)
+    with path.open("rb") as file:
+        is_text = file.read(len(FBX_TEXT)).removeprefix(BOM_UTF8).startswith(FBX_TEXT[:1])
+    if is_text:  # Only Blender's newer importer reads those. The older one matches its exporter.
+        read_with(path, untyped(bpy.ops).wm.fbx_import)
+        if before.issuperset(bpy.data.objects):
+            raise MammError(f'"{path.name}" holds nothing that Blender can read. Export it again.')
+        return
+    with switched_on(FBX):
+        read_with(path, untyped(bpy.ops).import_scene.fbx)
     new = (action for action in bpy.data.actions if action not in before)
     played = [c for action in new for slot in action.slots for c in curves.curves_in(action, slot)]
     # At 29.97 frames a second, the importer spaces the keys as if there were 30.

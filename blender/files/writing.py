@@ -11,9 +11,11 @@ from ...core.formats import glb
 from ...core.formats.bvh import write_bvh
 from .. import modes
 from ..access import setup_of
-from ..animation import curves, dependents
+from ..animation import actions, dependents
+from ..animation.mechanisms import is_animated, rides_on
 from ..stubs import Context, armature_of, current_context, fps_of, untyped
 from . import bvh, textures
+from .addons import FBX, GLTF, switched_on
 
 FORMATS = (".fbx", ".glb", ".bvh")
 PLAIN_START, COMPRESSED_END = b"BLENDER", b"\xb1\xea\x92\x8f"
@@ -59,6 +61,8 @@ def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
         objects = _character(rig)
         _select(current_context(), objects, rig, undo)
         _set(armature_of(rig), "pose_position", "POSE", undo)
+        for track in actions.starred(rig):
+            _set(track, "is_solo", False, undo)
         if abs(round(fps := fps_of(scene)) / fps - 1) < SAME_RATE:
             _set(scene.render, "fps", round(fps), undo)
             _set(scene.render, "fps_base", 1, undo)
@@ -71,19 +75,20 @@ def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
         _set_range(scene, frames[0], frames[-1] + closes)
         if closes and action.use_frame_range:
             _set(action, "frame_end", action.frame_end + 1, undo)
+        undo.enter_context(switched_on(FBX if path.suffix == ".fbx" else GLTF))
         _keep_shape_keys(objects, undo)
+        if scene.is_editable:
+            _set(scene, "name", action.name, undo)  # The exporters name the animation after it.
         if path.suffix == ".fbx":
             textures.expose(objects, undo)
             # The exporter asks the window what is selected, and that may show another scene.
             with untyped(bpy.context).temp_override(selected_objects=objects):
-                _export_fbx(path, scene, action.name, undo)
+                _export_fbx(path)
         else:
-            _export_glb(path, scene, action.name, metres, undo)
+            _export_glb(path, scene, metres, undo)
 
 
-def _export_fbx(path: Path, scene: Scene, name: str, undo: ExitStack) -> None:
-    if scene.is_editable:
-        _set(scene, "name", name, undo)  # The exporter names its take after the scene.
+def _export_fbx(path: Path) -> None:
     untyped(bpy.ops).export_scene.fbx(
         filepath=str(path),
         use_selection=True,
@@ -96,7 +101,7 @@ def _export_fbx(path: Path, scene: Scene, name: str, undo: ExitStack) -> None:
     )
 
 
-def _export_glb(path: Path, scene: Scene, name: str, metres: float, undo: ExitStack) -> None:
+def _export_glb(path: Path, scene: Scene, metres: float, undo: ExitStack) -> None:
     stretch = scene.render.fps_base
     _set(scene.render, "fps_base", 1, undo)
     untyped(bpy.ops).export_scene.gltf(
@@ -104,8 +109,8 @@ def _export_glb(path: Path, scene: Scene, name: str, metres: float, undo: ExitSt
         use_selection=True,
         use_active_scene=True,
         export_apply=True,
-        export_animation_mode="ACTIVE_ACTIONS",
-        export_nla_strips_merged_animation_name=name,
+        export_animation_mode="SCENE",  # What the viewport plays, whatever plays it.
+        export_anim_scene_split_object=False,
         export_frame_range=True,
         export_anim_slide_to_zero=True,
     )
@@ -115,7 +120,13 @@ def _export_glb(path: Path, scene: Scene, name: str, metres: float, undo: ExitSt
 def _character(rig: Object) -> list[Object]:
     """A rig, what it hangs from, and what it moves, less its widgets and what never shows."""
     widgets = {bone.custom_shape for bone in rig.pose.bones}
-    objects = [rig, *(o for o in dependents(rig) if o not in widgets and _shows(o))]
+    held = (
+        o
+        for o in bpy.context.view_layer.objects
+        if o != rig and o.type == "MESH" and rides_on(o, rig)
+    )
+    parts = dict.fromkeys([*dependents(rig), *held])
+    objects = [rig, *(o for o in parts if o not in widgets and _shows(o))]
     while objects[0].parent:
         objects.insert(0, objects[0].parent)
     return objects
@@ -129,14 +140,10 @@ def _shows(part: Object) -> bool:
 def _keep_shape_keys(objects: list[Object], undo: ExitStack) -> None:
     """Applying a modifier drops a mesh's shape keys, so those that play win over modifiers."""
     for part in objects:
-        if (keys := getattr(part.data, "shape_keys", None)) and _is_animated(keys):
+        if (keys := getattr(part.data, "shape_keys", None)) and is_animated(keys):
             for modifier in (each for each in part.modifiers if each.type != "ARMATURE"):
                 _set(modifier, "show_viewport", False, undo)
                 _set(modifier, "show_render", False, undo)
-
-
-def _is_animated(keys: bpy.types.Key) -> bool:
-    return bool(curves.playing(keys) or (keys.animation_data and keys.animation_data.drivers))
 
 
 def _set(owner: object, name: str, value: object, undo: ExitStack) -> None:

@@ -157,6 +157,8 @@ class Setup(Settings, bpy.types.PropertyGroup):
         for owner in owners:
             slot = actions.slot_written_for(take.action, owner) if take and take.action else None
             if slot:
+                for track in actions.starred(owner):
+                    track.is_solo = False
                 actions.assign(owner, take.action, slot)
             else:
                 action, name = self.original(owner)

@@ -140,6 +140,12 @@ class Flesh:
         """(frames, 2 nodes, 3): the heads, and then the ends."""
         return np.concatenate([world[..., :3, 3], rotations.apply(world, self.ends)], -2)
 
+    def upright(self, direction: Array) -> Array:
+        """Which way is up for a body whose legs point against a direction: some axis, or Z."""
+        axes = np.r_[[rotations.UP], rotations.unit(self.world[0, 0, :3, :3].T)]
+        axes = axes * np.sign(axes @ direction)[:, None]
+        return axes[(axes @ rotations.unit(direction)).round(3).argmax()]
+
     def bone_at(self, joint: int) -> int:
         """The node that a joint moves with."""
         return joint % len(self.skeleton)

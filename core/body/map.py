@@ -144,8 +144,7 @@ def read_body(flesh: Flesh, given: dict[int, int] | None = None) -> BodyMap:
     tail = _onward(flesh, hind.base, fore, hind, is_central)
     kind, stands = _kind(hind, fore, pairs, bool(misses.max() < SYMMETRIC), len(tail))
     if kind != "a person" and stands:
-        up, at = rotations.unit(hind.at[0, :, 0].mean(0) - hind.tip), flesh.joints[0]
-        up = rotations.UP if up[2] > UPRIGHT else up
+        up, at = flesh.upright(hind.top - hind.tip), flesh.joints[0]
         forward = rotations.unit(fore.top - hind.top)
         for n, limb in enumerate(limbs[: 2 if kind == "a bird" else 4]):
             # A bone that starts in the body's middle only holds the leg out.
@@ -288,7 +287,7 @@ def _kind(
 ) -> tuple[Kind, bool]:
     """What sort of body it is, and whether it stands at rest."""
     leg = hind.top - hind.tip
-    up = rotations.UP if rotations.unit(leg)[2] > UPRIGHT else rotations.unit(leg)
+    up = hind.flesh.upright(leg)
     lean = rotations.unit(fore.top - hind.top) @ up
     standing = [(pair.tip - hind.tip) @ up < ON_FLOOR * (leg @ up) for pair in (fore, *pairs)]
     if fore.named("wing") and not fore.named("fore"):

@@ -3,6 +3,10 @@
 The sizes are in bytes, and are rounded up from the peaks that the benchmark measures.
 """
 
+import re
+from contextlib import suppress
+from pathlib import Path
+
 import numpy as np
 
 from ..errors import MammError
@@ -34,11 +38,25 @@ def to_bake(problem: Problem, bones: int, curves: int) -> float:
 
 
 def check(needed: float, advice: str) -> None:
-    """Refuse a job for which the system would not grant the memory."""
-    try:
+    """Refuse a job for which the system has not the memory."""
+    with suppress(MemoryError):
         np.empty(int(needed), np.uint8)  # It is never written to, so it takes none.
-    except MemoryError:
-        raise MammError(
-            f"This would take about {needed / 1e9:.1f} GB of memory, which this computer cannot "
-            f"give. {advice}"
-        ) from None
+        if needed <= available():
+            return
+    raise MammError(
+        f"This would take about {needed / 1e9:.1f} GB of memory, which this computer cannot "
+        f"give. {advice}"
+    )
+
+
+def available(root: Path = Path("/")) -> float:
+    """What Linux, and a container on it, has left. It would promise more, and then kill the job."""
+    found = [np.inf]
+    with suppress(OSError):
+        free = re.findall(r"(?:MemAvailable|SwapFree): +(\d+)", (root / "proc/meminfo").read_text())
+        found += [1024.0 * sum(map(int, free))] * bool(free)
+    with suppress(OSError, ValueError, LookupError):  # With no limit, it reads "max".
+        group = root / "sys/fs/cgroup"
+        held = re.findall(r"^anon (\d+)", (group / "memory.stat").read_text(), re.MULTILINE)[0]
+        found.append(int((group / "memory.max").read_text()) - int(held))
+    return min(found)

@@ -90,3 +90,5 @@ class Solution:
     sections: tuple[Section, ...] = ()
     convergence: tuple[Convergence, ...] = ()
     """For each take."""
+    gpu_failure: str = ""
+    """The traceback, if the GPU failed and the CPU took over."""

@@ -11,6 +11,8 @@ from .stance import FORWARD, LEFT, UP, Stance
 
 LEAST_TURN = np.pi / 3
 """A body that is turned less from its rest is in a stance, such as a boxer's, and stays so."""
+FAR = 3.0
+"""In legs: even a keyed clip that starts further from where its body rests is brought back."""
 DOWN, STILL = 0.04, 0.25
 """In legs, and legs a second: a foot that is this near its lowest, and this slow, is planted."""
 MOST_TILT = np.cos(np.radians(40))
@@ -73,18 +75,22 @@ def actor_of(stance: Stance, world: Array, fps: float) -> Actor:
     body, unit = stance.body, rotations.length(stance.to_world[:3, 0])
     at = body.flesh.joints_in(world).swapaxes(0, 1) / unit
     turns = rotations.between(stance.axes[:, None], rotations.from_matrix(world).swapaxes(0, 1))
-    placing = _placing(stance, turns[body.spine[0]])
+    placing, is_grounded = _placing(stance, turns[body.spine[0]])
     turns, at = rotations.product(placing, turns), at @ rotations.to_matrix(placing).T
+    resting = rotations.rotate(placing, stance.to_world[:3, 3]) / unit
+    at -= resting * (1, 1, 0) * body.stands
     start = np.median(at[body.spine[0], :5], 0) * (1, 1, 0)
-    at -= start * (rotations.length(start) > 1)
+    at -= start * (
+        rotations.length(start) > 1 and (not is_grounded or rotations.length(start) > FAR)
+    )
     legs, lowest = body.limbs[: body.legs], at[body.flesh.bones, :, 2].min(0)
     rests = [stance.at[points_of(leg), 2] for leg in legs]
     found = [_sole(stance, leg, turns, at, lowest, fps) for leg in legs]
     heights = [(sole.levels - rest).min() for sole, rest in zip(found, rests, strict=True) if sole]
     # A jump or a swim shows no floor. Then it is the rest pose's, unless the body goes through it.
-    resting = rotations.rotate(placing, stance.to_world[:3, 3])[2] / unit
-    is_grounded = resting > -MOST_RISE and abs(resting) < MOST_RISE
-    level = np.mean(heights) if heights else min(resting if is_grounded else np.inf, lowest.min())
+    level = (
+        np.mean(heights) if heights else min(resting[2] if is_grounded else np.inf, lowest.min())
+    )
     at[..., 2] -= level
     soles = (
         Sole(sole.flat, sole.levels - level) if sole else Sole(rotations.IDENTITY, rest)
@@ -93,17 +99,26 @@ def actor_of(stance: Stance, world: Array, fps: float) -> Actor:
     return Actor(stance, turns, at, tuple(soles), float(level), fps)
 
 
-def _placing(stance: Stance, pelvis: Array) -> Array:
-    """The turn of the world after which the clip is upright, and faces as it does at rest."""
-    resting = rotations.from_matrix(stance.to_world)
-    up, upright = rotations.rotate(resting, UP), rotations.IDENTITY
+def _placing(stance: Stance, pelvis: Array) -> tuple[Array, bool]:
+    """The turn of the world after which a clip is upright and faces the front.
+
+    Also whether its rest pose stands on its floor. Then it was keyed to face as it does, while a
+    captured one, which rests with its hips at the origin, faces any way.
+    """
+    resting, origin = rotations.from_matrix(stance.to_world), stance.body.flesh.world[0, 0, :3, 3]
+    up, unit = rotations.rotate(resting, UP), rotations.length(stance.to_world[:3, 0])
+    is_grounded = (
+        stance.body.stands and abs((stance.to_world[:3, 3] - origin) @ up) < MOST_RISE * unit
+    )
     # A file with another up axis lies on its side both at rest and in motion.
-    if stance.body.stands and rotations.rotate(pelvis, UP).mean(0) @ up > 0.5:
-        upright = rotations.inverse(resting)
+    is_tipped = up[2] < 0.5 < rotations.rotate(pelvis, UP).mean(0) @ up
+    upright = rotations.inverse(
+        resting if is_tipped else rotations.unit(resting * (1, 0, 0, 1) + 1e-9)
+    )
     lefts = rotations.rotate(rotations.product(upright, pelvis[: len(pelvis) // 4 + 1]), LEFT)
     yaw = np.angle(floor.as_complex(lefts).sum())
-    quarters = np.rint(yaw / (np.pi / 2)) * (abs(yaw) > LEAST_TURN)
-    return rotations.product(rotations.about(UP, -quarters * np.pi / 2), upright)
+    quarters = np.rint(yaw / (np.pi / 2)) * (abs(yaw) > LEAST_TURN and not is_grounded)
+    return rotations.product(rotations.about(UP, -quarters * np.pi / 2), upright), bool(is_grounded)
 
 
 def _sole(

@@ -61,9 +61,9 @@ class Character:
         self, flesh: Flesh, clips: list[tuple[Pose, Array]], corrections: Corrections
     ) -> Retargeted:
         """Some poses of another rig, each with its world matrices, on this one. Or a refusal."""
-        is_plain = not (corrections or self.controls)
         copies = [copied(flesh.skeleton, pose, self.layout.skeleton) for pose, _ in clips]
         miss = max(copy.miss if copy else np.inf for copy in copies)
+        is_plain = not (corrections or self.controls or any(c and c.is_tipped for c in copies))
         if not (is_plain and miss < SAME_BUILD):
             try:
                 pairing = self._paired(flesh, corrections)
@@ -103,6 +103,7 @@ class Character:
             puppet.hips = puppet.hips[rows]
         controls, pose = self.controls, self.rest[np.zeros(frames, int)]
         controls = controls or own_controls(ours.body, set(puppet.turns))
+        _level(ours.body.flesh, [*controls.follows], pose)
         key_controls(puppet, _placing(ours, self.fps), controls, pose)
         return self._tracks(
             pose, *([[], []] if self.controls else [[*controls.follows], [*controls.placed]])
@@ -159,6 +160,17 @@ def _placing(stance: Stance, fps: float) -> Array:
     if len(flesh.world) > 1 and placing[2, 3] < origin[2] - MOST_RISE * unit:
         placing[:3, 3] += (actor_of(stance, flesh.world[1:], fps).floor * unit - placing[2, 3]) * UP
     return placing
+
+
+def _level(flesh: Flesh, controls: list[int], pose: Pose) -> None:
+    """Put back a root that is left tilted. One that is moved or turned takes the clip along."""
+    skeleton = flesh.skeleton
+    for node in np.flatnonzero(skeleton.tree.above(np.array(controls)))[1:].tolist():
+        axis = rotations.rotate(
+            rotations.from_matrix(flesh.world[0, node]), pose.rotation[0, node, 1:]
+        )
+        if rotations.length(axis[:2]) > CLOSED:
+            pose.location[:, node], pose.rotation[:, node] = 0, rotations.IDENTITY
 
 
 def _lapped(actor: Actor) -> Actor | None:

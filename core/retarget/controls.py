@@ -120,15 +120,19 @@ def find_controls(
     """Those of a control rig. `free` (nodes, 6) says how each may be moved and turned by hand."""
     skeleton, answers = body.flesh.skeleton, _nudged(body, free, rest, evaluate)
     controls, follows, poles = answers.controls, dict[int, int](), dict[int, int]()
-    bent, targets = set[int](), dict[int, int]()
+    bent, targets, chains = set[int](), dict[int, int](), list[int]()
     for number, limb in enumerate(body.limbs):
         if found := _target(body, answers, limb):
             targets[number], end = found
             follows[int(controls[found[0]])] = end
             bent |= set(limb.joints[:2])
-            poles |= dict.fromkeys(_poles(skeleton, answers, limb, end)[:1], number)
+            found_poles = [c for c in _poles(skeleton, answers, limb, end) if c not in limb.line]
+            poles |= dict.fromkeys(found_poles[:1], number)
+            # With no pole, IK bends a knee from where its own keys have it.
+            chains += [j for j in limb.joints[:-1] if free[j, 3:].any() and not found_poles]
     placed = {c for c, n in poles.items() if not _lies_on(skeleton, c, body.limbs[n].joints[0])}
     placed |= set(follows)
+    follows |= {bone: bone for bone in chains}
     carries = answers.moves_with[:, [body.spine[0], body.spine[-1]]].all(1)
     if not carries.any():
         raise _uncontrolled(skeleton, body.spine[0])
@@ -142,7 +146,7 @@ def find_controls(
     is_keyed = np.isin(controls, [*follows, *poles, carrier])
     # The first bone of an IK chain counts as driven, but its keys still act on it.
     stretches = _stretches(body, answers, targets, rest, evaluate)
-    driven = set(np.flatnonzero(skeleton.driven).tolist()) - {*poles, *stretches}
+    driven = set(np.flatnonzero(skeleton.driven).tolist()) - {*poles, *stretches, *chains}
     carrying = {node: _carrying(skeleton, answers, node, is_keyed, targets) for node in driven}
     return Controls(follows, placed | {carrier}, carrier, pelvis, poles, carrying, stretches)
 

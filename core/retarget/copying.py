@@ -26,6 +26,8 @@ class Copy:
     """The nodes that are moved, as well as turned."""
     miss: float
     """In body heights: how far its joints are from the clip's, on average."""
+    is_tipped: bool
+    """Whether the clip rests on its side, as it does if its file has another up axis."""
 
 
 def copied(theirs: Skeleton, pose: Pose, ours: Skeleton) -> Copy | None:
@@ -55,7 +57,8 @@ def copied(theirs: Skeleton, pose: Pose, ours: Skeleton) -> Copy | None:
         scales = np.einsum("fni,nij->fnj", pose.scale[:, partners], rotations.to_matrix(axes) ** 2)
         trials.append(_posed(ours, nodes, free, wanted, turned, scales))
     error, played = min(trials, key=lambda trial: trial[0])
-    return Copy(played, partner_of, nodes[free].tolist(), error / body_height(heads))
+    is_tipped = bool(rotations.rotate(by_rest, rotations.UP)[2] < 0.5)
+    return Copy(played, partner_of, nodes[free].tolist(), error / body_height(heads), is_tipped)
 
 
 def _paired(ours: Skeleton, theirs: Skeleton) -> dict[int, int]:

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..maths import Array, ease, floor, rotations, smooth, solve_series
 from .actor import Actor, points_of
-from .hull import Hull
+from .hull import Hull, hulls_of, seat_of
 from .puppet import Puppet
 from .stance import UP
 
@@ -33,6 +33,8 @@ ARM_SECONDS = 0.045
 """The blur of a change to an arm."""
 LEAN = 0.02
 """How much a hand on the floor counts, beside a foot, in how high the hips are."""
+SITTING, SEAT_SAY = (0.05, 0.15), 10.0
+"""As `PLANTED`, for the seat, and how much that counts beside a foot. The knees give way to it."""
 STRETCH = 0.6
 """The share of its spare length that a planted leg may use before the hips come down."""
 
@@ -55,15 +57,18 @@ def keep_footing(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> None:
     """Move a puppet's hips and limbs. A belly or a big head stays above the floor, if it can."""
     body = puppet.stance.body
     numbers = range(4 if body.is_person else body.legs)
-    contacts = [c for c in (_contact(puppet, actor, number) for number in numbers) if c.low.any()]
-    if not contacts:
-        return
-    weights = np.array([(c.planted + 0.05 * c.low) * c.say for c in contacts]) + 1e-6
-    wanted = (weights * [c.rise for c in contacts]).sum(0)
+    contacts = [
+        c for c in (_contact(puppet, actor, n) for n in numbers) if c.low.any() or not c.number
+    ]
+    weights = np.array([(c.planted + 0.05 * c.low) * c.say for c in contacts])
+    sitting, sinking = _seat(puppet, actor, hulls)
+    wanted = (weights * [c.rise for c in contacts]).sum(0) + sitting * sinking
     stiffness = np.full(len(actor) - 1, (BODY_SECONDS * actor.fps) ** 2 / 4)
-    rise = smooth(solve_series(stiffness, weights.sum(0), wanted), BLUR_SECONDS * actor.fps)
+    rise = smooth(
+        solve_series(stiffness, weights.sum(0) + sitting + 1e-6, wanted), BLUR_SECONDS * actor.fps
+    )
     if hulls:
-        sunk = -np.min([hull.lowest(puppet) for hull in hulls], 0) - rise
+        sunk = -np.min([h.lowest(puppet.at(h.bone), puppet.turn(h.bone)) for h in hulls], 0) - rise
         rise += envelope(sunk.clip(0), BODY_SECONDS * actor.fps)
     shifts = [c.low[:, None] * np.c_[c.along.real, c.along.imag, c.rise - rise] for c in contacts]
     lacks = [_lack(puppet, c, shift) for c, shift in zip(contacts, shifts, strict=True)]
@@ -84,6 +89,14 @@ def envelope(values: Array, reach: float) -> Array:
     padded = np.pad(values, round(reach), "edge")
     widest = np.lib.stride_tricks.sliding_window_view(padded, 2 * round(reach) + 1).max(1)
     return smooth(widest, reach / 2).clip(0)
+
+
+def _seat(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> tuple[Array, Array]:
+    """How firmly a clip sits or lies on the floor, and how far the hips must rise for that."""
+    ours, theirs = seat_of(puppet.stance, hulls), seat_of(actor.stance, hulls_of(actor.stance))
+    given = theirs.lowest(actor.at[theirs.bone], actor.turn(theirs.bone))
+    now = ours.lowest(puppet.at(ours.bone), puppet.turn(ours.bone))
+    return SEAT_SAY * (1 - ease(given, *SITTING)), given.clip(0) - now
 
 
 def _contact(puppet: Puppet, actor: Actor, number: int) -> _Contact:

@@ -16,6 +16,8 @@ NORMALS = rotations.unit(
 INSIDE = 0.95
 """The share of a bone's skin that lies behind each face. The rest is ears, hair and buckles."""
 FEWEST_POINTS = 8
+SEAT = 0.12
+"""In legs: from a person's hip joints to the floor that they sit on."""
 
 
 @dataclass(frozen=True)
@@ -43,11 +45,18 @@ class Hull:
         middle = 3 * self.extents @ NORMALS / len(NORMALS)
         return puppet.at(self.bone) + rotations.rotate(puppet.turn(self.bone), middle)
 
-    def lowest(self, puppet: Puppet) -> Array:
-        """Its height above the floor."""
-        down = rotations.rotate(rotations.inverse(puppet.turn(self.bone)), -rotations.UP)
+    def lowest(self, at: Array, turn: Array) -> Array:
+        """Its height above the floor, by its bone's head and turn."""
+        down = rotations.rotate(rotations.inverse(turn), -rotations.UP)
         nearness = np.exp(30 * (down @ NORMALS.T - 1))
-        return puppet.at(self.bone)[:, 2] - nearness @ self.extents / nearness.sum(1)
+        return at[:, 2] - nearness @ self.extents / nearness.sum(1)
+
+
+def seat_of(stance: Stance, hulls: list[Hull]) -> Hull:
+    """The pelvis's hull or, with no skin to go by, a ball between the hips."""
+    pelvis, hips = stance.body.spine[0], [leg.joints[0] for leg in stance.body.limbs[:2]]
+    ball = Hull(pelvis, NORMALS @ (stance.at[hips].mean(0) - stance.at[pelvis]) + SEAT)
+    return next((hull for hull in hulls if hull.bone == pelvis), ball)
 
 
 def hulls_of(stance: Stance) -> list[Hull]:

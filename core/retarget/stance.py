@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..body.map import UPRIGHT, BodyMap, Member
+from ..body.map import BodyMap, Member
 from ..maths import Array, ease, rotations
 
 LEFT, FORWARD, UP = np.array([[1.0, 0, 0], [0, -1, 0], [0, 0, 1]])
@@ -83,9 +83,7 @@ def stance_of(body: BodyMap) -> Stance:
     ends = [limb.joints[-1] for limb in body.limbs[: body.legs]]
     middle, facing = at[tops[:2]].mean(0), rotations.IDENTITY
     if body.stands:
-        up = rotations.unit((at[tops] - at[ends]).sum(0))
-        nearest = np.sign(up) * (np.arange(3) == np.abs(up).argmax())
-        up = UP if up[2] > UPRIGHT else nearest
+        up = flesh.upright((at[tops] - at[ends]).sum(0))
         facing = rotations.between(
             rotations.basis(UP, LEFT), rotations.basis(up, at[tops[0]] - at[tops[1]])
         )

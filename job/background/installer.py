@@ -6,7 +6,7 @@ from functools import cache
 
 import bpy
 
-from ...blender.properties.preferences import preference
+from ...blender.properties.preferences import ADDON, preference
 from ...blender.redraw import redraw_panels
 from ...blender.registering import start_timer, stop_timer
 from ...core.errors import MammError
@@ -31,6 +31,8 @@ def has_nvidia_card() -> bool:
 def install_obstacle() -> str:
     """Why the solver cannot be installed now, if it cannot."""
     if not service.downloads():
+        if ADDON.startswith("bl_ext."):
+            return "Blender cannot make its user folder for the add-on. Let it write there."
         return "This Python is yours: install torch and librosa into it with pip."
     if service.chosen_python():
         where = "Solver's Python" if preference("python") else "MAMM_PYTHON"

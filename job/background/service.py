@@ -26,7 +26,8 @@ def user_folder() -> Path | None:
     """Where an installed extension may write. The pip package has no such place, or need."""
     if not ADDON.startswith("bl_ext."):
         return None
-    return Path(bpy.utils.extension_path_user(ADDON, create=True))
+    folder = bpy.utils.extension_path_user(ADDON, create=True)
+    return Path(folder) if folder else None  # Blender gives no path where it cannot make one.
 
 
 def downloads() -> Downloads | None:
@@ -43,12 +44,10 @@ def chosen_python() -> str:
 def launch() -> Launch:
     """How the worker is to be started, by the preferences as they are now."""
     chosen, folder = chosen_python(), user_folder()
-    if not folder:
-        return Launch(chosen or sys.executable)
-    cache = (("NUMBA_CACHE_DIR", str(folder / "numba")),)
-    if chosen:
-        return Launch(chosen, environment=cache)
-    solver = Downloads(folder).in_use() or BUNDLED
+    cache = (("NUMBA_CACHE_DIR", str(folder / "numba")),) if folder else ()
+    if chosen or not ADDON.startswith("bl_ext."):
+        return Launch(chosen or sys.executable, environment=cache)
+    solver = (folder and Downloads(folder).in_use()) or BUNDLED
     return Launch(sys.executable, (str(solver),), cache, isolated=True)
 
 

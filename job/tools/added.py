@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import bpy
 import numpy as np
@@ -76,7 +76,7 @@ def origins_of(skeleton: ClipSkeleton) -> list[Origin]:
     found: list[Origin] = []
     for clip in (clip for clip in skeleton.clips if clip.action):
         uids = tuple(block.session_uid if block else 0 for block in (clip.rig, clip.original))
-        found.append(Path(clip.path) if clip.path else uids)
+        found.append(_located(clip.path) if clip.path else uids)
     return list(dict.fromkeys(found))
 
 
@@ -98,6 +98,15 @@ def store(
     if made and not (rig.animation_data and rig.animation_data.action):
         actions.assign(rig, made[0], made[0].slots[0])
     return made
+
+
+def _located(path: str) -> Path:
+    """A clip's file: where it was or, if it has moved with the .blend, beside that."""
+    parts, folder = PureWindowsPath(path).parts, Path(bpy.data.filepath).parent
+    moved = (
+        base.joinpath(*parts[n:]) for n in range(1, len(parts)) for base in (folder, folder.parent)
+    )
+    return next((file for file in (Path(path), *moved) if file.is_file()), Path(path))
 
 
 def _note_pairs(skeleton: ClipSkeleton, batch: Batch, corrections: Corrections) -> None:
@@ -126,7 +135,7 @@ def _replace(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action | Non
     """Key a clip's action anew. One that has been changed by hand stays, and gives up its place."""
     for record in (record for record in skeleton.clips if record.action):
         if isinstance(clip.origin, Path):
-            is_same = (record.path, record.name) == (str(clip.origin), clip.title)
+            is_same = (_located(record.path), record.name) == (clip.origin, clip.title)
         else:
             is_same = record.original == by_uid(clip.origin[1])
         if not is_same:
@@ -162,6 +171,10 @@ def _plays(rig: Object, action: Action, clip: NewClip) -> bool:
     """Whether an action is a clip, as Blender's own importer has read it."""
     keys, (first, last) = addressed(0, action, curves.slot_for(action, rig)), action.frame_range[:]
     frames = np.linspace(last - len(clip) + 1, last, len(clip))
-    turns = [t for t in clip.tracks if t.address in keys and "rotation" in t.address[1]]
+    turns = [
+        t
+        for t in clip.tracks
+        if t.address in keys and "rotation" in t.address[1] and np.ptp(t.values) > SAME_CLIP
+    ]
     gaps = [np.abs(curves.sample(keys[t.address], frames) - t.values) for t in turns]
     return abs(last - first + 1 - len(clip)) < 3 and bool(gaps) and np.median(gaps) < SAME_CLIP

@@ -166,12 +166,10 @@ def database_of(clips: tuple[Motion, ...], patch: int, device: torch.device) -> 
     return _kept.get((clips, patch, device), lambda: Database(clips, patch, device))
 
 
-def forget_database() -> torch.device | None:
-    """Let go of the database that is kept, if it is on a GPU, and give that GPU."""
-    gpu = next((kept.device for kept in _kept.values() if kept.device.type != "cpu"), None)
-    if gpu:
+def forget_database() -> None:
+    """Let go of the database that is kept, if it is on a GPU."""
+    if any(kept.device.type != "cpu" for kept in _kept.values()):
         _kept.clear()
-    return gpu
 
 
 def _features(clip: Motion, device: torch.device) -> Tensor:

@@ -16,11 +16,17 @@ from ...core.model import Problem
 CPU = torch.device("cpu")
 LEAST_FOR_GPU = {"sharp": 5_000_000, "blend": 200_000}
 """Source samples times rows. Below these, launches and transfers cost more than a GPU saves."""
+MOST_FOR_MPS = 32_767
+"""On an M1 or M2, a product that sums this many rows is wrong, with no error (pytorch#195163)."""
 T = TypeVar("T")
 
 SMALL = 2_000_000
 """Source samples times result samples. Below it, waking threads takes longer than they save."""
 
+used: set[torch.device] = set()
+"""The GPUs whose memory has not been given back."""
+failed: set[str] = set()
+"""The kinds of GPU that Auto no longer tries."""
 _pool = ThreadPoolExecutor(torch.get_num_threads())
 
 
@@ -28,7 +34,9 @@ def for_problem(problem: Problem) -> torch.device:
     """The device that a problem's settings name or, for Auto, the faster one at its size."""
     settings = problem.settings
     is_small = problem.samples * problem.rows < LEAST_FOR_GPU[settings.method]
-    return CPU if settings.device == "auto" and is_small else choose(settings.device)
+    device = CPU if settings.device == "auto" and is_small else choose(settings.device)
+    is_wrong = device.type == "mps" and max(problem.samples, problem.rows) >= MOST_FOR_MPS
+    return CPU if is_wrong or (settings.device == "auto" and device.type in failed) else device
 
 
 def choose(name: str) -> torch.device:

@@ -263,7 +263,7 @@ def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, monkey
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("a.fbx", "; FBX 7.4.0 project file\n" * 9, "ASCII FBX"),
+        ("a.fbx", "; FBX 7.4.0 project file\n" * 9, "holds nothing"),
         ("a.fbx", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
         ("a.glb", "", "is empty"),
         ("a.blend", "BLENDER-v405 and no more", "cannot be read .*Copy it"),

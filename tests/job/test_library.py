@@ -134,6 +134,22 @@ def test_bad_files_are_named_and_skipped_and_the_rest_are_added(scene, tmp_path)
         bpy.ops.mamm.import_clips(directory=str(tmp_path), files=[{"name": "beast.bvh"}])
 
 
+def test_the_rigs_own_skeleton_with_another_up_axis_plays_upright(scene, tmp_path):
+    export(tmp_path / "a.bvh", lambda rig: setattr(rig.rotation_euler, "x", np.pi / 2))
+    empty_scene()
+    rig = stage.walker(61)
+    bpy.ops.mamm.import_clips(directory=str(tmp_path))
+    assert stage.track_gap(*(heads(rig, clip.action) for clip in rig.mamm.clips)) < 0.02
+
+
+def test_another_motion_with_the_name_of_the_rigs_own_is_added(scene, tmp_path):
+    writing.write(tmp_path / "Dance.bvh", scene, stage.walker(61, period=20), range(1, 62))
+    empty_scene()
+    rig = stage.walker(61)
+    bpy.ops.mamm.import_clips(directory=str(tmp_path))
+    assert len(rig.mamm.clips) == 2
+
+
 def test_a_file_is_known_by_what_it_holds_and_is_read_once(scene, tmp_path, monkeypatch):
     for folder, period in (("a", 32), ("b", 24)):
         (tmp_path / folder).mkdir()

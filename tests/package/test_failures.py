@@ -12,7 +12,8 @@ from pathlib import Path
 import pytest
 
 from mamm.core.errors import MammError
-from mamm.worker import failures
+from mamm.core.model import memory
+from mamm.worker import boot, failures
 from mamm.worker.client import Launch, Ticket, Worker
 
 
@@ -80,3 +81,45 @@ def test_ctrl_c_ends_a_wait_where_no_signal_wakes_it():
         ticket.wait()
     backstop.cancel()
     assert not ticket.finished.is_set()
+
+
+def test_a_blocked_file_and_a_killed_solver_are_named():
+    said = "OSError: [WinError 4551] Blocked\n\nTraceback\n  File\nOSError: no 'llvmlite.dll'"
+    assert "Windows blocks" in failures.explain_exit(1, said, "python")
+    assert "memory" in failures.explain_exit(-9, "", "python")
+
+
+def test_free_memory_is_the_less_of_the_machines_and_the_containers(tmp_path):
+    assert memory.available(tmp_path) == float("inf")
+    for name, text in {
+        "proc/meminfo": "MemTotal: 9000 kB\nMemAvailable: 3000 kB\nSwapFree: 1000 kB\n",
+        "sys/fs/cgroup/memory.stat": "anon 500000\nfile 900000\n",
+        "sys/fs/cgroup/memory.max": "max\n",
+    }.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    assert memory.available(tmp_path) == 4_096_000
+    (tmp_path / "sys/fs/cgroup/memory.max").write_text("2000000\n")
+    assert memory.available(tmp_path) == 1_500_000
+
+
+def test_with_no_folder_to_write_to_compiled_code_goes_to_a_temporary_one(monkeypatch, tmp_path):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    boot._somewhere_to_cache()
+    assert os.environ["NUMBA_CACHE_DIR"] == str(tmp_path)
+    monkeypatch.setattr(os, "access", lambda *_: False)
+    boot._somewhere_to_cache()
+    assert Path(os.environ["NUMBA_CACHE_DIR"]) != tmp_path
+    Path(os.environ["NUMBA_CACHE_DIR"]).rmdir()
+
+
+def test_with_no_user_folder_nothing_is_installed_in_the_current_one(addon, monkeypatch):
+    import bpy
+
+    from mamm.job.background import service
+
+    monkeypatch.setattr(service, "ADDON", "bl_ext.user_default.mamm")
+    monkeypatch.setattr(service, "chosen_python", str)
+    monkeypatch.setattr(bpy.utils, "extension_path_user", lambda *_, **__: "")
+    assert service.downloads() is None
+    assert service.launch().folders == (str(service.BUNDLED),)

@@ -5,6 +5,7 @@ import os
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 import characters
 import material
@@ -224,3 +225,74 @@ def test_a_rest_in_mid_dance_gives_the_same_as_one_that_stands(scene, played):
     for part in ("pelvis", "head", "foot.L"):
         ups = [rotations.rotate(body.turn(part), rotations.UP)[:, 2] for body in (result, source)]
         assert np.degrees(np.abs(np.diff(np.arccos(np.clip(ups, -1, 1)), axis=0))).mean() < 10
+
+
+def test_a_keyed_clip_keeps_its_heading_and_stays_where_the_character_stands(scene, played):
+    walk, aside = material.walk(40, travel=False), rotations.about(rotations.UP, np.array(1.2))
+    turns = {name: rotations.product(aside, turn) for name, turn in walk.turns.items()}
+    dancer = stage.dancer(material.Routine(walk.hips, turns))
+    dancer.location = 7, 3, 0
+    rig, names = characters.build(characters.person(1), 1)
+    give(rig, dancer)
+    result = played(rig, names)
+    across = [at("thigh.L") - at("thigh.R") for at in (result.at, result.rest)]
+    assert np.angle((across[0] @ (1, 1j, 0)).mean() / (across[1] @ (1, 1j, 0))) == pytest.approx(
+        1.2, abs=0.1
+    )
+    assert result.at("pelvis")[:, :2].mean(0) == pytest.approx(result.rest("pelvis")[:2], abs=0.1)
+
+
+def test_a_tilted_object_takes_the_whole_clip_along_and_a_tilted_root_does_not(scene, played):
+    walker, plan, heights = stage.walker(40), characters.person(1), []
+    plan.bones = {"base": ("", np.zeros(3), np.array([0, 0.3, 0]), 0)} | {
+        n: (b[0] or "base", *b[1:]) for n, b in plan.bones.items()
+    }
+    for tilted in ("nothing", "object", "root"):
+        rig, names = characters.build(plan, 1)
+        tilt = Matrix.Rotation(0.5 * (tilted == "object"), 4, "X")
+        rig.matrix_world = tilt @ rig.matrix_world
+        rig.pose.bones[names["base"]].rotation_quaternion.x = 0.15 * (tilted == "root")
+        bpy.context.view_layer.update()
+        give(rig, walker)
+        heights.append(played(rig, names).at("foot.L") @ np.array(tilt)[:3, 2])
+    assert np.ptp(heights, axis=0).max() < 1e-3
+
+
+def test_a_leg_in_ik_with_no_pole_bends_as_it_does_in_fk(scene, played):
+    walker, plan, knees = stage.walker(40), characters.person(1), []
+    for is_ik in (False, True):
+        plan.chain("", ["goal"], [plan.bones["foot.L"][1], plan.bones["foot.L"][2]], 0)
+        rig, names = characters.build(plan, 1)
+        rig.data.bones[names["goal"]].use_deform = False
+        if is_ik:
+            shin = rig.pose.bones[names["shin.L"]]
+            ik = shin.constraints.new("IK")
+            ik.target, ik.subtarget, ik.chain_count = (
+                rig,
+                names["goal"],
+                2 + (plan.bones["shin.L"][0] == "twist thigh.L"),
+            )
+        give(rig, walker)
+        knees.append(played(rig, names).at("shin.L"))
+    assert rig.pose.bones[names["goal"]].location.length > 0
+    assert np.abs(knees[0] - knees[1]).max() < 0.01
+
+
+def test_a_body_that_sits_on_a_thick_seat_puts_a_thin_one_on_the_floor(scene, played):
+    still = np.zeros((30, 3))
+    feet, hands = np.tile((0.16, -0.6, 0.08), (30, 2, 1)), np.tile((0.2, -0.2, -0.2), (30, 2, 1))
+    dancer = stage.dancer(
+        material.dance.posed(
+            still + np.linspace(0.13, 0.12, 30)[:, None] * (0, 0, 1), still, hands, feet
+        )
+    )
+    fat, thin = characters.person(4), characters.person(4)
+    _, head, tail, _ = fat.bones["pelvis"]
+    fat.bones["seat"] = ("pelvis", head - 0.35 * characters.Z, tail, 0.2)
+    heights, giver = [], dancer
+    for plan in (fat, thin):
+        rig, names = characters.build(plan, 4)
+        give(rig, giver)
+        heights.append(played(rig, names).at("pelvis")[:, 2].mean())
+        giver = rig
+    assert heights[0] > 0.3 > 0.15 > heights[1]

@@ -62,6 +62,14 @@ def test_a_correction_is_stored_serves_every_clip_and_can_be_taken_back(figure, 
     assert sorted(bpy.data.actions.keys()) == ["a", "b"]
 
 
+def test_clips_that_have_moved_with_the_file_are_found(figure, tmp_path):
+    (tmp_path / "moved").mkdir()
+    (tmp_path / "a.bvh").rename(tmp_path / "moved" / "a.bvh")
+    stage.reopen(tmp_path / "moved" / "shot.blend")
+    bpy.ops.mamm.correct_pair(bone=figure[1]["head"], source="chest")
+    assert bpy.data.objects["Figure"].mamm.skeletons[0].pairs[figure[1]["head"]].source == "chest"
+
+
 def test_a_bone_can_be_left_out(figure, played):
     rig, names = figure
     bpy.ops.mamm.correct_pair(bone=names["forearm.L"], source="")

@@ -295,9 +295,22 @@ def test_every_tensor_is_made_on_the_chosen_device(method):
 def test_a_failing_gpu_gives_way_to_the_cpu(monkeypatch):
     # Nothing can be computed on this device, as on one that is out of memory.
     monkeypatch.setattr(aligning.devices, "choose", lambda name: torch.device("meta"))
-    solution = align(problem())
+    for name in ("used", "failed"):
+        monkeypatch.setattr(aligning.devices, name, set())
+    monkeypatch.setitem(aligning.devices.LEAST_FOR_GPU, "sharp", 0)
+    solution = align(problem(device="auto"))
     assert (solution.device, len(solution.takes)) == ("cpu", 1)
     assert solution.notice.startswith("The GPU failed, so the CPU was used")
+    assert "_align_on" in solution.gpu_failure
+    assert aligning.devices.used == {torch.device("meta")}
+    assert not align(problem(device="auto")).notice
+
+
+def test_a_problem_that_is_too_long_for_a_macs_gpu_goes_to_the_cpu(monkeypatch):
+    monkeypatch.setattr(aligning.devices, "choose", torch.device)
+    short = problem(device="mps")
+    assert aligning.devices.for_problem(short).type == "mps"
+    assert aligning.devices.for_problem(replace(short, frames=33_000)).type == "cpu"
 
 
 def test_a_device_that_is_not_there_is_refused():

@@ -75,6 +75,7 @@ def everything():
     yield from press("ESC", (800, 500))
     yield from until(lambda: not session.importing)
     assert not setup().clips
+    yield 1.0
     yield from add_files()
     yield from until(lambda: not session.importing)
     assert (len(setup().clips), len(session.skipped)) == (12, 1)
