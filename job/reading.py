@@ -10,6 +10,7 @@ from ..blender.animation import owners_of
 from ..blender.controls.kind import ControlContext, Reading
 from ..blender.properties import Take
 from ..blender.properties.settings import BAKE_SETTINGS, Settings, length_of, snapshot
+from ..blender.read.carriage import undoing
 from ..core import limits
 from ..core.bake.bake import BakePlan
 from ..core.body.source import Source
@@ -129,7 +130,8 @@ def _request(
     # Blend is the published method, and its mixed poses have no contacts to hold.
     planted = baking.plant_feet and problem.settings.method == "sharp"
     ground = ground_under(scene, baking.ground, directions)
-    plan = BakePlan(source, problem, plant_feet=planted, bones=bones, ground=ground)
+    undone = undoing(rig, source.anatomy.layout, frames, setup_of(rig).rest_values())
+    plan = BakePlan(source, problem, plant_feet=planted, bones=bones, ground=ground, undoing=undone)
     if (directions or ground) and not plan.whole_body:
         raise MammError(
             "The bones chosen for baking do not carry the body, so it cannot keep to a route, a "

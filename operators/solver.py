@@ -38,7 +38,9 @@ class MAMM_OT_self_test(Waiting, bpy.types.Operator):
         if solution.device != "cpu" and not self._tries_gpu:  # A rehearsal only names the GPU.
             self._tries_gpu = True
             self._ticket = self._worker.solve(
-                small_problem(90, 60, Settings(device=solution.device))
+                small_problem(
+                    90, 60, Settings(device="mps" if solution.device == "mps" else "cuda")
+                )
             )
             service.note_gpu_use()
             return None

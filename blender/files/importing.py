@@ -2,14 +2,14 @@
 
 import re
 from codecs import BOM_UTF8
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
-from bpy.types import ActionChannelbag, FCurve, Scene, ViewLayer, Window
+from bpy.types import ID, Action, ActionChannelbag, FCurve, Object, Scene, ViewLayer, Window
 
 from ...core.errors import MammError
 from ...core.formats import glb
@@ -71,21 +71,44 @@ def import_file(path: Path) -> None:
 
 
 def _import_gltf(context: Context, path: Path) -> None:
-    before, is_vrma = set(bpy.data.actions), path.suffix.lower() == ".vrma"
+    before, is_vrma = {*bpy.data.actions, *bpy.data.objects}, path.suffix.lower() == ".vrma"
     context.scene.render.fps_base = 1  # With another, the importer mistimes the keys.
     with switched_on(GLTF):
         read_with(path, _import_vrma if is_vrma else untyped(bpy.ops).import_scene.gltf)
-    new = sorted(set(bpy.data.actions) - before, key=lambda action: action.session_uid)
+    # It divides bones' lengths by the armature's scale, which misplaces what hangs from them.
+    for rig in (rig for rig in _new_rigs(context, before) if abs(max(rig.scale[:]) - 1) > 1e-4):
+        with _editing(context, rig):
+            for bone in armature_of(rig).edit_bones:
+                bone.length *= max(rig.scale[:])
+    new = (action for action in bpy.data.actions if action not in before)
+    _join_bones(sorted(new, key=lambda action: action.session_uid), title_of(path))
+
+
+def _new_rigs(context: Context, before: Container[ID]) -> list[Object]:
+    return [o for o in context.view_layer.objects if o.type == "ARMATURE" and o not in before]
+
+
+@contextmanager
+def _editing(context: Context, rig: Object) -> Iterator[None]:
+    active = context.view_layer.objects.active
+    modes.activate(context, rig)
+    modes.set_mode(context, "EDIT")
+    yield
+    modes.set_mode(context, "OBJECT")
+    context.view_layer.objects.active = active
+
+
+def _join_bones(new: list[Action], title: str) -> None:
+    """Make one action of a file's, where its exporter has written one for each bone."""
     keyed = [[c for slot in action.slots for c in curves.curves_in(action, slot)] for action in new]
     bones = [{bone_path(curve.data_path) for curve in played} for played in keyed]
-    # Some exporters write each bone's motion as an animation of its own.
     if (
         len(new) > 2
         and all(len(own) == 1 for own in bones)
         and len(set().union(*bones) - {""}) == len(new)
     ):
         rig = next(iter(new[0].slots[0].users()))
-        bag, new[0].name = actions.bag_of(new[0], untyped(rig)), title_of(path)
+        bag, new[0].name = actions.bag_of(new[0], untyped(rig)), title
         for curve in (curve for played in keyed[1:] for curve in played):
             _copy_curve(curve, bag)
         tracks = untyped(rig).animation_data.nla_tracks
@@ -122,7 +145,7 @@ def title_of(path: Path) -> str:
 
 
 def _import_fbx(context: Context, path: Path) -> None:
-    before, layer = {*bpy.data.actions, *bpy.data.objects}, context.view_layer
+    before = {*bpy.data.actions, *bpy.data.objects}
     check_present(path)
     with path.open("rb") as file:
         is_text = file.read(len(FBX_TEXT)).removeprefix(BOM_UTF8).startswith(FBX_TEXT[:1])
@@ -143,17 +166,13 @@ def _import_fbx(context: Context, path: Path) -> None:
     for curve in (curve for curve in played if curve.data_path.endswith("].location")):
         furthest = abs(curves.key_values(curve)[:, 1]).max(initial=0)
         reach[curve.data_path] = max(reach.get(curve.data_path, 0), furthest)
-    active = layer.objects.active
-    for rig in [o for o in layer.objects if o.type == "ARMATURE" and o not in before]:
+    for rig in _new_rigs(context, before):
         connected = (bone for bone in rig.pose.bones if bone.bone.use_connect)
         slides = ((b, reach.get(b.path_from_id("location"), 0)) for b in connected)
         if sliding := [b.name for b, by in slides if by > LEAST_SLIDE * b.parent.bone.length]:
-            modes.activate(context, rig)
-            modes.set_mode(context, "EDIT")
-            for name in sliding:
-                armature_of(rig).edit_bones[name].use_connect = False
-            modes.set_mode(context, "OBJECT")
-    layer.objects.active = active
+            with _editing(context, rig):
+                for name in sliding:
+                    armature_of(rig).edit_bones[name].use_connect = False
 
 
 def retime(played: list[FCurve], origin: float, stretch: float, start: float) -> None:

@@ -19,6 +19,7 @@ from ...core.body.anatomy import Anatomy
 from ...core.body.carriers import Carriers, find_carriers
 from ...core.body.flesh import Flesh
 from ...core.body.limbs import Limb, Survey
+from ...core.body.map import backbone
 from ...core.body.soles import with_soles
 from ...core.body.source import Source
 from ...core.errors import MammError
@@ -29,6 +30,7 @@ from ...core.rig import Clip, Frames, Mirror, Pose, Recording, Resting, Table, c
 from ..animation import by_path, layout_of, mechanisms_of
 from ..stubs import Owners
 from . import fingerprint, influences, recorder
+from .carriage import with_carriage
 from .entries import Entry, Options
 from .evaluator import Evaluator
 from .recorder import pieces, record
@@ -89,6 +91,7 @@ def capture(owners: Owners, entries: list[Entry], options: Options, kept: Captur
     limits.check(size, limits.BONE_FRAMES, "bones times frames", advice)
     memory.check(memory.CAPTURED * size, advice)
     layout = layout_of(owners, [entry.curves for entry in entries], options.resting)
+    layout = with_carriage(owners[0], layout, entries[0], options.resting)
     rig = fingerprint.of_rig(owners[0], layout, options)
     keys = [(rig, fingerprint.of_clip(entry)) for entry in entries]
 
@@ -116,7 +119,7 @@ class _Capture:
         layout, self._readers, self._leaders = evaluator.layout, list[_Reader](), list[_Reader]()
         keyed: set[str] = set()
         for entry, key in zip(entries, keys, strict=True):
-            play = partial(record, evaluator, layout, entry, entry.whole_frames)
+            play = partial(record, evaluator, entry, entry.whole_frames)
             paths = {path for _, path, _ in entry.curves}
             leads = (
                 sum(bool(r.entry.weight) for r in self._leaders) < LEADING_CLIPS
@@ -145,7 +148,7 @@ class _Capture:
         samples = [
             r.whole if r.leads else r.kept("sample", (), partial(_sample, r)) for r in self._readers
         ]
-        carried = influences.check_timing(evaluator, found, samples[: len(entries)])
+        influences.check_timing(evaluator, found, samples[: len(entries)])
         pose, world = _survey(samples)
         carriers = find_carriers(skeleton, pose, world, evaluator.world)
         flesh = Flesh(skeleton, skin_of(evaluator.rig, skeleton), world[:1, :1] @ skeleton.rest)
@@ -169,6 +172,9 @@ class _Capture:
         if spots := [piece.root.mean(0) for piece in every if not piece.travels]:
             held = with_soles(survey, held)  # Only a run on the spot needs them.
         anatomy = replace(anatomy, spot=spots[0] if spots else np.zeros(3), limbs=held)
+        if len(held) > 2:
+            spine, neck = backbone(flesh)
+            anatomy = replace(anatomy, spine=spine, neck=neck)
         inputs = _measures(anatomy), list(held), options.shortest
         measured = [
             clip
@@ -198,7 +204,6 @@ class _Capture:
             first_world=opening.world[0, carriers.nodes],
             travels=travels,
             digest=digest(poses, skeleton.rest, anatomy.matched),
-            carried=carried,
             tied=influences.check_placing(
                 evaluator, found, carriers, self._bones, (survey.pose, survey.world), travels
             ),
@@ -308,7 +313,7 @@ def _opening(evaluator: Evaluator, anatomy: Anatomy, entry: Entry) -> Recording 
         return None
     last = min(first + OPENING_SECONDS * anatomy.fps, entry.frames[1])
     frames = replace(entry, frames=(min(first, entry.frames[0]), last)).whole_frames
-    whole = record(evaluator, anatomy.layout, entry, frames)
+    whole = record(evaluator, entry, frames)
     joints = anatomy.layout.skeleton.tails(whole.world, anatomy.body)
     start, stop = continuity.unbroken(joints, anatomy.fps)[0]
     return Recording(whole.clip, whole.pose[start:stop], whole.world[start:stop])
@@ -328,7 +333,7 @@ def capture_extra(
     """Frames of any action, measured as the source's are, for a pin or a stored move to play."""
     anatomy = source.anatomy
     with Evaluator(rig, anatomy.layout, resting) as evaluator:
-        recording = record(evaluator, anatomy.layout, replace(entry, weight=0), entry.whole_frames)
+        recording = record(evaluator, replace(entry, weight=0), entry.whole_frames)
         if mirrored:
             recording = recorder.mirrored(evaluator, source.mirror, recording)
     root = anatomy.root(recording) if source.travels else None
@@ -341,7 +346,7 @@ def hips_of(rig: Object, source: Source, entry: Entry, resting: Resting) -> Arra
     """`Performance.hips`, as an action plays them."""
     anatomy = source.anatomy
     with Evaluator(rig, anatomy.layout, resting) as evaluator:
-        world = record(evaluator, anatomy.layout, entry, entry.whole_frames).world
+        world = record(evaluator, entry, entry.whole_frames).world
     hips = world[:, anatomy.carriers.nodes[anatomy.hips]]
     return np.c_[hips[:, :3, 3], rotations.from_matrix(hips)]
 

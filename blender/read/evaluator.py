@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object
 
-from ...core.maths import Array, rotations
+from ...core.maths import Array, linear, rotations
 from ...core.rig import Layout, Pose, Resting
+from ..animation import Curves, read_pose
 from .stage import Stage
 
 BITES = 1e-4
@@ -38,6 +39,24 @@ class Evaluator(ExitStack):
         _, posed = self.stage.play(pose, start + np.arange(len(pose)))
         placed = (skeleton.offset[0] @ skeleton.local(pose, 0)).astype(np.float32)[:, None]
         return np.concatenate([placed, placed @ posed], 1)
+
+    def spaces(self, frames: Array) -> Array:
+        """Where its parent and its constraints put the object's own channels, in some frames."""
+        whole, rest = (
+            np.arange(int(frames.min() // 1), int(frames.max() // 1) + 2),
+            read_pose(self.layout, {}, np.zeros(1)),
+        )
+        placed = self.stage.play(rest[0 * whole], whole)[0].astype(float)
+        return linear(placed, frames - whole[0]) @ np.linalg.inv(
+            self.layout.skeleton.local(rest, 0)
+        )
+
+    def read(self, clip: Curves, frames: Array) -> Pose:
+        """A clip's pose in some frames, with any travel that is keyed on what carries the rig."""
+        pose, skeleton = read_pose(self.layout, clip, frames), self.layout.skeleton
+        if self.layout.is_carried:
+            skeleton.move(pose, self.spaces(frames) @ np.linalg.inv(skeleton.offset[0]))
+        return pose
 
     def settled(self, pose: Pose) -> tuple[Pose, Array]:
         """A pose, changed in place to keep within its bones' limits, and its world matrices."""

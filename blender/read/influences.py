@@ -28,32 +28,19 @@ TIED = 4
 """How many times as much it may differ when the body is elsewhere, where IK solves it anew."""
 
 
-def check_timing(evaluator: Evaluator, found: list[Mechanism], wholes: list[Recording]) -> str:
-    """Refuse a rig whose bones hang on the scene's time. Gives a line if only its object does."""
+def check_timing(evaluator: Evaluator, found: list[Mechanism], wholes: list[Recording]) -> None:
+    """Refuse a rig whose bones hang on the scene's time."""
     rig, skeleton = evaluator.rig, evaluator.layout.skeleton
     on_object = [m for m in found if m.bones == ("",)]
     carrying = mechanisms.sources_of(filter(None, [rig.parent, *_reads(on_object)]), rig)
     outside = mechanisms.sources_of(_reads(found), rig) + carrying
     if not (on_object or any(m.reads_time for m in found) or _animated(outside)):
-        return ""
-    is_carried = False
+        return
     for pose, frames in _trials(wholes, _animated(outside)):
-        (placed, posed), (_, earlier) = (
-            evaluator.stage.play(pose, frames + shift) for shift in (0, LONG_AGO)
-        )
+        posed, earlier = (evaluator.stage.play(pose, frames + shift)[1] for shift in (0, LONG_AGO))
         differs = np.r_[False, _differs(posed, earlier, skeleton.size)] & _seen(skeleton)
         if differs.any():
             raise _untimed(rig, skeleton, found, differs, carrying)
-        assumed = skeleton.offset[0] @ skeleton.local(pose, 0)
-        size = skeleton.size * float(np.linalg.norm(assumed[0, :3, 0]))
-        is_carried |= _differs(placed[:, None], assumed[:, None], size)[0]
-    if not is_carried:
-        return ""
-    causes = listed(_names(_animated(carrying))) or ", ".join(m.what for m in on_object)
-    return (
-        f'"{rig.name}" is also moved by {causes}, which is not retimed with it. For planted feet, '
-        "bake that into its action with Object > Animation > Bake Action."
-    )
 
 
 def check_placing(

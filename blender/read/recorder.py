@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...core.maths import Array, runs
-from ...core.rig import Clip, Layout, Mirror, Pose, Recording, continuity
-from ..animation import read_pose
+from ...core.rig import Clip, Mirror, Pose, Recording, continuity
 from .entries import Entry
 from .evaluator import Evaluator
 
@@ -15,9 +14,9 @@ SEAM_SECONDS = 1.6
 """How far a cycle is read past its seam, beyond one more period if that is short."""
 
 
-def record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array) -> Recording:
+def record(evaluator: Evaluator, entry: Entry, frames: Array) -> Recording:
     """The rig at some frames of an action."""
-    pose, action = read_pose(layout, entry.curves, frames), entry.action
+    pose, action = evaluator.read(entry.curves, frames), entry.action
     clip = Clip(
         action.name, action.session_uid, entry.version, int(frames[0]), len(frames), 0, entry.weight
     )
@@ -27,7 +26,11 @@ def record(evaluator: Evaluator, layout: Layout, entry: Entry, frames: Array) ->
 def mirrored(evaluator: Evaluator, mirror: Mirror, plain: Recording) -> Recording:
     """A recording's mirror image."""
     pose = mirror.image(plain.pose)
-    clip = replace(plain.clip, mirrored=True, strays=mirror.strays(plain.pose, evaluator.world))
+    strays = mirror.strays(plain.pose, evaluator.world)
+    # One that is known to be wrong is never chosen.
+    clip = replace(
+        plain.clip, mirrored=True, strays=strays, weight=plain.clip.weight * (not strays)
+    )
     return Recording(clip, *evaluator.settled(pose))
 
 
@@ -48,7 +51,7 @@ def pieces(
 
     def again(at: Array) -> Recording:
         # The first frame leads, since mirroring is about the object's first placing.
-        pose = read_pose(mirror.layout, entry.curves, np.r_[frames[0], at])
+        pose = evaluator.read(entry.curves, np.r_[frames[0], at])
         pose = (mirror.image(pose) if clip.mirrored else pose)[1:]
         return Recording(clip, *evaluator.settled(pose))
 

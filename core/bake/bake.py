@@ -15,7 +15,7 @@ from ..rig import Clip, Frames, Pose, Track
 from ..travel.gait import Gait
 from ..travel.ground import Ground
 from ..travel.travel import RootMotion, gait_of, is_steered, root_motion_of
-from . import notices, pinning, placing
+from . import notices, pinning, placing, posture
 from .legs import Legs
 from .notices import Notice
 from .performance import Performance
@@ -46,6 +46,8 @@ class BakePlan:
     """The bones to key, or None for everything."""
     ground: Ground | None = None
     """What it stands on, if not the source's own level floor."""
+    undoing: Array | None = None
+    """For each frame and the next, the move that undoes travel which is keyed on a parent."""
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -121,12 +123,17 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
         root = rejoined(root, wanted, is_kept, 2 * SWAY_SECONDS * problem.fps)
     if plan.ground and plan.whole_body:
         terrain = survey(source, plan.ground, frames, legs.points, plants, root, kept.level[rows])
-    points = stand(source, frames, legs, plants, terrain, held, steered)
+    bend = posture.bends(anatomy, frames, root, gait.steps[rows, 2].cumsum()) * (
+        steered & bool(feet)
+    )
+    points = stand(source, frames, legs, plants, terrain, held, steered, bend)
     rise = terrain.rise if terrain else np.zeros(len(rows))
     pose = placing.placed(source, frames, root, rise, plan.in_place)[keyed]
     if loop:
         stays = problem.settings.travel == "stay" or plan.in_place or not source.travels
         placing.close_loop(source, pose, travels_on=not stays)
+    if plan.undoing is not None and not plan.in_place:
+        anatomy.layout.skeleton.move(pose, plan.undoing[: count + loop])
 
     made = Performance.blank(count + loop, len(anatomy.limbs))
     made.root[:], made.level[:] = root[keyed], source.floor + rise[keyed]
@@ -136,13 +143,12 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     made.soles[:] = _soles(source, root, rise, points, frames.contact)[keyed]
 
     played, steering, slide = samples.clip[:, 0], travel.steering, None
-    found = [Notice(line) for line in (source.carried, source.tied * source.travels) if line]
+    found = [Notice(source.tied)] if source.tied and source.travels else []
     found += notices.of_mirror(plan.clips, played[lap])
     found += notices.of_ground(terrain, lap) if terrain else []
     if feet and not plan.in_place:
-        calm = steering.strain[rows] <= 1 if steering else np.ones(len(rows), bool)
-        of_feet, slide = notices.of_feet(plan.clips, played, calm, feet, root, points, lap)
-        found += of_feet
+        slide = feet.slide(root, points)[lap]
+        found += notices.of_stuck_legs(anatomy, slide)
     if steering and not plan.in_place:
         found += notices.of_steering(problem, gait, travel, slide)
     return Baked(_tracks(plan, pose), held[keyed], made, found)

@@ -13,24 +13,50 @@ class Legs:
 
     def __init__(self, anatomy: Anatomy, frames: Frames) -> None:
         self._anatomy, self._frames = anatomy, frames
-        self._world = _limb_matrices(anatomy, frames)
+        ends = [(limb.chain.shin, *limb.chain.foot)[-1] for limb in anatomy.limbs if limb.chain]
+        self._world = node_matrices(anatomy, frames, ends)
         self.points = _points(anatomy, frames, self._world)
         self.ankles = self.points[:, [columns[0] for columns in anatomy.limb_points]]
-        self.hips = frames.hips.copy()
+        self.hips, self._held = frames.hips.copy(), self.ankles
+        self._swayed = np.tile(rotations.IDENTITY, (1, len(anatomy.limbs), 1))
         skeleton = anatomy.layout.skeleton
         for number, limb in enumerate(anatomy.limbs):
             if limb.hip in self._world and not skeleton.swayed[limb.hip]:
                 self.hips[:, number] = self._world[limb.hip][:, :3, 3]
 
-    def move(self, shift: Array, turn: Array) -> None:
-        """Shift each ankle (frames, limbs, 3) and turn its foot, in the frames themselves."""
+    def after(self, swayed: Array) -> "Legs":
+        """These limbs, once the spine has turned each one's bones, and none of its handles."""
+        legs = Legs(self._anatomy, self._frames)
+        legs._held, legs._swayed = self.ankles, swayed
+        return legs
+
+    def move(self, goal: Array, turn: Array) -> None:
+        """Put each ankle at a goal (frames, limbs, 3) and turn its foot, in the frames themselves.
+
+        Both its IK handles and its FK chain are moved, since either may be in force.
+        """
         for number, limb in enumerate(self._anatomy.limbs):
-            of_foot = self.ankles[:, number], shift[:, number], turn[:, number]
-            _move(self._anatomy, self._frames, self._world, limb, *of_foot)
+            _move_handles(
+                self._anatomy,
+                self._frames,
+                limb,
+                self._held[:, number],
+                goal[:, number] - self._held[:, number],
+                turn[:, number],
+            )
+            level = rotations.between(self._swayed[:, number], turn[:, number])
+            _move_chain(
+                self._anatomy,
+                self._frames,
+                self._world,
+                limb,
+                goal[:, number] - self.ankles[:, number],
+                level,
+            )
 
 
-def _limb_matrices(anatomy: Anatomy, frames: Frames) -> dict[int, Array]:
-    """The matrices of the FK limbs' bones, as seen from the root."""
+def node_matrices(anatomy: Anatomy, frames: Frames, nodes: list[int]) -> dict[int, Array]:
+    """The matrices of the placed nodes, some others and all between, as seen from the root."""
     skeleton = anatomy.layout.skeleton
     placed = rotations.transform(frames.at, frames.turn, frames.size).swapaxes(0, 1)
     world = dict(zip(anatomy.placed.tolist(), placed, strict=True))
@@ -41,9 +67,8 @@ def _limb_matrices(anatomy: Anatomy, frames: Frames) -> dict[int, Array]:
             world[node] = above @ (skeleton.offset[node] @ skeleton.local(frames, node))
         return world[node]
 
-    for limb in anatomy.limbs:
-        if limb.chain:
-            matrix((limb.chain.shin, *limb.chain.foot)[-1])
+    for node in nodes:
+        matrix(node)
     return world
 
 
@@ -57,19 +82,17 @@ def _points(anatomy: Anatomy, frames: Frames, world: dict[int, Array]) -> Array:
     return points
 
 
-def _move(
-    anatomy: Anatomy,
-    frames: Frames,
-    world: dict[int, Array],
-    limb: Limb,
-    ankle: Array,
-    shift: Array,
-    turn: Array,
+def _move_handles(
+    anatomy: Anatomy, frames: Frames, limb: Limb, ankle: Array, shift: Array, turn: Array
 ) -> None:
-    """Move a foot by both its IK handles and its FK chain, since either may be in force."""
     for column in np.flatnonzero(np.isin(anatomy.placed, limb.handles)):
         frames.at[:, column] = ankle + shift + rotations.rotate(turn, frames.at[:, column] - ankle)
         frames.turn[:, column] = rotations.product(turn, frames.turn[:, column])
+
+
+def _move_chain(
+    anatomy: Anatomy, frames: Frames, world: dict[int, Array], limb: Limb, shift: Array, turn: Array
+) -> None:
     if limb.chain:
         chain = limb.chain
         length = anatomy.layout.skeleton.length[chain.shin]

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..body.anatomy import Anatomy
 from ..edit.diff import Remake
 from ..errors import listed
 from ..maths import Array, floor, linear, runs
@@ -13,7 +14,6 @@ from ..rig import Clip
 from ..travel.gait import STRIDE_SECONDS, Gait, averaged
 from ..travel.steering import SPIN_SECONDS, SWAY_SECONDS
 from ..travel.travel import RootMotion
-from .planting import FootLocking
 from .terrain import Terrain
 
 SLIDES = ((0.3, 0.1), (1.5, 0.05))
@@ -111,54 +111,29 @@ def of_steering(
     return found
 
 
-def of_feet(
-    clips: tuple[Clip, ...],
-    played: Array,
-    calm: Array,
-    feet: FootLocking,
-    root: Array,
-    points: Array,
-    lap: slice,
-) -> tuple[list[Notice], Array]:
-    """Where the feet slide by their clip's or their rig's fault, and their slide elsewhere.
-
-    `played` is the clip in each row. One that skates even in `calm` rows, which are hardly
-    steered, is to blame itself.
-    """
-    fps, skidding = feet.anatomy.fps, []
-    for number in np.unique(played).tolist():
-        rows = np.flatnonzero(calm & (played == number))
-        if clips[number].from_feet and len(rows) > fps / 2:
-            skid = feet.skid(root, points, rows)
-            if np.nansum(skid) > SLIDES[1][1] * np.isfinite(skid).sum():
-                skidding.append(number)
-    skids, slide = np.isin(played[lap], skidding), feet.slide(root, points)[lap]
-    names = listed(clips[number].action for number in skidding)
-    advice = f"In {names} they do not keep one speed while they are down. Even that out."
-    found = _found("The feet slide", advice, skids)
-    if stuck := [limb.name for limb in feet.anatomy.limbs if limb.is_stuck]:
-        advice = f"Constraints turn the leg of {listed(stuck)}, which has no IK control. Bake them."
-        found += _found(
-            "The feet slide", advice, averaged(slide, SLIDES[0][0] * fps) > SLIDES[1][1]
-        )
-    return found, slide * ~skids
+def of_stuck_legs(anatomy: Anatomy, slide: Array) -> list[Notice]:
+    """Where feet slide because nothing was found by which to plant them."""
+    stuck = [limb.name for limb in anatomy.limbs if limb.is_stuck]
+    advice = f"Constraints turn the leg of {listed(stuck)}, which has no IK control. Bake them."
+    slides = averaged(slide, SLIDES[0][0] * anatomy.fps) > SLIDES[1][1]
+    return _found("The feet slide", advice, slides & bool(stuck))
 
 
 def of_ground(terrain: Terrain, lap: slice) -> list[Notice]:
-    """Where the ground cannot be walked, in the rows `lap` of a terrain."""
-    off, sheer = terrain.is_off[lap], terrain.is_sheer[lap]
-    return [
-        *_found("The body is off the ground's mesh", "Make it larger.", off),
-        *_found("The ground is too sheer to walk", "Add steps or a ramp, or go round.", sheer),
-    ]
+    """Where there is no ground, in the rows `lap` of a terrain."""
+    return _found("The body is off the ground's mesh", "Make it larger.", terrain.is_off[lap])
 
 
 def of_mirror(clips: tuple[Clip, ...], played: Array) -> list[Notice]:
-    """Where the clips that are `played` in each frame are mirror images only in part."""
-    faulty = [number for number in np.unique(played) if clips[number].strays]
+    """The mirror images that were left out as wrong, and where the user has one `played`."""
+    faulty = [number for number, clip in enumerate(clips) if clip.strays]
     names = listed(name for number in faulty for name in clips[number].strays)
     advice = "Pair the bones under Bones > Sides, and key both sides alike."
-    return _found(f"The mirror image is wrong for {names}", advice, np.isin(played, faulty))
+    found = _found(f"The mirror image is wrong for {names}", advice, np.isin(played, faulty))
+    left_out = listed(clips[number].action for number in faulty)
+    return found or [
+        Notice(f"{left_out} is not mirrored, since {names} cannot be. {advice}")
+    ] * bool(faulty)
 
 
 def _found(what: str, advice: str, flags: Array, lasts: int = Remake.KEYS) -> list[Notice]:

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.anatomy import Anatomy
-from ..body.contact import DOWN, lowest
 from ..maths import Array, floor, rejoined, smooth, solve_series
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
@@ -29,6 +28,10 @@ LEG_REACH = 0.24
 """The same as a share of the leg's length, for a low body on long legs."""
 MOST_DROP = 0.12
 """In body heights, how far a foot is pulled down, so that a real step stays in the air."""
+QUICK_DROP = 0.025
+"""In body heights, how much of that is done within a frame or two."""
+ROLLING = 0.01
+"""In body heights: a point this far above the lowest of its foot counts a third as much."""
 MOST_TWIST = 0.6
 """In radians, how far a foot is turned about the vertical, so that the ankle is not wrung."""
 
@@ -65,19 +68,6 @@ class FootLocking:
         slip = np.where(self.grip > 0.5, np.abs(self.slip(root, points)), np.inf).min(1)
         return np.r_[0, np.nan_to_num(slip, posinf=0)] * self.anatomy.fps / self.anatomy.height
 
-    def skid(self, root: Array, points: Array, rows: Array) -> Array:
-        """Between some rows, the speed of the stillest low point, in body heights, or NaN.
-
-        Unlike `slide`, it counts a foot that is not held, and what the clip itself does.
-        """
-        heights = self.frames.points[rows, :, 2] / self.anatomy.height
-        is_low = heights < lowest(heights) + DOWN[1]
-        is_low &= (self.frames.contact[rows] > 0.5).any(0)
-        is_low = is_low[1:] & is_low[:-1] & (np.diff(rows) == 1)[:, None]
-        places = floor.as_complex(floor.to_world(root[rows], points[rows].astype(float)))
-        speeds = np.where(is_low, np.abs(np.diff(places, axis=0)), np.nan)
-        return np.fmin.reduce(speeds, 1) * self.anatomy.fps / self.anatomy.height
-
     def steadied(self, root: Array) -> Array:
         """The root, with its share of the offsets."""
         held, fps = self.held, self.anatomy.fps
@@ -104,12 +94,14 @@ class FootLocking:
         plants = np.empty_like(kept)
         for foot, columns in enumerate(anatomy.limb_points):
             own_slip, own_grip = slip[:, columns], grip[:, columns] * steps.kept[:, foot, None]
+            lowness = _lowness(points[:, columns, 2] / height, own_grip)
             arms = floor.as_complex(points[:, columns] - points[:, columns[:1]]) * facing[:, None]
             turning = _twist_slip(own_slip, own_grip, arms[1:], height)
             twist = _offsets(*turning, held, kept[:, foot, 3], memory, FIRMNESS)
             twist = MOST_TWIST * np.tanh(twist / MOST_TWIST)
             swung = np.diff(arms * (np.exp(1j * twist[:, None]) - 1), axis=0)
-            moving, fixed = _mean(own_slip - swung, own_grip), floor.as_complex(kept[:, foot])
+            moving = _mean(own_slip - swung, own_grip * lowness)[0], own_grip.max(1)
+            fixed = floor.as_complex(kept[:, foot])
             shift = _offsets(*moving, held, fixed * facing, memory, FIRMNESS)
             most = max(MOST_REACH * height, LEG_REACH * sum(anatomy.limbs[foot].segments))
             reach = np.maximum(np.abs(shift) / most, 1e-9)
@@ -118,6 +110,12 @@ class FootLocking:
             lift[1:] += steps.lift[:, foot]
             plants[:, foot] = np.c_[shift.real, shift.imag, lift, twist]
         return rejoined(plants, kept, known, 2 * memory)
+
+
+def _lowness(heights: Array, grip: Array) -> Array:
+    """A weight for each of a foot's points in each step. It rolls over the lowest that holds."""
+    heights = np.where(grip > 0.1, (heights[1:] + heights[:-1]) / 2, heights.max())
+    return np.exp((heights.min(1, keepdims=True) - heights) / ROLLING)
 
 
 def _lift(anatomy: Anatomy, frames: Frames, columns: Array, heights: Array) -> Array:
@@ -130,8 +128,12 @@ def _lift(anatomy: Anatomy, frames: Frames, columns: Array, heights: Array) -> A
     planted = frames.rise[:, columns] / (contact + AIRBORNE_WEIGHT).clip(1e-3)
     drop = _mean(planted - mixed, weight)[0]
     most = MOST_DROP * anatomy.height
-    drop = smooth(most * np.tanh(drop / most), anatomy.fps / 30)
-    return np.where(sunk > 0, sunk, sunk * firm) + drop
+    lift = np.where(sunk > 0, sunk, sunk * firm) + smooth(
+        most * np.tanh(drop / most), anatomy.fps / 30
+    )
+    # A long way down takes longer, or the limb would snap to the floor.
+    far = (lift + QUICK_DROP * anatomy.height).clip(max=0)
+    return lift - far + smooth(far, LEG_SECONDS * anatomy.fps)
 
 
 def _mean(values: Array, weights: Array) -> tuple[Array, Array]:

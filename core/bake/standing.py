@@ -4,10 +4,11 @@ import numpy as np
 
 from ..body.anatomy import Anatomy
 from ..body.source import Source
-from ..maths import Array, ease, floor, rotations, smooth
+from ..maths import Array, ease, envelope, floor, rotations
 from ..maths.ik import STRAIGHTEST
 from ..rig import Frames
 from .legs import Legs
+from .posture import pose_spine
 from .terrain import Terrain
 
 SPARE_SHARE = 0.7
@@ -30,10 +31,11 @@ def stand(
     terrain: Terrain | None,
     held: Array,
     steered: Array,
+    bend: Array,
 ) -> Array:
     """Correct `frames` in place, and give where their contact points then are."""
     anatomy = source.anatomy
-    if not (plants.any() or terrain):
+    if not (plants.any() or terrain or bend.any()):
         return legs.points
     goal, turn = legs.ankles + plants[..., :3], rotations.about(rotations.UP, plants[..., 3])
     arms = [
@@ -61,6 +63,9 @@ def stand(
         crouch = _crouch(anatomy, frames, goal - legs.hips, reach) * free
         _move_body(anatomy, frames, np.tile(rotations.IDENTITY, (len(frames), 1)), -crouch, 0)
         legs = Legs(anatomy, frames)
+        if anatomy.spine:
+            tilt = rotations.scaled(terrain.lean if terrain else rotations.IDENTITY, free)
+            legs = legs.after(pose_spine(anatomy, frames, bend * free, tilt))
         # An IK leg would stretch, or leave its target behind.
         leg = goal - legs.hips
         most = np.maximum(rotations.length(legs.ankles - legs.hips), _lengths(anatomy))
@@ -68,7 +73,7 @@ def stand(
     # A limb whose controls were not found stays as it is, and its slide is then reported.
     is_stuck = np.array([limb.is_stuck for limb in anatomy.limbs], bool)
     goal[:, is_stuck] = legs.ankles[:, is_stuck]
-    legs.move(goal - legs.ankles, rotations.product(turn, rotations.inverse(lean)))
+    legs.move(goal, rotations.product(turn, rotations.inverse(lean)))
     feet = [
         goal[:, n, None] + rotations.rotate(turn[:, n, None], arm) for n, arm in enumerate(arms)
     ]
@@ -93,7 +98,7 @@ def _heel_raised(
     # This is what a radian gains. A foot that is in line with its leg gains nothing, and stays.
     gain, little = rotations.length(axis), rotations.length(toe) / 2 + 1e-20
     angle = (rotations.length(leg) - reach).clip(0) / np.hypot(gain, little)
-    angle = _envelope(np.minimum(angle, HIGHEST_HEEL) * on_toe, HEEL_SECONDS * fps)
+    angle = envelope(np.minimum(angle, HIGHEST_HEEL) * on_toe, HEEL_SECONDS * fps, 1)
     return rotations.about(rotations.unit(axis), angle * free * gain / np.hypot(gain, little))
 
 
@@ -103,14 +108,7 @@ def _crouch(anatomy: Anatomy, frames: Frames, legs: Array, reach: Array) -> Arra
     needed = -legs[..., 2] - np.sqrt((reach**2 - across**2).clip(0))
     planted = np.stack([frames.contact[:, c].max(1) for c in anatomy.limb_points], 1).clip(0, 1)
     needed = (needed.clip(0, DEEPEST_CROUCH * _lengths(anatomy)) * ease(2 * planted - 1)).max(1)
-    return _envelope(needed, CROUCH_SECONDS * anatomy.fps)
-
-
-def _envelope(needed: Array, blur: float) -> Array:
-    """A smooth series that all but covers the peaks of another."""
-    wide = round(blur)
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(needed, wide), 2 * wide + 1)
-    return smooth(around.max(1), blur)
+    return envelope(needed, CROUCH_SECONDS * anatomy.fps, 1)
 
 
 def _free(held: Array, fps: float) -> Array:

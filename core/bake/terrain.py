@@ -13,6 +13,8 @@ from ..travel.ground import Ground, highest_within
 
 HIGHEST_STEP = 0.35
 """In body heights. A surface higher above the last is overhead, or a wall that is not climbed."""
+STEEPEST, STRIDE = 1.2, 0.5
+"""As rise over run, 50 degrees, which is more than stairs have; and that run, in body heights."""
 PROBE = 0.02
 """In body heights: how far to each side of a foot the slope is read."""
 STEEPEST_SOLE = 0.7
@@ -41,8 +43,6 @@ class Terrain:
     """(frames, limbs, 4): each foot's turn."""
     is_off: Array
     """A flag for each frame in which no face lies under the body."""
-    is_sheer: Array
-    """A flag for each frame in which the ground rises or falls by more than a step."""
 
 
 def survey(
@@ -66,13 +66,29 @@ def survey(
     if not (known := ~np.isnan(under)).any():
         raise MammError("The body is never over the ground. Move the mesh under it, or the route.")
     under = np.interp(np.arange(len(root)), np.flatnonzero(known), under[known])
-    is_sheer = np.abs(np.diff(under, prepend=under[0])) > step
+    _check_slopes(floor.as_complex(root), under, anatomy.height)
     lift, slope = np.zeros((len(root), 0)), np.zeros((len(root), 0), complex)
     rise, lean = smooth(under, BODY_SECONDS * fps) - source.floor, np.zeros(len(root), complex)
     if anatomy.limbs:
         lift, slope = _under_feet(source, ground, frames, points, plants, root, under)
         rise, lean = _carried(anatomy, frames, lift)
-    return Terrain(rise, _onto(lean), lift - rise[:, None], _onto(slope), is_off, is_sheer)
+    return Terrain(rise, _onto(lean), lift - rise[:, None], _onto(slope), is_off)
+
+
+def _check_slopes(path: Array, under: Array, height: float) -> None:
+    """Refuse ground that rises or falls by more than a step at once, or as no stairs do."""
+    along = np.r_[0, np.abs(np.diff(path)).cumsum()]
+    ahead = np.searchsorted(along, along + STRIDE * height).clip(max=len(path) - 1)
+    rises, runs = np.abs(under[ahead] - under), along[ahead] - along
+    is_sheer = rises > np.maximum(STEEPEST * runs, HIGHEST_STEP * height)
+    jumps = np.abs(np.diff(under, append=under[-1])) / height
+    if is_sheer.any() or jumps.max() > HIGHEST_STEP:
+        first = int((is_sheer | (jumps > HIGHEST_STEP)).argmax())
+        spot = path[first + jumps[first : ahead[first] + 1].argmax()]
+        raise MammError(
+            f"The ground is too steep to walk at X {spot.real:.1f}, Y {spot.imag:.1f}. Add steps "
+            "or a ramp there, or go round."
+        )
 
 
 def _under_body(ground: Ground, root: Array, level: float, step: float) -> Array:

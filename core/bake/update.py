@@ -80,4 +80,5 @@ def _over(plan: BakePlan, span: range, old: Performance) -> BakePlan:
         for a, b in runs(np.isin(pin.frame + np.arange(pin.length), span))
     )
     problem = replace(problem, frames=len(span), trajectory=way, pins=pins, decided=())
-    return replace(plan, problem=problem, ground=ground)
+    undoing = None if plan.undoing is None else plan.undoing[span.start :]
+    return replace(plan, problem=problem, ground=ground, undoing=undoing)

@@ -30,6 +30,10 @@ class Anatomy:
     """The placement of every clip that is animated on the spot."""
     limbs: tuple[Limb, ...]
     fps: float
+    spine: tuple[int, ...] = ()
+    """An animal's, from its pelvis to its chest, if its own keys turn it."""
+    neck: tuple[int, ...] = ()
+    """And on to its head."""
 
     @property
     def units(self) -> Array:

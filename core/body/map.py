@@ -172,6 +172,17 @@ def read_body(flesh: Flesh, given: dict[int, int] | None = None) -> BodyMap:
     return BodyMap(flesh, kind, stands, tuple(spine), tuple(neck), tuple(tail), tuple(limbs))
 
 
+def backbone(flesh: Flesh) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """An animal's spine and neck, where those are one line of bones that keys alone turn."""
+    try:
+        body = read_body(flesh)
+    except MammError:
+        return (), ()
+    line, skeleton = [*body.spine, *body.neck], flesh.skeleton
+    is_plain = (skeleton.parent[line[1:]] == line[:-1]).all() and not skeleton.swayed[line].any()
+    return (body.spine, body.neck) if is_plain and not body.is_person else ((), ())
+
+
 def _with_hand(flesh: Flesh, arm: Member) -> Member:
     """An arm with its digits. Past a short bone that has no skin of its own lies the true hand."""
     shoulder, elbow, wrist = arm.joints

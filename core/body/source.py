@@ -31,8 +31,6 @@ class Source:
     travels: bool
     digest: str
     """Of what its actions do on the rig, wherever that stands and whichever frames are left out."""
-    carried: str = ""
-    """A line on what moves the whole object and is not retimed, if anything."""
     tied: str = ""
     """A line on the bones that do not go along when the body travels, if any."""
     was_on_the_spot: bool = False

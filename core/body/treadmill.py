@@ -13,6 +13,8 @@ from .contact import BACKWARD, lowest, pushing, touching
 
 HIGHEST_SOLE = 0.06
 """In body heights above its foot's lowest: a point that never comes lower is an ankle."""
+LEAST_STANCE, STEADY = 0.4, 0.9
+"""A planted ankle is down for this share of a walk, with this share of its movement one way."""
 AGREEMENT = 0.5
 """Low feet push a body along if at least this share of their movement is in one direction."""
 REST_SECONDS = 0.2
@@ -46,7 +48,12 @@ def stance(points: Array, limb_of: Array, fps: float) -> tuple[Array, Array]:
     heights, velocity = points[..., 2], np.gradient(floor.as_complex(points), axis=0) * fps
     levels, firsts = lowest(heights), np.flatnonzero(np.diff(limb_of, prepend=-1))
     soles, down = np.minimum.reduceat(levels, firsts)[limb_of], touching(heights - levels)
-    down *= (levels < soles + HIGHEST_SOLE) & (soles < soles.min() + 2 * HIGHEST_SOLE)
+    is_sole = levels < soles + HIGHEST_SOLE
+    # An ankle that keeps its height far longer than the toes do is what its animator has planted.
+    is_longer = down.sum(0) > 2 * np.maximum.reduceat(down.sum(0) * is_sole, firsts)[limb_of]
+    is_steady = np.abs((down * velocity).sum(0)) > STEADY * (down * np.abs(velocity)).sum(0)
+    is_sole |= is_longer & is_steady & (down.mean(0) > LEAST_STANCE)
+    down *= is_sole & (soles < soles.min() + 2 * HIGHEST_SOLE)
     # A toe can dip as it swings, so the floor's way is told from when the whole foot is lowest.
     whole = np.add.reduceat(heights, firsts, 1)[:, limb_of]
     least, most = np.quantile(whole, (0.1, 0.9), axis=0)

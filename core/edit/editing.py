@@ -48,7 +48,9 @@ def without_move(moves: Moves, number: int, clips: tuple[Motion, ...], fps: floa
     cut = gone.stop if before else gone.start
     if before and after:
         times = before[-1].handles(np.arange(gone.start, gone.stop), fps)
-        cut = gone.start + int((times == np.clip(times, *_ends(clips[before[-1].clip]))).sum())
+        cut = gone.start + int(
+            (times == np.clip(times, *_ends(clips[before[-1].clip], before[-1].times))).sum()
+        )
     if before:
         longer = _spanning(before[-1], before[-1].start, cut, clips, fps)
         before[-1] = replace(longer, transition=before[-1].transition)
@@ -99,14 +101,16 @@ def shifted(moves: Moves, by: int) -> Moves:
 
 def _spanning(move: Move, start: int, stop: int, clips: tuple[Motion, ...], fps: float) -> Move:
     """A move cut short or played on, to cover other frames."""
-    times = move.at(np.arange(start, stop), fps)
+    times, ends = move.at(np.arange(start, stop), fps), _ends(clips[move.clip], move.times)
+    if clips[move.clip].plays_once:  # It waits in its rest.
+        return Move(move.clip, start, times.clip(*ends))
     return _within_clip(Move(move.clip, start, times), clips, keeps_end=start < move.start)
 
 
 def _within_clip(move: Move, clips: tuple[Motion, ...], keeps_end: bool) -> Move:
     """A move, slowed if it must be to stay within its clip. One of its ends stays as it is."""
     kept, other = move.times[[-1, 0] if keeps_end else [0, -1]]
-    reached = np.clip(other, *_ends(clips[move.clip]))
+    reached = np.clip(other, *_ends(clips[move.clip], np.array([kept])))
     if abs(reached - other) < SAME_SECONDS:
         return move
     stretch = (reached - kept) / (other - kept) if other != kept else 0
@@ -118,5 +122,11 @@ def _within_clip(move: Move, clips: tuple[Motion, ...], keeps_end: bool) -> Move
     return replace(move, times=kept + (move.times - kept) * stretch)
 
 
-def _ends(clip: Motion) -> tuple[float, float]:
+def _ends(clip: Motion, times: Array) -> tuple[float, float]:
+    """The times within which a move that plays some times may go on."""
+    if clip.plays_once:
+        laps = (times.min() + 0.5 / RATE) // clip.period, (times.max() - 0.5 / RATE) // clip.period
+        return min(laps[0] * clip.period, times.min()), max(
+            (max(laps) + 1) * clip.period, times.max()
+        )
     return (-np.inf, np.inf) if clip.period else (0, (len(clip) - 1) / RATE)

@@ -8,6 +8,7 @@ from .series import (
     coasting,
     cubic,
     ease,
+    envelope,
     evenly,
     linear,
     minmod,

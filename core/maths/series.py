@@ -30,6 +30,13 @@ def spread(values: Array, sigma: float) -> Array:
     return np.convolve(values, kernel / kernel.sum())[radius : radius + len(values)]
 
 
+def envelope(needed: Array, reach: float, softness: float = 0.5) -> Array:
+    """A smooth series that all but covers the peaks of another, and is never negative."""
+    padded = np.pad(needed, round(reach), "edge")
+    around = np.lib.stride_tricks.sliding_window_view(padded, 2 * round(reach) + 1)
+    return smooth(around.max(1), softness * reach).clip(0)
+
+
 def linear(values: Array, at: Array) -> Array:
     """`values` at fractional rows, held beyond the ends."""
     at = np.clip(at, 0, len(values) - 1)

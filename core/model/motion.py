@@ -13,6 +13,8 @@ END_SAMPLES = 5
 """The length of a clip's end."""
 ABRUPT = 8.0
 """A moment is abrupt if its acceleration is this many times the usual one in its clip."""
+RESTING, LEAST_ACT = 0.5, 0.05
+"""A clip rests at this share of its mean speed. An idle strays fewer body heights than that."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,18 @@ class Motion:
         if self.period or len(self) < 4 * END_SAMPLES:
             first = last = False
         return END_SAMPLES if first else -np.inf, len(self) - 1 - END_SAMPLES if last else np.inf
+
+    @cached_property
+    def plays_once(self) -> bool:
+        """Whether it is a cycle only because it starts and ends in one rest, as a bow does."""
+        lap = round(self.period * RATE)
+        if not 0 < lap < len(self):
+            return False
+        speed, away = (
+            self.limb_speed()[: lap + 1],
+            rotations.length(self.joints[:lap] - self.joints[0]),
+        )
+        return bool(speed[-1] < RESTING * speed.mean() and away.mean(1).max() > LEAST_ACT)
 
     def limb_speed(self) -> Array:
         """Mean joint speed about the body's centre at each sample, in heights a sample."""

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..body.map import Member
-from ..maths import Array, ease, rotations, smooth
+from ..maths import Array, ease, envelope, rotations, smooth
 from .actor import Actor
-from .footing import ARM_SECONDS, envelope
+from .footing import ARM_SECONDS
 from .hull import Hull
 from .puppet import Puppet
 from .stance import Stance

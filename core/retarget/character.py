@@ -103,7 +103,7 @@ class Character:
             puppet.hips = puppet.hips[rows]
         controls, pose = self.controls, self.rest[np.zeros(frames, int)]
         controls = controls or own_controls(ours.body, set(puppet.turns))
-        _level(ours.body.flesh, [*controls.follows], pose)
+        _level(ours.body.flesh, controls.carrier or ours.body.spine[0], pose)
         key_controls(puppet, _placing(ours, self.fps), controls, pose)
         return self._tracks(
             pose, *([[], []] if self.controls else [[*controls.follows], [*controls.placed]])
@@ -137,11 +137,9 @@ def character_of(
     if not flesh.skeleton.swayed[list(bones)].any():
         return Character(layout, rest, body, None, fps)
     at_rest = rest[np.zeros(1, int)]
-    at_rest.location[:, 1:], at_rest.rotation[:, 1:], at_rest.scale[:, 1:] = (
-        0,
-        rotations.IDENTITY,
-        1,
-    )
+    is_free = free.any(1)
+    at_rest.location[:, is_free], at_rest.scale[:, is_free] = 0, 1
+    at_rest.rotation[:, is_free] = rotations.IDENTITY
     try:
         return Character(
             layout, rest, body, find_controls(body, bones, free, at_rest, evaluate), fps
@@ -162,10 +160,10 @@ def _placing(stance: Stance, fps: float) -> Array:
     return placing
 
 
-def _level(flesh: Flesh, controls: list[int], pose: Pose) -> None:
+def _level(flesh: Flesh, carrier: int, pose: Pose) -> None:
     """Put back a root that is left tilted. One that is moved or turned takes the clip along."""
     skeleton = flesh.skeleton
-    for node in np.flatnonzero(skeleton.tree.above(np.array(controls)))[1:].tolist():
+    for node in np.flatnonzero(skeleton.tree.above(np.array([carrier])))[1:].tolist():
         axis = rotations.rotate(
             rotations.from_matrix(flesh.world[0, node]), pose.rotation[0, node, 1:]
         )

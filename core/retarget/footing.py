@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..maths import Array, ease, floor, rotations, smooth, solve_series
+from ..maths import Array, ease, envelope, floor, rotations, smooth, solve_series
 from .actor import Actor, points_of
 from .hull import Hull, hulls_of, seat_of
 from .puppet import Puppet
@@ -82,13 +82,6 @@ def keep_footing(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> None:
         )
     for leg in body.limbs[: body.legs]:
         _bend_toes(puppet, leg.foot, actor.fps)
-
-
-def envelope(values: Array, reach: float) -> Array:
-    """A smooth series that is hardly ever less than one that is not negative."""
-    padded = np.pad(values, round(reach), "edge")
-    widest = np.lib.stride_tricks.sliding_window_view(padded, 2 * round(reach) + 1).max(1)
-    return smooth(widest, reach / 2).clip(0)
 
 
 def _seat(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> tuple[Array, Array]:

@@ -64,6 +64,8 @@ class Layout:
     extras: tuple[Extra, ...]
     switches: tuple[Extra, ...]
     groups: dict[Address, str]
+    is_carried: bool = False
+    """Whether its travel is keyed on its parent. It is then read as if on its top bones."""
 
     @cached_property
     def cells(self) -> dict[Address, tuple[int, int]]:

@@ -113,6 +113,13 @@ class Skeleton:
         axes = local[:, :3, :3] * np.sign(pose.scale[:, node, None])
         pose.rotation[:, node] = rotations.from_matrix(axes)
 
+    def move(self, pose: Pose, moves: Array) -> None:
+        """Move a whole body by some matrices of the world, with the channels of its top bones."""
+        placed = self.offset[0] @ self.local(pose, 0)
+        for node in np.flatnonzero((self.parent == 0) & ~self.driven).tolist():
+            space = placed @ self.offset[node]
+            self.put(pose, node, np.linalg.inv(space) @ moves @ space @ self.local(pose, node))
+
     def world(self, pose: Pose) -> Array:
         """(frames, nodes, 4, 4) by forward kinematics, ignoring constraints."""
         world = np.empty((len(self), len(pose), 4, 4), np.float32)

@@ -173,7 +173,7 @@ def test_one_more_clip_is_the_only_one_that_is_played_and_measured(scene, monkey
         rig.mamm.add_clip(other.animation_data.action)
     stage.captured(rig)
     record, measure = capture.record, Anatomy.measure
-    monkeypatch.setattr(capture, "record", lambda *a: (played.append(a[2].action), record(*a))[1])
+    monkeypatch.setattr(capture, "record", lambda *a: (played.append(a[1].action), record(*a))[1])
     monkeypatch.setattr(
         Anatomy, "measure", lambda *a: (measured.append(a[1].clip.action), measure(*a))[1]
     )

@@ -104,6 +104,8 @@ def test_a_ground_that_cannot_be_walked_is_said(scene, send):
         send(rig, route=np.add(LINE, (0, 9, 0)), ground=ground(RAMP))
     with pytest.raises(MammError, match="has no faces"):
         ground_of(rig, bpy.context.evaluated_depsgraph_get())
-    notice = send(rig, route=LINE, ground=ground([(-3, 0), (2, 0), (2, 1), (5, 1)])).notice
-    off, sheer = map(int, re.search(r"mesh in frames (\d+).*sheer.* frames (\d+)", notice).groups())
-    assert (off, sheer) == pytest.approx((5 / 0.9 * 32, 2 / 0.9 * 32), abs=6)
+    for cliff in ([(2, 1), (9, 1)], [(3, 2.7), (9, 2.7)], [(3, -2.7), (9, -2.7)]):
+        with pytest.raises(MammError, match=r"too steep to walk at X 2\.\d, Y -?0\.0"):
+            send(rig, route=LINE, ground=ground([(-3, 0), (2, 0), *cliff]))
+    notice = send(rig, route=LINE, ground=ground([(-3, 0), (5, 0)])).notice
+    assert int(re.search(r"mesh in frames (\d+)", notice)[1]) == pytest.approx(5 / 0.9 * 32, abs=6)

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import material
+import quality
 import stage
 from mamm.core.model.edit import Move
 from playing import joints
@@ -238,7 +239,7 @@ def test_a_head_that_looks_at_a_still_camera_is_named_and_keeps_looking(rig, sen
 
 
 @pytest.mark.parametrize("how", ["parent", "constraint", "driver"])
-def test_what_carries_the_whole_rig_is_named(rig, send, how):
+def test_a_boat_carries_the_whole_rig_as_it_did(rig, send, how):
     boat = empty("Boat", (0, 0, 0), keys=(1, 20, 40))
     if how == "parent":
         rig.parent = boat
@@ -246,7 +247,27 @@ def test_what_carries_the_whole_rig_is_named(rig, send, how):
         constrain(rig, "", "COPY_LOCATION", target=boat)
     else:
         drive(rig, "location", 0, "var", boat, "location.x")
-    assert send(rig, 30).notice.startswith('"Dancer" is also moved by "Boat"')
+    source = joints(rig, range(1, 31))
+    assert not send(rig, 30).notice
+    assert stage.track_gap(source, joints(rig, range(1, 31))) < 0.01
+
+
+def test_travel_that_is_keyed_on_a_parent_is_planted_and_survives_an_edit(scene):
+    walk = material.walk(97)
+    rig = stage.dancer(material.Routine(walk.hips * (1, 0, 1), walk.turns))
+    rig.parent = empty("Root", (0, 0, 0))
+    stage.key(rig.parent, "location", walk.hips * (0, 1, 0))
+    source, rig.mamm.wave.start_frequency = joints(rig), 0.7
+    take = stage.align(rig, control="WAVE", length=200)
+    result = joints(rig)
+    assert quality.likeness(source, result)["skate"] < 1.5
+    assert (np.diff(result[..., 1].mean(1)) < 0).all()
+    scene.frame_set(60)
+    bpy.ops.mamm.slip_move(frame=take.moves[-1].frame_start, by=1)
+    kept = rig.mamm.active_take.moves[-1].frame_start - 100
+    assert kept > 0
+    assert joints(rig)[:kept] == pytest.approx(result[:kept], abs=1e-4)
+    assert quality.likeness(source, joints(rig))["skate"] < 2
 
 
 def test_a_rig_that_a_constraint_stands_somewhere_keeps_to_its_route(scene, send):

@@ -8,9 +8,10 @@ import material
 import rigs
 import stage
 from mamm.core.body.treadmill import stance
-from mamm.core.maths import floor
+from mamm.core.maths import floor, rotations
 from mamm.core.rig.continuity import unbroken
-from playing import joints
+from mamm.core.travel.ground import Ground
+from playing import bones_over, joints
 
 LINE = np.array([(0, 0, 0), (0, -8, 0)], float)
 
@@ -31,7 +32,7 @@ def test_a_small_jump_at_an_end_of_a_walk_is_cut_off(row, kept):
     assert unbroken(walk, 30) == [kept]
 
 
-def test_a_cycle_whose_feet_lurch_is_said_to_slide(crawler, send):
+def test_a_cycle_whose_feet_lurch_is_planted_all_the_same(crawler, send):
     rig = crawler(ik=True, pairs=2)
     walk = rig.animation_data.action
     assert not send(rig, route=LINE / 4).notice
@@ -41,9 +42,67 @@ def test_a_cycle_whose_feet_lurch_is_said_to_slide(crawler, send):
         curve = stage.curve(rig, f'pose.bones["goal{number}"].location', 1)
         for key in curve.keyframe_points:
             key.co.y += 0.1 * np.sin(4 * np.pi * (key.co.x - 1) / 24)
-    notice = send(rig, route=LINE / 4).notice
-    assert notice.startswith("The feet slide in frames 1 to")
-    assert f'In "{walk.name}" they do not keep one speed' in notice
+    assert not send(rig, route=LINE / 4).notice
+    feet = [
+        [b.name for b in rig.pose.bones if b.bone.use_deform].index(f"shin{n}") for n in range(4)
+    ]
+    assert stillest(bones_over(rig, range(1, 60))[:, feet, 1]) < 0.03
+
+
+def stillest(feet):
+    """The mean speed a second of the stillest foot that is down."""
+    is_down = feet[..., 2] < np.quantile(feet[..., 2], 0.1, axis=0) + 0.01
+    speeds = np.where(
+        is_down[1:] & is_down[:-1], np.abs(np.diff(floor.as_complex(feet), axis=0)), np.inf
+    ).min(1)
+    return 30 * speeds[np.isfinite(speeds)].mean()
+
+
+def circling(rig, radius):
+    """Have a rig walk half a circle to its left."""
+    angles, curve = np.linspace(0, np.pi, 60), bpy.data.curves.new("Route", "CURVE")
+    points = curve.splines.new("POLY").points
+    points.add(len(angles) - 1)
+    points.foreach_set(
+        "co",
+        np.c_[radius * np.cos(angles), radius * np.sin(angles), 0 * angles, 1 + 0 * angles].ravel(),
+    )
+    route = bpy.data.objects.new("Route", curve)
+    bpy.context.scene.collection.objects.link(route)
+    return stage.align(rig, route=route)
+
+
+@pytest.mark.parametrize("legs", [4, 6, 8])
+def test_an_uneven_cycle_on_any_number_of_legs_keeps_to_a_circle_and_bends_into_it(scene, legs):
+    rig, names = rigs.crawler(legs, legs)
+    height, order = stage.captured(rig).anatomy.height, rig.pose.bones.keys()
+    assert not circling(rig, 4 * height).notice
+    seen = bones_over(rig, range(30, 150)) / height
+    feet = [order.index(name) for true, name in names.items() if true.startswith("shin")]
+    assert stillest(seen[:, feet, 1]) < 0.03
+    rump, head = (
+        floor.as_complex(np.diff(seen[:, order.index(names[n])], axis=1))
+        for n in ("spine0", "head")
+    )
+    assert 0.05 < np.angle(head / rump).mean() < 1
+
+
+def test_an_animals_head_stays_level_on_a_slope(scene, send):
+    rig, names = rigs.crawler(4, 1)
+    slope = Ground(np.array([[(-90, -90, -27), (90, -90, 27), (0, 90, 0)]], float))
+    send(
+        rig,
+        90,
+        route=np.array([(0, 0, 0), (3, 0, 0)]) * stage.captured(rig).anatomy.height,
+        ground=slope,
+    )
+    seen = np.diff(bones_over(rig, range(30, 60)), axis=2)[:, :, 0]
+    trunk, head = (
+        rotations.unit(seen[:, rig.pose.bones.find(names[n])])[:, 2].mean()
+        for n in ("spine0", "head")
+    )
+    assert trunk > 0.2
+    assert abs(head) < 0.03
 
 
 def test_a_leg_that_cannot_be_planted_is_named(scene, send):
@@ -76,13 +135,13 @@ def test_heels_and_toes_are_found_on_the_skin_and_a_hem_is_not(scene):
     assert np.allclose(limbs["b3"].ends[1:] @ rest[:3, :3].T + rest[:3, 3], paw[:2], atol=1e-5)
 
 
-def test_a_running_foxs_paws_hold_or_are_said_to_slide(scene, real_data, send):
+def test_a_running_foxs_paws_hold(scene, real_data, send):
     bpy.ops.import_scene.gltf(filepath=str(real_data / "rigs" / "fox.glb"))
     rig = next(o for o in scene.objects if o.type == "ARMATURE")
     mesh = next(o for o in scene.objects if o.find_armature() == rig)
     rig.mamm.clips.add().action = bpy.data.actions["Run"]
     height = stage.captured(rig).anatomy.height
-    assert 'In "Run"' in send(rig, route=LINE * height).notice
+    send(rig, route=LINE * height)
     skin = []
     for frame in range(10, 60):
         joints(rig, [frame])

@@ -279,7 +279,8 @@ def test_what_has_no_opposite_is_named_until_the_user_accepts_it(rig):
     bpy.ops.mamm.mirror_move(frame=1)
     assert '"odd sword"' in rig.mamm.active_take.notice
     take = stage.align(rig, length=200, mirror=True)
-    assert re.match('The mirror image is wrong for "odd pouch" and "odd sword" in fr', take.notice)
+    assert not any(move.mirrored for move in take.moves)
+    assert re.search('is not mirrored, since "odd pouch" and "odd sword" cannot be', take.notice)
     for name in ("odd sword", "odd pouch"):
         bpy.ops.mamm.pair_bones(bone=name)
     take = stage.align(rig)
