@@ -8,8 +8,9 @@ import numpy as np
 from ...core.maths import Array
 from ...core.memo import Memo
 from ...core.model import RATE, Correction, Grid, Section, Sound, recounted, told_grid
-from .bars import BEAT_CUES, find_bars
-from .beats import EARLY_SECONDS, LEAD_SECONDS, half_beats
+from .bars import find_bars
+from .beats import EARLY_SECONDS, LEAD_SECONDS, find_ticks
+from .cues import find_cues
 from .returns import Return, counted_alike, find_pasted, find_returns
 from .sections import find_sections
 from .spectrum import (
@@ -17,6 +18,7 @@ from .spectrum import (
     HOP,
     OVERSAMPLING,
     SAMPLE_RATE,
+    SILENCE,
     WINDOW,
     Spectrum,
     onset_strength,
@@ -26,8 +28,8 @@ from .tempo import beat_periods
 
 MFCCS = 40
 """The paper's number."""
-SILENCE = 1e-5
-"""Power as a share of the loudest moment's: 50 dB down, where `decibels` ends too."""
+BEAT_STROKES = np.array([0.3, 0.1, 0.1, 0.2])
+"""How much a stroke in each register marks a beat. The bass drum keeps to it best."""
 SHORTEST_BAR = 0.8
 """Seconds. Shorter bars are taken several at a time, since sections compare every pair of them."""
 
@@ -140,7 +142,7 @@ def _steady(heard: _Analysis, period: float) -> Grid:
     """Beats that are `period` apart, and fall where they meet most strokes."""
     starts = np.arange(0, period, 1 / FRAME_RATE)[:, None]
     trials = starts + period * np.arange(-1, heard.seconds / period + 1)
-    strokes = heard.onsets @ BEAT_CUES
+    strokes = heard.onsets @ BEAT_STROKES
     met = np.interp(trials * FRAME_RATE, np.arange(len(strokes)), strokes, 0, 0).sum(1)
     beats = trials[met.argmax()] + LEAD_SECONDS
     beats = beats[beats > -EARLY_SECONDS]
@@ -166,5 +168,6 @@ def _grid(heard: Spectrum, onsets: Array) -> Grid:
     # The grid runs on through a rest, but not through the silence before and after the music.
     power = heard.mel.sum(1)
     first, last = np.flatnonzero(power >= power.max() * SILENCE)[[0, -1]] / FRAME_RATE
-    halves = half_beats(onsets, periods)
-    return find_bars(halves[(halves > first - EARLY_SECONDS) & (halves < last)], onsets, heard)
+    ticks, division = find_ticks(onsets, periods)
+    ticks = ticks[(ticks > first - EARLY_SECONDS) & (ticks < last)]
+    return find_bars(ticks, division, find_cues(ticks, division, onsets, heard))

@@ -15,16 +15,34 @@ LEAD_SECONDS = 0.012
 """How early the flux peaks, since the window's edge meets a stroke before its centre does."""
 EARLY_SECONDS = 0.04
 """A beat this little before the sound's start is heard as on it."""
+DIVISIONS = (4, 3)
+"""Ticks to a beat: sixteenths in straight time, and triplets in a shuffle."""
+OFF_BEAT = 2
+"""Ticks from a beat to its off-beat, in either. So a shuffle's beat begins the longer gap."""
 
 
-def half_beats(onsets: Array, periods: Array) -> Array:
-    """The times of the beats and off-beats, in seconds, with no word on which are which."""
-    strength, frames = onsets.mean(1), np.arange(len(onsets))
+def find_ticks(onsets: Array, periods: Array) -> tuple[Array, int]:
+    """The times of the beats' equal parts, in seconds, and how many of them make a beat.
+
+    There is no word yet on which are the beats.
+    """
+    strength = onsets.mean(1)
     # With both scored alike, a syncopated passage does not pull the chain over to the off-beat.
-    across = [np.interp(frames + side * periods / 2, frames, strength, 0, 0) for side in (-1, 1)]
-    beats = smooth(_chain(strength + np.mean(across, 0), periods) / FRAME_RATE, STEADYING_BEATS)
-    times = straight_on(beats, np.arange(-2, 2 * len(beats) + 1) / 2) + LEAD_SECONDS
-    return np.maximum(times[(times > -EARLY_SECONDS) & (times < frames[-1] / FRAME_RATE)], 0)
+    pairs = {n: strength + _off_beats(strength, periods, OFF_BEAT / n) for n in DIVISIONS}
+    chains = {n: _chain(pairs[n], periods) for n in DIVISIONS}
+    division = max(DIVISIONS, key=lambda n: pairs[n][chains[n]].sum())
+    beats = smooth(chains[division] / FRAME_RATE, STEADYING_BEATS)
+    counts = np.arange(-division, division * len(beats) + 1) / division
+    times = straight_on(beats, counts) + LEAD_SECONDS
+    inside = (times > -EARLY_SECONDS) & (times < (len(onsets) - 1) / FRAME_RATE)
+    return np.maximum(times[inside], 0), division
+
+
+def _off_beats(strength: Array, periods: Array, share: float) -> Array:
+    """For a beat at each frame, the mean strength `share` of a beat after it and after the last."""
+    frames = np.arange(len(strength))
+    sides = [np.interp(frames + at * periods, frames, strength, 0, 0) for at in (share - 1, share)]
+    return np.mean(sides, 0)
 
 
 def _chain(strength: Array, periods: Array) -> Array:

@@ -20,6 +20,8 @@ BLOCK = 512
 """Spectra made at a time, so that a long song's are never all in memory."""
 PITCHED_HZ = (55, 2100)
 """From the bass's low A to the top of most tunes. Above it are overtones and cymbals."""
+PEAK_BINS = 9
+"""About twice the width of a steady partial, so that their mean is mostly the noise beside it."""
 COMPRESSION = 0.3
 """The exponent that takes power to loudness (Stevens). A logarithm would magnify near silence."""
 REGISTERS = (0, 5, 20, 70)
@@ -32,6 +34,12 @@ LEVEL_SECONDS = 6.0
 """A few bars, over which strength is evened out so that a quiet verse counts as a chorus does."""
 FAINTEST = 0.01
 """A rise by a smaller share of the sound's usual level is the ripple of a held note."""
+SILENCE = 1e-5
+"""Power as a share of the loudest moment's: 50 dB down."""
+ATTACK = 0.05
+"""The share of the first stroke's amplitude at which it has begun."""
+HUSH_SECONDS = 0.002
+"""Music that is under way is hardly ever below that for so long."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +50,10 @@ class Spectrum:
     """Power in librosa's 128 mel bands."""
     chroma: Array
     """Amplitude in each of the twelve pitch classes."""
+    partials: Array
+    """How much louder each bin in PITCHED_HZ is than those around it: the notes, without drums."""
+    opening: float | None
+    """The second at which it rises out of silence, or None if it was cut from a longer sound."""
 
     @cached_property
     def loudness(self) -> Array:
@@ -57,14 +69,24 @@ def spectrum(samples: Array) -> Spectrum:
     low, high = (round(hertz * WINDOW / SAMPLE_RATE) for hertz in PITCHED_HZ)
     classes = librosa.filters.chroma(sr=SAMPLE_RATE, n_fft=WINDOW, octwidth=None)[:, low:high]
     padded = np.pad(samples.astype(np.float32), WINDOW // 2)
-    mel, chroma = [], []
+    mel, chroma, partials = [], [], []
     for start in range(0, len(samples) + 1, BLOCK * HOP):
         block = padded[start : start + (BLOCK - 1) * HOP + WINDOW]
         stft = librosa.stft(block, n_fft=WINDOW, hop_length=HOP, center=False)
         power = stft.T.real**2 + stft.T.imag**2
         mel.append(power @ bands.T)
         chroma.append(np.sqrt(power[:, low:high]) @ classes.T)
-    return Spectrum(np.concatenate(mel), np.concatenate(chroma))
+        pitched = power[:, low:high] ** COMPRESSION
+        partials.append(np.maximum(pitched - scipy.ndimage.uniform_filter1d(pitched, PEAK_BINS), 0))
+    return Spectrum(np.vstack(mel), np.vstack(chroma), np.vstack(partials), _opening(samples))
+
+
+def _opening(samples: Array) -> float | None:
+    levels = np.abs(samples)
+    first = np.argmax(levels**2 > SILENCE * levels.max() ** 2)
+    levels = levels[first:][: round(FLOOR_SECONDS * SAMPLE_RATE)]
+    seconds = float(first + np.argmax(levels > ATTACK * levels.max())) / SAMPLE_RATE
+    return seconds if seconds > HUSH_SECONDS else None
 
 
 def between(values: Array, times: Array) -> Array:

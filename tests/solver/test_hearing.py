@@ -16,8 +16,11 @@ TOLERANCE = 0.07
 VERSE, CHORUS, BRIDGE = ((0, 5, -2, 3), 2), ((7, 3, 8, 2), 9), ((-4, 1, 6, -1), 5)
 
 
-def band(beats, metre=4, parts=(VERSE,), hat=0.05):
-    """Drums, and a chord to each bar, at these times. Each part lasts eight bars."""
+def band(beats, metre=4, parts=(VERSE,), hat=0.05, push=0.0, swing=1 / 2):
+    """Drums, and a chord to each bar, at these times. Each part lasts eight bars.
+
+    The off-beat comes `swing` of the way through a beat, with a hi-hat and `push` of a bass drum.
+    """
     random, time = np.random.default_rng(0), TIME[: RATE // 2]
     kick = np.sin(2 * np.pi * 60 * time) * np.exp(-20 * time)
     samples = np.zeros(round((beats[-1] + 1) * RATE))
@@ -30,7 +33,8 @@ def band(beats, metre=4, parts=(VERSE,), hat=0.05):
         hiss = np.diff(random.standard_normal(len(time) + 1)) * np.exp(-40 * time)
         drum = 0.1 * hiss if beat % 2 or (beat and metre == 3) else kick
         stroke = drum + 0.1 * chord * np.exp(-8 * time)
-        for at, sound in ((start, stroke), ((start + stop) / 2, hat * hiss)):
+        off_beat = hat * hiss + push * kick
+        for at, sound in ((start, stroke), (start + swing * (stop - start), off_beat)):
             samples[round(at * RATE) :][: len(time)] += sound
     return samples[: round(beats[-1] * RATE)]
 
@@ -70,6 +74,35 @@ def test_the_grid_follows_the_tempo(tempi):
 def test_loud_off_beats_are_not_the_beat():
     beats = np.arange(41) * 0.48
     assert_grid(heard(band(beats, hat=0.5)).grid, beats[:-1], beats[:-1:4], 4)
+
+
+@pytest.mark.parametrize(("tempo", "metre"), [(96, 4), (135, 4), (150, 3), (120, 5)])
+def test_a_shuffles_beat_begins_the_longer_gap_however_loud_the_upbeat(tempo, metre):
+    beats, cut = np.arange(41) * 60 / tempo, 1.3 * 60 / tempo
+    grid = heard(band(beats, metre, hat=0.3, push=1, swing=2 / 3)[round(cut * RATE) :]).grid
+    assert_grid(grid, beats[2:-1] - cut, beats[metre:-1:metre] - cut, metre)
+
+
+@pytest.mark.parametrize(("tempo", "metre"), [(84, 3), (174, 3), (96, 5), (130, 5), (168, 5)])
+def test_waltzes_and_five_four(tempo, metre):
+    beats, cut = np.arange(61) * 60 / tempo, 1.3 * 60 / tempo
+    grid = heard(band(beats, metre, hat=0.2)[round(cut * RATE) :]).grid
+    assert_grid(grid, beats[2:-1] - cut, beats[metre:-1:metre] - cut, metre)
+
+
+@pytest.mark.parametrize("start", [0.0, 2.35, 3.6, 5.1])
+def test_ten_seconds_of_a_syncopated_song(start):
+    beats = np.arange(40) * 60 / 132
+    samples = band(beats, hat=0.3, push=1.5)[round(start * RATE) :][: 10 * RATE]
+    inside = (beats >= start) & (beats < start + 10)
+    assert_grid(heard(samples).grid, beats[inside] - start, beats[::4][inside[::4]] - start, 4)
+
+
+def test_a_steady_pulse_is_heard_through_a_wall_of_noise():
+    beats = np.arange(25) * 0.5
+    samples = band(beats)
+    wall = np.random.default_rng(1).standard_normal(len(samples))
+    assert f_measure(heard(samples + 0.8 * wall).beats, beats[:-1]) > 0.95
 
 
 def test_the_grid_runs_through_a_rest_but_not_the_silence_around_the_song():
@@ -137,10 +170,10 @@ def test_timbre_and_loudness_are_librosas():
     np.testing.assert_allclose(features.decibels, decibels, atol=0.001)
 
 
-def recording(path):
+def recording(path, start=0, seconds=60):
     import librosa
 
-    return heard(librosa.load(path, sr=RATE, duration=60)[0])
+    return heard(librosa.load(path, sr=RATE, offset=start, duration=seconds)[0])
 
 
 @pytest.mark.parametrize(
@@ -151,6 +184,17 @@ def test_real_songs(real_data, name):
     beats, numbers = true[true[:, 0] < 60].T
     grid = recording(real_data / f"songs/{name}.ogg").grid
     assert_grid(grid, beats, beats[numbers == 1], int(numbers.max()))
+
+
+@pytest.mark.parametrize(
+    ("name", "start", "seconds"),
+    [("war_140", 0, 30), ("war_140", 25, 10), ("feelings_95", 0, 15), ("degeneration_190", 89, 20)],
+)
+def test_excerpts_of_real_songs(real_data, name, start, seconds):
+    true = np.loadtxt(real_data / f"songs/{name}.beats")[:, 0] - start
+    found = recording(real_data / f"songs/{name}.ogg", start, seconds).beats
+    assert len(found) > seconds
+    assert (np.abs(found[:, None] - true).min(1) < TOLERANCE).mean() > 0.95
 
 
 @pytest.mark.parametrize("name", ["music_strings", "speech_austen", "speech_chivalry"])
