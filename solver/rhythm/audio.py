@@ -12,7 +12,7 @@ from .bars import find_bars
 from .beats import EARLY_SECONDS, LEAD_SECONDS, find_ticks
 from .cues import find_cues
 from .returns import Return, counted_alike, find_pasted, find_returns
-from .sections import find_sections
+from .sections import Form, find_form
 from .spectrum import (
     FRAME_RATE,
     HOP,
@@ -61,7 +61,7 @@ class _Analysis:
     decibels: Array
     spectrum: Spectrum
     seconds: float
-    found: Memo[tuple[Grid, tuple[Section, ...]]] = field(default_factory=lambda: Memo(2))
+    found: Memo[tuple[Grid, Form]] = field(default_factory=lambda: Memo(2))
 
     @cached_property
     def onsets(self) -> Array:
@@ -69,16 +69,12 @@ class _Analysis:
 
     @cached_property
     def grid(self) -> Grid:
-        pasted = find_returns(self.pasted, self.whole, Grid())
+        pasted = find_returns(self.pasted, [], self.seconds)
         return counted_alike(_grid(self.spectrum, self.onsets), pasted)
 
     @cached_property
     def pasted(self) -> list[Return]:
         return find_pasted(self.timbre)
-
-    @property
-    def whole(self) -> tuple[Section, ...]:
-        return (Section(0.0, self.seconds, 0),)
 
 
 _heard: Memo[_Analysis] = Memo(2)
@@ -90,12 +86,13 @@ def analyse(sound: Sound) -> SoundFeatures:
     heard = _heard.get((samples, sound.rate), lambda: _analyse(samples, sound.rate))
     lead = len(sound.lead_in) / sound.rate
     rows = slice(min(round(lead * RATE), len(heard.decibels) - 1), None)
-    grid, sections, returns = Grid(), heard.whole, []
+    sections: tuple[Section, ...] = (Section(0.0, heard.seconds, 0),)
+    grid, returns = Grid(), []
     if not sound.speech:
-        grid, sections = heard.found.get(
+        grid, (sections, played) = heard.found.get(
             (sound.correction, lead), lambda: _corrected(heard, sound.correction, lead)
         )
-        returns = find_returns(heard.pasted, sections, grid)
+        returns = find_returns(heard.pasted, played, heard.seconds)
     return SoundFeatures(
         heard.timbre[rows],
         heard.decibels[rows],
@@ -119,9 +116,7 @@ def _analyse(samples: Array, rate: float) -> _Analysis:
     return _Analysis(timbre, decibels, heard, seconds)
 
 
-def _corrected(
-    heard: _Analysis, corrections: Correction, lead: float
-) -> tuple[Grid, tuple[Section, ...]]:
+def _corrected(heard: _Analysis, corrections: Correction, lead: float) -> tuple[Grid, Form]:
     """The beats after a correction whose times count from `lead`, and sections on their bars."""
     if corrections.tempo:
         grid = _steady(heard, 60 / corrections.tempo)
@@ -135,7 +130,7 @@ def _corrected(
     lines = np.flatnonzero(grid.numbers == 1)
     lines = lines[:: int(len(lines) * SHORTEST_BAR / heard.seconds) + 1]
     bars = Grid(grid.beats[lines], grid.numbers[lines])
-    return grid, find_sections(heard.spectrum, bars, heard.seconds)
+    return grid, find_form(heard.spectrum, bars, heard.seconds)
 
 
 def _steady(heard: _Analysis, period: float) -> Grid:

@@ -7,21 +7,38 @@ from ...core.maths import Array
 
 LENGTHS = (4, 5, 6, 7, 8, 9, 10, 11, 12, 14, 16, 20, 24, 32)
 """Bars that a passage may last. A shorter one is a riff, which many sections share."""
-TOLERANCE = 0.4
+TOLERANCE = 0.45
 """How far a repeat may lie from the song's usual best match, towards its usual pair of bars."""
 LOOSEST = 0.7
 """A match is nearer than this share of a usual pair's distance, or the song has no repeats."""
+SUREST = 0.1
+"""Bars this near, where unrelated ones are at 2, are the same however even the song is."""
 PLAYING_COST = 1.0
 """Bars of perfect match paid for each playing, so that a passage wins over its own halves."""
 
 
-def find_repeats(bars: Array) -> list[tuple[Array, int]]:
+def bar_likeness(notes: Array) -> Array:
+    """For each pair of bars: 1 where they are the same, and below 0 where neither is a repeat."""
+    sizes = (notes**2).sum(1)
+    distances = sizes[:, None] + sizes - 2 * notes @ notes.T
+    best = usual = 0.0
+    if len(notes) >= 2 * LENGTHS[0]:
+        phrases = _along(distances, LENGTHS[0]) / LENGTHS[0]
+        rows = np.arange(len(phrases))
+        apart = np.abs(rows[:, None] - rows) >= LENGTHS[0]
+        usual = np.median(phrases[apart])
+        best = np.quantile(np.where(apart, phrases, usual).min(1), 0.25)
+    limit = max(min(best + TOLERANCE * (usual - best), LOOSEST * usual), SUREST)
+    return np.clip((limit - distances) / max(limit - best, 0.1 * usual), -2, 1)
+
+
+def find_repeats(likeness: Array) -> list[tuple[Array, int]]:
     """The first bar of each playing of each passage, and its length. No two playings overlap."""
-    if len(bars) < 2 * LENGTHS[0]:
+    count = len(likeness)
+    if count < 2 * LENGTHS[0]:
         return []
-    likeness = _likeness(bars)
-    sums = {length: _along(likeness, length) for length in LENGTHS if 2 * length <= len(bars)}
-    free = np.ones(len(bars), bool)
+    sums = {length: _along(likeness, length) for length in LENGTHS if 2 * length <= count}
+    free = np.ones(count, bool)
     found: list[tuple[Array, int]] = []
     while True:
         offers = {length: _best(gains, length, free) for length, gains in sums.items()}
@@ -31,18 +48,6 @@ def find_repeats(bars: Array) -> list[tuple[Array, int]]:
             return found
         found.append((starts, length))
         free[starts[:, None] + np.arange(length)] = False
-
-
-def _likeness(bars: Array) -> Array:
-    """For each pair of bars: 1 where they are the same, and below 0 where neither is a repeat."""
-    distances = scipy.spatial.distance.cdist(bars, bars, "sqeuclidean")
-    phrases = _along(distances, LENGTHS[0]) / LENGTHS[0]
-    rows = np.arange(len(phrases))
-    apart = np.abs(rows[:, None] - rows) >= LENGTHS[0]
-    usual = np.median(phrases[apart])
-    best = np.quantile(np.where(apart, phrases, usual).min(1), 0.25)
-    limit = min(best + TOLERANCE * (usual - best), LOOSEST * usual)
-    return np.clip((limit - distances) / max(limit - best, 0.1 * usual, 1e-9), -2, 1)
 
 
 def _along(pairs: Array, length: int) -> Array:

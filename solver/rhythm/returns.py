@@ -1,11 +1,13 @@
 """Where a song comes back to something that it has played, so that a dance can too."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ...core.maths import Array, evenly, runs, smooth
-from ...core.model import RATE, Grid, Section
+from ...core.model import RATE, Grid
+from .viterbi import viterbi
 
 COEFFICIENTS = 20
 PROBE = np.arange(0, 2 * RATE, 4)
@@ -17,6 +19,10 @@ CROWDED = 0.6
 """At a splice, a beat that is nearer than this share of a beat to a copied one is dropped."""
 LEAST_SECONDS = 4.5
 """Four quick bars. Anything shorter is a riff."""
+KIND_LIKENESS = 0.3
+"""What it adds to the likeness of two bars that their sections are of one kind."""
+SWITCH_COST = 1.0
+"""Bars of perfect match paid to begin or end a return, so that one varied bar does not end it."""
 
 
 class Return(NamedTuple):
@@ -27,18 +33,12 @@ class Return(NamedTuple):
     length: float
 
 
-def find_returns(pasted: list[Return], sections: tuple[Section, ...], grid: Grid) -> list[Return]:
-    """The passages that are pasted in again, and elsewhere, sections of a kind heard before.
+def find_returns(pasted: list[Return], played: list[Return], seconds: float) -> list[Return]:
+    """The passages that are pasted in again, and elsewhere, those that are played again.
 
     None overlaps another. A pasted one is found to the sample, since it may ignore the bars.
     """
-    firsts = {section.kind: section for section in reversed(sections)}
-    played = [
-        Return(first.start, later.start, _shared(first, later, grid.beats))
-        for later in sections
-        if (first := firsts[later.kind]) != later
-    ]
-    taken, found = np.zeros(round(sections[-1].stop * RATE) + 1, bool), []
+    taken, found = np.zeros(round(seconds * RATE) + 1, bool), []
     for origin, start, length in sorted(pasted, key=lambda r: -r.length) + played:
         stretch = taken[round(start * RATE) :][: round(length * RATE)]
         for low, high in runs(~stretch):
@@ -48,13 +48,36 @@ def find_returns(pasted: list[Return], sections: tuple[Section, ...], grid: Grid
     return sorted(found, key=lambda passage: passage.start)
 
 
-def _shared(first: Section, later: Section, beats: Array) -> float:
-    """The seconds in which a later section has as many beats as the first had, or all of it."""
-    stop = later.start + first.stop - first.start
-    if len(beats) > 1 and later.start < beats[-1]:
-        counts = np.interp([first.start, first.stop, later.start], beats, range(len(beats)))
-        stop = float(np.interp(counts @ (-1, 1, 1), range(len(beats)), beats))
-    return min(stop, later.stop) - later.start
+def find_played(likeness: Array, kinds: Array, lines: Array) -> list[Return]:
+    """Where each section plays the bars of an earlier one of its kind, given the bars' lines.
+
+    The two need not begin alike: a verse may come back without its first half.
+    """
+    found = []
+    for first, stop in pairwise(edges_of(kinds)):
+        bars = np.arange(first, stop)[:, None]
+        earlier = bars - np.arange(stop)
+        is_kin = (earlier >= 0) & (earlier < first) & (kinds[earlier] == kinds[first])
+        gains = np.where(is_kin, likeness[bars, earlier] + KIND_LIKENESS, -np.inf)
+        lags = _best_lags(gains)
+        for low, high in pairwise(edges_of(lags)):
+            if lags[low]:
+                origin, start, end = lines[first + np.array([low - lags[low], low, high])].tolist()
+                found.append(Return(origin, start, end - start))
+    return found
+
+
+def _best_lags(gains: Array) -> Array:
+    """For each row, the column of a path that gains most and seldom moves. Column 0 is no match."""
+    lags = np.union1d(0, np.argsort(-np.maximum(gains, 0).sum(0), kind="stable")[:MOST_LAGS])
+    is_match = (lags > 0).astype(float)
+    costs = SWITCH_COST * (is_match[:, None] + is_match) * (lags[:, None] != lags)
+    return lags[viterbi(np.where(lags, gains[:, lags], 0), costs)]
+
+
+def edges_of(labels: Array) -> Array:
+    """The first row of each run of one label, and the end of the last."""
+    return np.flatnonzero(np.diff(labels, prepend=-1, append=-1))
 
 
 def counted_alike(grid: Grid, pasted: list[Return]) -> Grid:

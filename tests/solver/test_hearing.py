@@ -8,6 +8,7 @@ import pytest
 import material
 from mamm.core.example import music
 from mamm.core.model.control import Sound
+from mamm.core.model.rhythm import Correction
 from mamm.solver.rhythm.audio import analyse
 
 RATE = 22_050
@@ -130,6 +131,40 @@ def test_a_section_that_returns_keeps_its_kind():
     assert [section.stop for section in sections] == pytest.approx(beats[32::32], abs=TOLERANCE)
     assert [section.start for section in sections] == [0, *(s.stop for s in sections[:-1])]
     assert {section.start for section in sections[1:]} <= set(grid.beats[grid.numbers == 1])
+
+
+def tune(bars, beat=0.4):
+    """One instrument, slightly out of time, plays the four notes that each bar's number seeds."""
+    notes = np.ravel([np.random.default_rng(bar).integers(0, 24, 4) for bar in bars])
+    time, random = TIME[: round(beat * RATE)], np.random.default_rng(0)
+    late = time - random.uniform(0, 0.02, (len(notes), 1))
+    phases = 2 * np.pi * 220 * 2 ** (notes[:, None] / 12) * late
+    played = (np.sin(phases) + np.sin(2 * phases) / 2) * np.exp(-6 * late) * (late > 0)
+    played[::4] += np.sin(2 * np.pi * 60 * time) * np.exp(-10 * time)
+    return (played * random.uniform(0.4, 1, (len(notes), 1))).ravel()
+
+
+def test_tunes_on_one_instrument_are_told_apart_by_their_notes():
+    verse, chorus = [0, 1, 2, 3] * 2, [4, 5, 6, 7] * 2
+    sections = heard(tune((verse + chorus) * 2)).sections
+    assert [section.kind for section in sections] == [0, 1, 0, 1]
+    assert [s.start for s in sections] == pytest.approx(np.arange(4) * 12.8, abs=TOLERANCE)
+
+
+def test_a_verse_that_returns_faster_and_without_its_first_bars_is_matched_bar_for_bar():
+    samples = np.r_[tune([*range(16), *[20, 21] * 4], 0.4), tune(range(4, 16), 0.36)]
+    beats = np.r_[np.arange(96) * 0.4, 38.4 + np.arange(48) * 0.36]
+    returns = heard(samples, correction=Correction(tuple(beats), (1, 2, 3, 4) * 36)).returns
+    assert sum(passage.length for passage in returns) > 11 * 4 * 0.36
+    for origin, start, _ in returns:
+        assert np.diff(np.interp([origin, start], beats, range(144))) == pytest.approx(80, abs=0.1)
+
+
+def test_a_chorus_that_is_pasted_in_off_the_bar_is_found_to_the_frame():
+    chorus, verse = tune(range(6)), tune(range(10, 16))[: round(7.7 * RATE)]
+    (passage,) = heard(np.r_[chorus, verse, chorus]).returns
+    assert passage.start - passage.origin == pytest.approx(9.6 + 7.7, abs=0.01)
+    assert passage.length > 9
 
 
 def test_a_loop_is_one_section():
