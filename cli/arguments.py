@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, NoReturn
 
 from ..blender.controls import song
+from ..blender.properties.scene import ENERGY_RANGE
 from ..core import limits
 from ..core.errors import MammError
 from ..core.formats import beats
@@ -62,6 +63,8 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     _add_song_options(command)
     add("--frames", type=_whole(2, LAST_FRAME), metavar="N", help="the result's length")
     add("--pin", type=_pin, metavar="FRAME:SOURCE_FRAME", action="append", help="repeatable")
+    add("--hit", type=_frame, metavar="FRAME", action="append", help="repeatable: land an accent")
+    add("--energy", type=_energy, metavar="X", help='1 is usual; or keys, as "1:0.6 240:1.5"')
     add("--route", metavar="OBJECT", help="travel along a curve or Grease Pencil object in SOURCE")
     add("--place", type=_place, metavar="FRAME:OBJECT", action="append", help="repeatable")
     add("--start-here", action="store_true", help="begin where the rig stands in SOURCE")
@@ -158,19 +161,30 @@ def _real(least: float, most: float) -> Callable[[str], float]:
     return number
 
 
+def _frame(text: str) -> int:
+    return _whole(-LAST_FRAME, LAST_FRAME)(text)
+
+
+def _energy(text: str) -> float | dict[int, float]:
+    value = _real(*ENERGY_RANGE)
+    if ":" not in text:
+        return value(text)
+    keys = [key.partition(":") for key in text.replace(",", " ").split()]
+    return {_frame(frame): value(energy) for frame, _, energy in keys}
+
+
 def _pin(text: str) -> tuple[int, int]:
     frame, colon, source_frame = text.partition(":")
     if not colon:
         raise argparse.ArgumentTypeError(f'"{text}" must be FRAME:SOURCE_FRAME, such as 40:112')
-    number = _whole(-LAST_FRAME, LAST_FRAME)
-    return number(frame), number(source_frame)
+    return _frame(frame), _frame(source_frame)
 
 
 def _place(text: str) -> tuple[int, str]:
     frame, _, name = text.partition(":")
     if not name:
         raise argparse.ArgumentTypeError(f'"{text}" must be FRAME:OBJECT, such as 120:Door')
-    return _whole(-LAST_FRAME, LAST_FRAME)(frame), name
+    return _frame(frame), name
 
 
 def _labels(text: str) -> list[LabelRun]:

@@ -17,7 +17,8 @@ from ..core.errors import MammError
 from ..core.formats.beats import read_beats
 from ..job import asking
 from ..job.background import service
-from ..job.inputs.pins import add_pin
+from ..job.inputs.energy import set_energy
+from ..job.inputs.pins import add_hit, add_pin
 from ..job.run import Job
 from ..job.tools.library import clip_files
 from ..job.tools.places import add_place, first_frame
@@ -163,6 +164,10 @@ def _apply(options: Namespace, scene: Scene, rig: Object) -> None:
         setup.use_range, setup.frame_start, setup.length = True, scene.frame_start, options.frames
     for frame, source_frame in options.pin or ():
         add_pin(scene, rig, frame, Moment(None, source_frame)).name = f"{frame}:{source_frame}"
+    for frame in options.hit or ():
+        add_hit(scene, rig, frame)
+    if options.energy is not None:
+        set_energy(scene, options.energy)
     given = {name: getattr(options, name) for name in SAME_IN_PANEL} | {"take_count": options.takes}
     for name, value in given.items():
         if isinstance(value, str):

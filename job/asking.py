@@ -120,7 +120,7 @@ def _over(scene: Scene, take: Take, frames: range, asked: range) -> tuple[Reques
     if frames != take.frames and directions.route is not None and not (searched & ~is_new).any():
         directions = replace(directions, has_left=True)
     moved = with_handles(directions, np.array(frames)[searched])
-    request = reading.from_take(scene, earlier, frames, moved, pins, searches=bool(searched.any()))
+    request = reading.from_take(scene, earlier, frames, moved, pins, searched=searched)
     own_inputs = replace(request.inputs, root=earlier.inputs(request.plan).root)
     request = replace(request, inputs=own_inputs, remarks=_remarks(scene, earlier, moved))
     inside = reframed(searched, frames, take.frames, False)

@@ -10,12 +10,14 @@ from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Reach
 from ..core.maths import Array, rotations, runs
 from ..core.memo import digest
-from ..core.model import Keyframe, Labels, Signal, Sound
+from ..core.model import Keyframe, Labels, Problem, Signal, Sound
 from .inputs.directions import Directions
 from .inputs.sources import left_out
 
 KEYFRAME_REACH = 0.2
 """A handle bears on the stroke this near it, as a share of the stroke's size."""
+HIT_SECONDS = 1.5
+"""A hit bears on this long before it and after it: room for a move that suits it."""
 
 
 def with_baking(
@@ -60,18 +62,28 @@ def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directi
         solver = replace(solver, travel="free", radius=0)
     timing = reading.frames, problem.fps, settings.control
     versions = {clip.action_uid: clip.version.digest for clip in plan.source.clips}
+    reach = round(HIT_SECONDS * problem.fps)
     return Inputs(
         moves=digest(plan.source.digest, solver, timing, settings.from_feet, whole, way.stored()),
         seed=problem.settings.seed,
         signal=signal.astype(np.float32),
         is_sketch=settings.control == "SKETCH",
-        keyframes=tuple(reach for key in problem.keyframes for reach in _reach(key, plan, signal)),
+        energy=energy(problem),
+        keyframes=(
+            *(reach for key in problem.keyframes for reach in _reach(key, plan, signal)),
+            *(("hit", hit - reach, hit + reach) for hit in problem.hits),
+        ),
         left_out=tuple(
             (versions.get(clip.action.session_uid, ""), first, last + 1)
             for clip in settings.clips
             for first, last in left_out(clip)
         ),
     )
+
+
+def energy(problem: Problem) -> Array:
+    """`Inputs.energy`."""
+    return Inputs().energy if problem.energy is None else problem.energy
 
 
 def _labels(settings: Settings, frames: range) -> Array:

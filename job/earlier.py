@@ -99,6 +99,12 @@ class Earlier:
         pins = stored_pins(self.take)
         return [replace(p, source_frame=p.source_frame + self.slide(p.action)) for p in pins]
 
+    def energy(self, frames: range) -> Array:
+        """What it was asked to have in some frames. Beyond its ends, what it has there."""
+        stored = self._stored[0].energy if self._stored else ()
+        energy = stored if len(stored) else np.ones(1, np.float32)
+        return np.take(energy, np.array(frames) - self.take.frame_start, mode="clip")
+
     def inputs(self, plan: BakePlan) -> Inputs:
         """What it was made from. Where an older take did not say, that is taken to be a plan's."""
         take, inputs = self.take, self._stored[0] if self._stored else None
@@ -165,7 +171,13 @@ class Earlier:
         moves = list(self.moves(clips, [(0, count)]))
         settings = replace(plan.problem.settings, loop=take.settings.loop)
         problem = replace(
-            plan.problem, frames=count, settings=settings, pins=(), decided=(), trajectory=None
+            plan.problem,
+            frames=count,
+            settings=settings,
+            pins=(),
+            decided=(),
+            trajectory=None,
+            energy=None,
         )
         plan = clips.planned(plan, problem)
         return bake(plan, transitions.fitted(moves, plan.problem), known).performance

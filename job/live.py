@@ -9,8 +9,9 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene, ViewLayer
 
-from ..blender import Context, current_context, pin_of, setup_of, window_state
-from ..blender.properties import pins_of, places_of, plain, snapshot
+from ..blender import Context, current_context, pin_of, setup_of, state_of, window_state
+from ..blender.animation import curves
+from ..blender.properties import hits_of, pins_of, places_of, plain, snapshot
 from ..blender.properties.scene import WindowState, rig_of
 from ..blender.redraw import redraw
 from ..blender.registering import add_handler, start_timer, stop_timer
@@ -18,6 +19,7 @@ from ..core.edit.diff import Remake
 from ..core.errors import MammError, explained
 from . import reading, run
 from .earlier import Earlier
+from .inputs.energy import energy_curve
 from .inputs.obstacles import NO_RIG
 from .session import Live, session
 from .update import changes, updating
@@ -73,9 +75,18 @@ def _watched(scene: Scene, rig: Object | None) -> object:
     """What can change with no update from Blender: markers, and settings that a script sets."""
     if not rig:
         return None
-    markers = pins_of(scene, rig) + places_of(scene, rig)
+    markers = pins_of(scene, rig) + places_of(scene, rig) + hits_of(scene, rig)
     pins = [(marker.frame, plain(pin_of(marker))) for marker in markers]
-    return rig.session_uid, snapshot(setup_of(rig)), pins, scene.frame_start, scene.frame_end
+    curve = energy_curve(scene)
+    energy = curves.fingerprint([curve]) if curve else state_of(scene).energy
+    return (
+        rig.session_uid,
+        snapshot(setup_of(rig)),
+        pins,
+        energy,
+        scene.frame_start,
+        scene.frame_end,
+    )
 
 
 @contextmanager

@@ -8,27 +8,31 @@ from bpy.types import Object, Scene
 from ..blender import armature_of, fps_of, object_of, setup_of
 from ..blender.animation import owners_of
 from ..blender.controls.kind import ControlContext, Reading
-from ..blender.properties import Take
+from ..blender.properties import Take, hits_of
 from ..blender.properties.settings import BAKE_SETTINGS, Settings, length_of, snapshot
 from ..blender.read.carriage import undoing
-from ..core import limits
+from ..core import limits, model
 from ..core.bake.bake import BakePlan
 from ..core.body.source import Source
 from ..core.errors import MammError
 from ..core.maths import Array, rotations
 from ..core.model import RATE, Problem, Signal, memory
-from ..core.travel import timetable
+from ..core.travel import gait, timetable
 from . import digests
 from .earlier import Earlier
 from .inputs.clips import Clips
 from .inputs.dancing import accompanied
 from .inputs.directions import Directions, directions_of, ground_under, with_target
+from .inputs.energy import energy_of
 from .inputs.keyframes import resolve_keyframes
 from .inputs.obstacles import control_obstacle, obstacle
 from .inputs.pins import Pinned, check_reach, marked_pins, resolve_pins
 from .inputs.sources import capture_source
 from .request import Request
 from .session import session
+
+SPEAKER_RADIUS = 0.15
+"""In body heights: a shift of weight, or half a step."""
 
 
 def from_panel(scene: Scene, rig: Object) -> Request:
@@ -45,6 +49,7 @@ def from_panel(scene: Scene, rig: Object) -> Request:
     directions = with_target(directions, scene, rig, reading.frames)
     pins = marked_pins(scene, rig)
     request = _request(scene, setup, setup, source, reading, directions, pins, searches=True)
+    request = _with_energy(request, energy_of(scene, reading))
     inputs = digests.of_search(setup, request.plan, reading, directions)
     inputs = digests.with_baking(inputs, setup, setup, directions, reading.frames)
     return replace(request, inputs=digests.with_scene(inputs, request.plan), is_from_panel=True)
@@ -63,12 +68,16 @@ def from_take(
     directions: Directions,
     pins: list[Pinned],
     baking: Settings | None = None,
-    searches: bool = False,
+    searched: Array | None = None,
 ) -> Request:
-    """The request for some frames with a take's settings, but for the bake settings of `baking`."""
+    """The request for some frames with a take's settings, but for the bake settings of `baking`.
+
+    Those that are `searched` have the energy that the scene has now.
+    """
     take, searching, source = earlier.take, earlier.take.settings, earlier.source
     reading, baking = Reading(None, frames, ""), baking or searching
     limits.check_result(len(frames), fps_of(scene))
+    searches = searched is not None and bool(searched.any())
     if searches and (missing := control_obstacle(scene, searching)):
         raise MammError(f"What this take follows has gone. {missing}")
     is_resized = frames != take.frames
@@ -77,13 +86,22 @@ def from_take(
         context = ControlContext(scene, earlier.rig, source, session.memos, frames)
         reading = _reading(context, searching)
     request = _request(scene, searching, baking, source, reading, directions, pins, searches)
+    energy = earlier.energy(frames)
+    if searches and searched is not None:
+        energy = np.where(searched, energy_of(scene, reading), energy)
+    request = _with_energy(request, energy)
     if is_resized:  # So that a later Align of these frames sees only what has changed since.
         inputs = digests.of_search(searching, request.plan, reading, directions)
         request = replace(request, settings=request.settings | length_of(frames))
     else:
-        inputs = earlier.inputs(request.plan)
+        inputs = replace(earlier.inputs(request.plan), energy=digests.energy(request.problem))
     inputs = digests.with_baking(inputs, searching, baking, directions, frames)
     return replace(request, inputs=digests.with_scene(inputs, request.plan))
+
+
+def _with_energy(request: Request, energy: Array) -> Request:
+    is_asked = (energy != 1).any()
+    return request.changed(replace(request.problem, energy=energy if is_asked else None))
 
 
 def _source(scene: Scene, searching: Settings, baking: Settings, directions: Directions) -> Source:
@@ -105,7 +123,7 @@ def _request(
     asked: list[Pinned],
     searches: bool,
 ) -> Request:
-    rig, frames, panel = object_of(searching), reading.frames, baking.for_solver()
+    rig, frames = object_of(searching), reading.frames
     size = len(frames) * len(armature_of(rig).bones)
     limits.check(size, limits.BONE_FRAMES, "bones times frames", "Align it in parts.")
     clips = Clips(rig, source)
@@ -114,11 +132,12 @@ def _request(
         reading.control,
         len(frames),
         source.anatomy.fps,
-        replace(searching.for_solver(), travel=panel.travel, radius=panel.radius),
+        _solver_settings(searching, baking, source, directions),
         pins=resolve_pins(asked, clips, frames),
         keyframes=resolve_keyframes(searching, source, reading) if searches else (),
         decided=reading.decided,
         trajectory=directions.trajectory(source, frames.start),
+        hits=tuple(m.frame - frames.start for m in hits_of(scene, rig) if m.frame in frames),
     )
     if searches:
         _check_size(problem, source)
@@ -131,7 +150,15 @@ def _request(
     planted = baking.plant_feet and problem.settings.method == "sharp"
     ground = ground_under(scene, baking.ground, directions)
     undone = undoing(rig, source.anatomy.layout, frames, setup_of(rig).rest_values())
-    plan = BakePlan(source, problem, plant_feet=planted, bones=bones, ground=ground, undoing=undone)
+    plan = BakePlan(
+        source,
+        problem,
+        plant_feet=planted,
+        bones=bones,
+        ground=ground,
+        undoing=undone,
+        start=frames.start,
+    )
     if (directions or ground) and not plan.whole_body:
         raise MammError(
             "The bones chosen for baking do not carry the body, so it cannot keep to a route, a "
@@ -148,6 +175,18 @@ def _request(
         directions=directions,
         stroke=_stroke(searching, reading),
     )
+
+
+def _solver_settings(
+    searching: Settings, baking: Settings, source: Source, directions: Directions
+) -> model.Settings:
+    """A speaker stands on one spot, unless it is told where to go, or can do nothing but walk."""
+    settings, panel = searching.for_solver(), baking.for_solver()
+    speaks = searching.control == "SOUND" and searching.sound.speech and source.travels
+    is_free = panel.travel == "free" and not directions.need_travel
+    if speaks and is_free and not all(map(gait.walks, source.motions)):
+        return replace(settings, travel="stay", radius=SPEAKER_RADIUS)
+    return replace(settings, travel=panel.travel, radius=panel.radius)
 
 
 def _check_size(problem: Problem, source: Source) -> None:

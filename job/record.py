@@ -18,8 +18,9 @@ from ..core.maths import Array
 from ..core.model import Edit, Result
 from ..core.rig import renamed
 
-UNSTORED = ("root", "plants", "keys", "signal")
-"""Inputs that are not JSON: the first three follow from the take's own settings."""
+ARRAYS = ("signal", "energy")
+UNSTORED = ("root", "plants", "keys")
+"""Inputs that follow from the take's own settings."""
 
 
 def played_by(result: Result, plan: BakePlan, stroke: Array | None) -> Played:
@@ -106,7 +107,8 @@ def store_inputs(take: Take, inputs: Inputs, played: Played, anchor: Array) -> N
     """Write what a take was made from, and where its rig then stood."""
     inputs = replace(inputs, actions=tuple(used.version for used in played.actions))
     values = {name: value for name, value in vars(inputs).items() if name not in UNSTORED}
-    take.inputs = json.dumps(values | {"signal": packed(inputs.signal), "anchor": anchor.tolist()})
+    values |= {name: packed(getattr(inputs, name)) for name in ARRAYS}
+    take.inputs = json.dumps(values | {"anchor": anchor.tolist()})
 
 
 def stored_inputs(take: Take) -> tuple[Inputs, Array] | None:
@@ -114,10 +116,11 @@ def stored_inputs(take: Take) -> tuple[Inputs, Array] | None:
     if not take.inputs:
         return None
     values = json.loads(take.inputs)
-    anchor, signal = np.array(values.pop("anchor")), unpacked(values.pop("signal"))
+    anchor = np.array(values.pop("anchor"))
+    values |= {name: unpacked(values[name]).astype(np.float32) for name in ARRAYS if name in values}
     values = {k: tuple(map(tuple, v)) if isinstance(v, list) else v for k, v in values.items()}
     actions = tuple(Version(*version) for version in values.pop("actions"))
-    return Inputs(**values, signal=signal.astype(np.float32), actions=actions), anchor
+    return Inputs(**values, actions=actions), anchor
 
 
 def store_ownership(take: Take, owned: Ownership) -> None:

@@ -1,14 +1,14 @@
-"""Adds and removes pins."""
+"""Adds and removes pins and hits."""
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, TimelineMarker
 
 from ..blender import Context
-from ..blender.properties import Moment, pins_of
+from ..blender.properties import Moment, hits_of, pins_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle
-from ..job.inputs.pins import add_pin, store_pose
+from ..job.inputs.pins import add_hit, add_pin, store_pose
 from .base import TRANSIENT, RigOperator, moment_here, named_action
 
 
@@ -51,9 +51,32 @@ class MAMM_OT_remove_pin(RigOperator, bpy.types.Operator):
     index: IntProperty(description="Which of the rig's pins, in order of time", min=0)
 
     def perform(self, context: Context, rig: Object) -> None:
-        pins = pins_of(context.scene, rig)
-        if self.index >= len(pins):
-            raise MammError(
-                f'"{rig.name}" has {len(pins)} pins, so none has index {self.index}. Name another.'
-            )
-        context.scene.timeline_markers.remove(pins[self.index])
+        _remove(context.scene, rig, pins_of(context.scene, rig), self.index, "pins")
+
+
+class MAMM_OT_add_hit(RigOperator, bpy.types.Operator):
+    """Add a marker at the playhead, on which a move lands its own accent. Drag it to move it"""
+
+    frame: IntProperty(description="Where it goes; if unset, at the playhead", options=TRANSIENT)
+
+    def perform(self, context: Context, rig: Object) -> None:
+        add_hit(context.scene, rig, self.given("frame", context.scene.frame_current))
+
+
+class MAMM_OT_remove_hit(RigOperator, bpy.types.Operator):
+    """Delete this hit and its marker"""
+
+    index: IntProperty(description="Which of the rig's hits, in order of time", min=0)
+
+    def perform(self, context: Context, rig: Object) -> None:
+        _remove(context.scene, rig, hits_of(context.scene, rig), self.index, "hits")
+
+
+def _remove(
+    scene: Scene, rig: Object, markers: list[TimelineMarker], index: int, kind: str
+) -> None:
+    if index >= len(markers):
+        raise MammError(
+            f'"{rig.name}" has {len(markers)} {kind}, so none has index {index}. Name another.'
+        )
+    scene.timeline_markers.remove(markers[index])

@@ -13,7 +13,7 @@ import torch
 from ..core import limits
 from ..core.errors import MammError
 from ..core.example.small import small_problem
-from ..core.model import Problem, Settings, Solution, Sound
+from ..core.model import Problem, Settings, Solution, Sound, is_speech
 from .blend import blend
 from .features.control import control_features
 from .features.database import database_of, forget_database
@@ -23,6 +23,11 @@ from .runtime.devices import threads_for
 from .sharp.solve import sharp
 
 Progress = Callable[[float], None]
+
+NO_BEAT = (
+    "No beat was heard in the music, so the moves follow only its changes. "
+    "If it has a beat, give its tempo under Beats, or with --tempo."
+)
 
 
 def align(problem: Problem, progress: Progress = lambda share: None) -> Solution:
@@ -45,7 +50,9 @@ def align(problem: Problem, progress: Progress = lambda share: None) -> Solution
             devices.failed.add(device.type)
     solution = _align_on(devices.CPU, problem, sound, progress)
     return replace(
-        solution, notice=f"The GPU failed, so the CPU was used: {cause}", gpu_failure=whole
+        solution,
+        notice=f"{solution.notice} The GPU failed, so the CPU was used: {cause}".strip(),
+        gpu_failure=whole,
     )
 
 
@@ -78,4 +85,8 @@ def _align_on(
         found = (sharp if is_sharp else blend)(problem, database, control, random, progress)
     takes, convergence = zip(*found, strict=True)
     solution = Solution(takes, device.type, time.perf_counter() - began, convergence=convergence)
-    return replace(solution, grid=sound.grid, sections=sound.sections) if sound else solution
+    if not sound:
+        return solution
+    is_missed = not (len(sound.beats) or is_speech(problem.control)) and is_sharp and settings.beat
+    notice = NO_BEAT if is_missed else ""
+    return replace(solution, grid=sound.grid, sections=sound.sections, notice=notice)

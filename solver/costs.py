@@ -7,13 +7,14 @@ import torch
 
 from ..core.edit.playback import on_cycle
 from ..core.maths import Array, ease, evenly, linear, smooth, standardised
-from ..core.model import RATE, Control, Keyframe, Move, Problem, Sound, labels_of
+from ..core.model import RATE, Control, Keyframe, Move, Problem, Sound, is_speech, labels_of
 from ..core.travel import gait
 from ..core.travel.travel import whereabouts
 from .features.control import ControlFeatures
 from .features.database import Database
 from .features.factors import Factors
 from .features.patches import windows
+from .features.phrases import glitches
 from .rhythm.audio import SoundFeatures
 from .runtime.devices import to_device, to_host
 from .sharp import weights
@@ -24,6 +25,8 @@ OFF_CURVE = 0.4
 """A keyframe this far from its sketch, in mean distances, keeps its pose out."""
 STILL_SAMPLES = 5.0
 """The blur of limb speed in judging stillness, so that the slow part of a stride is none."""
+LIVELIEST = 2.5
+"""Of the source's mean limb speed. One leap is not to outbid a lively phrase."""
 STANDSTILL_SPEED = 0.3
 """Of the source's mean limb speed."""
 SILENT_DECIBELS = (34, 18)
@@ -38,8 +41,9 @@ def constraint_costs(problem: Problem, database: Database, control: ControlFeatu
     for keyframe in problem.keyframes:
         terms += _keyframe_terms(keyframe, problem, database, control)
     if problem.settings.travel == "stay" and problem.settings.method == "sharp":
-        away = (whereabouts(database.clips, problem.settings.radius) ** 2).sum(1)
-        terms.append((np.full(problem.rows, weights.AWAY), away))
+        away = whereabouts(database.clips, problem.settings.radius) ** 2
+        turned = weights.SPEAKER_TURNED if is_speech(problem.control) else weights.AWAY
+        terms.append((np.ones(problem.rows), away @ np.repeat([weights.AWAY, turned], 2)))
     costs = as_factors(terms, database.device)
     return costs + repeat_costs(problem, database, problem.unlike) if problem.unlike else costs
 
@@ -95,10 +99,10 @@ def bound_ranges(control: Control, database: Database) -> dict[int, Array]:
     return ranges
 
 
-def sounding(sound: SoundFeatures, is_speech: bool) -> Array:
+def sounding(sound: SoundFeatures, speech: bool) -> Array:
     """For each sample, 1 while there is sound, down to 0 in a pause."""
     decibels = smooth(sound.decibels, 2)
-    above = decibels - np.quantile(decibels, 0.9) + SILENT_DECIBELS[is_speech]
+    above = decibels - np.quantile(decibels, 0.9) + SILENT_DECIBELS[speech]
     return ease(above / 12 + 0.5)
 
 
@@ -112,15 +116,18 @@ def _control_terms(
     speed = np.where(database.in_short_cycle, lap_speed[database.clip], speed)
     if sound and isinstance(control, Sound):
         samples = problem.row_frames() * RATE / problem.fps
-        lively = standardised(np.minimum(smooth(database.speed, 4), 2.5))
         moving = linear(sounding(sound, control.speech), samples)
         if problem.settings.method == "sharp":
             yield weights.RESTLESS * (1 - moving), database.restlessness
-        if control.speech:
-            yield -weights.PAUSE[problem.settings.method] * standardised(moving), lively
-        else:
-            loudness = linear(smooth(sound.decibels, RATE / 2), samples)
-            yield -weights.LOUDNESS * np.clip((loudness - loudness.mean()) / 4, -2, 2), lively
+    if problem.energy is not None:
+        energy = linear(problem.energy, problem.row_frames())
+        pull = weights.LIVELINESS * np.log(energy) * np.abs(np.log(energy))
+        pull = weights.VOICE * (energy - 1) if is_speech(control) else pull
+        lively = standardised(np.minimum(speed, LIVELIEST))
+        if problem.settings.method == "blend":
+            pull = np.where(pull < 0, *weights.BLEND_PULL) * pull.clip(-1, 1)
+        yield -pull, lively
+        moving = moving * np.minimum(energy, 1) ** 2  # Stillness is no fault where it is asked for.
     if (labels := labels_of(control)) and labels.bindings:
         nearest = np.rint(problem.row_frames()).clip(max=problem.frames - 1).astype(int)
         shares, ranges = labels.values[nearest], bound_ranges(control, database)
@@ -132,6 +139,10 @@ def _control_terms(
     way = problem.trajectory
     if way and way.leads_somewhere and any(map(gait.walks, database.clips)):
         moving = 0 * moving  # The way says when to stand.
+    yield (
+        np.full(problem.rows, weights.GLITCH),
+        database.remember("glitches", lambda: glitches(database)),
+    )
     slow, usual = np.quantile(speed, [0.04, 0.2])
     least = weights.UNCONDITIONED_STILLNESS * (control is None)
     price = max(weights.STILLNESS[problem.settings.method], least)

@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import bpy
 import numpy as np
 
+import bench_library
 import bench_retarget
 import bench_start
 import mamm
@@ -130,6 +131,7 @@ def main(pot: float, runs: int, source: Path | None, song: Path | None) -> NoRet
     for title, seconds in zip(("a sculpted stroke", "a slider"), live_updates(runs), strict=True):
         print(f"  live, {title}, 900 by 300: {seconds:.3f} s")
     bench_retarget.main(pot, runs)
+    bench_library.main(pot, min(runs, 3))
     with tempfile.TemporaryDirectory() as folder:
         if not source:
             source = Path(folder, "dance.blend")

@@ -34,17 +34,17 @@ def walk(frames: int, period: float = 32, stride: float = 0.9, travel: bool = Tr
     )
 
 
-def improvisation(frames: int, seed: int = 0) -> Routine:
+def improvisation(frames: int, seed: int = 0, speed: float = 1) -> Routine:
     """Phrases of the example's routine in any order, each danced a little differently."""
     random, routine = np.random.default_rng(seed), dance.routine()
     stances: list[Stance] = []
-    while (len(stances) - 2) * dance.BEAT_SECONDS * RATE < frames:
+    while (len(stances) - 2) * dance.BEAT_SECONDS * RATE / speed < frames:
         start, lean, reach = random.integers(len(routine) - 4), *random.normal(0, 0.1, (2, 3))
         stances += [
             Stance(s.hips, tuple(s.lean + lean), tuple(s.hands + reach / 2), s.feet)
             for s in routine[start : start + random.integers(4, 9)]
         ]
-    whole = dance.dance(RATE, stances)
+    whole = dance.dance(RATE / speed, stances)
     return Routine(whole.hips[:frames], {n: turn[:frames] for n, turn in whole.turns.items()})
 
 

@@ -5,7 +5,7 @@ from bpy.types import Object, UILayout
 
 from ..blender import pin_of, setup_of, window_state
 from ..blender.controls.sketch import is_drawing
-from ..blender.properties.constraints import SoftKeyframe, pins_of, places_of
+from ..blender.properties.constraints import SoftKeyframe, hits_of, pins_of, places_of
 from ..blender.properties.scene import Suggestion
 from ..blender.stubs import Context, Icon, object_of
 from ..blender.widgets import Rows
@@ -42,7 +42,7 @@ class MAMM_PT_route(Sidebar, bpy.types.Panel):
 
 
 class MAMM_PT_pins(Sidebar, bpy.types.Panel):
-    """Hard keyframes."""
+    """Hard keyframes, and hits."""
 
     bl_label = "Pins"
 
@@ -69,6 +69,12 @@ class MAMM_PT_pins(Sidebar, bpy.types.Panel):
                 body.prop(pin, "action")
                 body.prop(pin, "length")
                 body.prop(pin, "mirrored")
+        layout.operator("mamm.add_hit", icon="MARKER_HLT")
+        for index, marker in enumerate(hits_of(context.scene, rig)):
+            row = layout.row(align=True)
+            row.use_property_split = False
+            row.prop(marker, "frame", text=marker.name or "At", translate=False)
+            row.operator("mamm.remove_hit", text="", icon="X").index = index
 
 
 class MAMM_UL_keyframes(Rows, bpy.types.UIList):

@@ -153,6 +153,7 @@ class MAMM_PT_control(Sidebar, bpy.types.Panel):
         setup.kind.draw(layout, context.scene)
         if setup.control == "SOUND" and setup.follows_labels:
             setup.labels.draw(layout, context.scene)
+        layout.prop(state_of(context.scene), "energy")
         stacked(layout, setup, "loop", "use_range")
         if setup.use_range:
             stacked(layout, setup, "frame_start", "length")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 import numpy as np
-from bpy.types import Action, ActionSlot, FCurve
+from bpy.types import Action, ActionSlot, FCurve, Scene
 from bpy_extras.anim_utils import action_get_channelbag_for_slot
 
 from ...core.bake.keys import Keys
@@ -46,7 +46,7 @@ def is_muted(curve: FCurve) -> bool:
     return bool(curve.mute or (curve.group and curve.group.mute))
 
 
-def playing(owner: Owner) -> list[FCurve]:
+def playing(owner: Owner | Scene) -> list[FCurve]:
     """The curves that a data-block's active action plays on it."""
     animation = owner.animation_data
     return curves_in(animation.action, animation.action_slot) if animation else []

@@ -21,7 +21,7 @@ from . import (
     take,
     version,
 )
-from .constraints import pins_of, places_of
+from .constraints import hits_of, pins_of, places_of
 from .scene import rig_of
 from .settings import Settings, Snapshot, by_uid, length_of, plain, recall, snapshot
 from .setup import Setup
@@ -63,7 +63,7 @@ def _before_saving(*_: object) -> None:
 
 
 def _mark_as_settings(cls: type) -> None:
-    """Let a linked rig's override keep every property, and let none be keyed.
+    """Let a linked rig's override keep every property, and let none be keyed unless it says so.
 
     A key on a setting would land in the rig's own action, which is the source.
     """

@@ -1,4 +1,4 @@
-"""Pins and places, which live on timeline markers, and soft keyframes."""
+"""Pins, places and hits, which live on timeline markers, and soft keyframes."""
 
 import bpy
 from bpy.types import Action, Object, Scene, TimelineMarker
@@ -14,7 +14,7 @@ FIGURE_MARK, HANDLE_MARK = "mamm_figure", "mamm_place"
 
 
 class MarkerPin(bpy.types.PropertyGroup):
-    """What holds at a marker: a pin's source frame, or a place."""
+    """What holds at a marker: a pin's source frame, a place, or a hit."""
 
     is_pin: props.flag("Pin", "Hold a pose at this marker")
     rig: props.link("Rig", "The rig that is pinned; if none, any", Object)
@@ -27,6 +27,7 @@ class MarkerPin(bpy.types.PropertyGroup):
     is_place: props.flag("Place", "Stand at an object at this marker")
     handle: props.link("Object", "Where the body stands. Move it like any other", Object)
     use_facing: props.flag("Facing", "Face the object's -Y there", default=True)
+    is_hit: props.flag("Hit", "Land an accent of a move on this marker")
 
 
 def pins_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
@@ -37,6 +38,11 @@ def pins_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
 def places_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
     """The markers at which a rig stands somewhere, in order of time."""
     return [marker for marker in _markers_of(scene, rig) if pin_of(marker).is_place]
+
+
+def hits_of(scene: Scene, rig: Object) -> list[TimelineMarker]:
+    """The markers on which a rig lands an accent, in order of time."""
+    return [marker for marker in _markers_of(scene, rig) if pin_of(marker).is_hit]
 
 
 def _markers_of(scene: Scene, rig: Object) -> list[TimelineMarker]:

@@ -11,6 +11,8 @@ from .. import props
 from ..access import state_of
 from ..stubs import Context
 
+ENERGY_PATH, ENERGY_RANGE = "mamm.energy", (0.1, 3.0)
+
 
 class SceneState(bpy.types.PropertyGroup):
     """`Scene.mamm`."""
@@ -21,6 +23,16 @@ class SceneState(bpy.types.PropertyGroup):
         "The armature to align while something else, such as a sketch, is active",
         Object,
         poll=lambda _, candidate: candidate.type == "ARMATURE",
+    )
+    energy: props.real(
+        "Energy",
+        "How big the moves are. Key it to shape a take, in place of the song's loudness",
+        1.0,
+        min=ENERGY_RANGE[0],
+        max=ENERGY_RANGE[1],
+        soft_min=0.5,
+        soft_max=2,
+        options={"ANIMATABLE"},
     )
     pen: StringProperty(description="JSON: the user's stroke placement, while a route is drawn")
     redo_start: props.whole("Start", "The first frame to solve again", 1)

@@ -195,7 +195,7 @@ class _Capture:
         travels = any(piece.travels for piece in every)
         poses = [r.kept("digest", (), partial(_digest, r)) for r in self._readers]
         return Source(
-            anatomy,
+            replace(anatomy, upper=anatomy.upper_body(survey.world)),
             tuple(piece.clip for piece in every),
             motions,
             Table(list(frames), options.fps),

@@ -15,7 +15,7 @@ from ..rig import Clip, Frames, Pose, Track
 from ..travel.gait import Gait
 from ..travel.ground import Ground
 from ..travel.travel import RootMotion, gait_of, is_steered, root_motion_of
-from . import notices, pinning, placing, posture
+from . import liveliness, notices, pinning, placing, posture
 from .legs import Legs
 from .notices import Notice
 from .performance import Performance
@@ -48,6 +48,8 @@ class BakePlan:
     """What it stands on, if not the source's own level floor."""
     undoing: Array | None = None
     """For each frame and the next, the move that undoes travel which is keyed on a parent."""
+    start: int = 0
+    """Its first frame on the timeline."""
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -99,7 +101,7 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     rows = np.arange(-margin, count + margin) % count
     lap, keyed = slice(margin, margin + count), slice(margin, margin + count + loop)
     samples = samples_of(result, problem)
-    frames, held = _mixed(plan, samples[rows])
+    frames, held = _mixed(plan, samples, rows)
     hips = frames.at[keyed, anatomy.hips].copy(), frames.turn[keyed, anatomy.hips].copy()
     track = kept.root_under(*hips)
     problem, is_kept = plan.rejoining(track), ~np.isnan(track[rows, 0])
@@ -163,14 +165,18 @@ def still(source: Source, clip: int, time: float, root: Array) -> list[Track]:
     )
 
 
-def _mixed(plan: BakePlan, samples: Samples) -> tuple[Frames, Array]:
+def _mixed(plan: BakePlan, samples: Samples, rows: Array) -> tuple[Frames, Array]:
     """The frames that some laps of samples play, with the pins put in, and a flag for those."""
-    problem, table = plan.problem, plan.source.table
+    problem, source, table = plan.problem, plan.source, plan.source.table
     if samples.clip.max() >= len(plan.source.clips):
         table = table.joined([extra.table for extra in plan.extras])
-    frames = table.mix(samples)
+    frames = table.mix(samples[rows])
+    if ((gain := liveliness.gains(samples, problem)[rows]) != 1).any():
+        liveliness.scale(source.anatomy, frames, gain, source.survey)
+    if (angle := liveliness.breaths(samples, problem, plan.start)[rows]).any():
+        liveliness.breathe(source.anatomy, frames, angle, source.front)
     exact = [(pin.frame, _pinned_frames(plan, pin)) for pin in problem.pins]
-    laps = range(0, len(samples), problem.frames)
+    laps = range(0, len(rows), problem.frames)
     pins = [(lap + at, pinned) for lap in laps for at, pinned in exact]
     return frames, pinning.hold(frames, pins, problem.fps)
 

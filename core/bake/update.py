@@ -79,6 +79,11 @@ def _over(plan: BakePlan, span: range, old: Performance) -> BakePlan:
         for pin in problem.pins
         for a, b in runs(np.isin(pin.frame + np.arange(pin.length), span))
     )
-    problem = replace(problem, frames=len(span), trajectory=way, pins=pins, decided=())
+    energy = None if problem.energy is None else problem.energy[span.start : span.stop]
+    problem = replace(
+        problem, frames=len(span), trajectory=way, pins=pins, decided=(), energy=energy
+    )
     undoing = None if plan.undoing is None else plan.undoing[span.start :]
-    return replace(plan, problem=problem, ground=ground, undoing=undoing)
+    return replace(
+        plan, problem=problem, ground=ground, undoing=undoing, start=plan.start + span.start
+    )

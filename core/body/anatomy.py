@@ -1,6 +1,6 @@
 """What is known of a rig's body, and how a recording is measured by it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -12,6 +12,9 @@ from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .carriers import Carriers
 from .contact import planted
 from .limbs import Limb, limb_ends
+
+ABOVE_HIPS = 0.2
+"""In body heights. A control that is nearer to the hips than this may move the legs."""
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,8 @@ class Anatomy:
     """An animal's, from its pelvis to its chest, if its own keys turn it."""
     neck: tuple[int, ...] = ()
     """And on to its head."""
+    upper: Array = field(default_factory=lambda: np.zeros(0, int))
+    """The keyed nodes of the chest, arms, head and tail: those that move no foot."""
 
     @property
     def units(self) -> Array:
@@ -81,6 +86,18 @@ class Anatomy:
         """A flag for each of `points`: whether it is on the skin, rather than at a bone's end."""
         flags = (np.arange(len(limb.points))[::-1] < limb.on_skin for limb in self.limbs)
         return np.concatenate([np.zeros(0, bool), *flags])
+
+    def upper_body(self, world: Array) -> Array:
+        """`upper`, from the nodes' matrices in some frames."""
+        skeleton, heads = self.layout.skeleton, world[..., :3, 3]
+        hips = [limb.hip for limb in self.limbs] or self.carriers.nodes[self.hips :][:1]
+        away = rotations.length(heads[:, :, None] - heads[:, None, hips]).min(2)
+        above = heads[..., 2] - heads[:, hips, 2].min(1, keepdims=True)
+        is_far = np.quantile(away, 0.9, axis=0) > ABOVE_HIPS * self.height
+        is_up = np.quantile(above, 0.5, axis=0) > -ABOVE_HIPS * self.height / 2
+        carries = self.bearing | skeleton.tree.above(np.array(hips, int)) | self.carriers.stage
+        is_upper = skeleton.tree.under(np.flatnonzero(is_far & is_up & ~carries))
+        return np.flatnonzero(is_upper & self.layout.keyed.any(1))
 
     def root(self, recording: Recording) -> Array:
         """Where the body stands in each frame."""

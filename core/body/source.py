@@ -7,7 +7,7 @@ import numpy as np
 
 from ..maths import Array
 from ..model import Motion, Trajectory
-from ..rig import Clip, Mirror, Table
+from ..rig import Clip, Frames, Mirror, Table
 from . import front, levelling, treadmill
 from .anatomy import Anatomy
 
@@ -58,17 +58,21 @@ class Source:
         moving = replace(self, travels=True, was_on_the_spot=was_on_the_spot)
         return replace(moving, clips=clips, motions=motions, table=table)
 
+    @property
+    def survey(self) -> Frames:
+        """Some frames from all over it."""
+        return self.table.sampled(SURVEY_FRAMES)
+
     @cached_property
     def front(self) -> float:
         """The angle of the body's front, in the frame that `Motion.root` gives it."""
-        frames = self.table.sampled(SURVEY_FRAMES)
         on_the_spot = self.was_on_the_spot or not self.travels
-        return front.front_of(self.anatomy, frames, self.motions, on_the_spot)
+        return front.front_of(self.anatomy, self.survey, self.motions, on_the_spot)
 
     @cached_property
     def floor(self) -> float:
         """The height in the world of the floor that the clips stand on."""
-        return front.floor_of(self.anatomy, self.table.sampled(SURVEY_FRAMES), self.motions)
+        return front.floor_of(self.anatomy, self.survey, self.motions)
 
     @property
     def trajectory(self) -> Trajectory:

@@ -19,6 +19,8 @@ SETTLING_SECONDS = 1.0
 """Baked again on each side of moves that change, for their transitions and their feet."""
 MOVED = 0.01
 """A point has moved when it is this far from the old stroke, as a share of the stroke's size."""
+SAME_ENERGY = 0.02
+"""A change of energy that nobody would see, as in the far tail of a curve's easing."""
 MOST_SEARCHED = 0.7
 """With a greater share of the frames to search, the rest is not worth keeping."""
 SEAM_FRAMES = 2
@@ -64,8 +66,11 @@ class Inputs:
     signal: Array = field(default_factory=lambda: np.zeros((0, 0), np.float32))
     """A sketch, a wave or labels: a row for each frame."""
     is_sketch: bool = False
+    energy: Array = field(default_factory=lambda: np.zeros(0, np.float32))
+    """A value for each frame, or none where nothing is asked of it."""
     pins: tuple[Reach, ...] = ()
     keyframes: tuple[Reach, ...] = ()
+    """The soft keyframes, and the hits."""
     left_out: tuple[Reach, ...] = ()
     """Each an action's digest, and its own frames."""
     actions: tuple[Version, ...] = ()
@@ -88,6 +93,8 @@ def diff(old: Inputs, new: Inputs, edit: Edit, fps: float, loop: bool) -> Array:
     if (old.moves, old.seed) != (new.moves, new.seed) or is_freed:
         return everything
     steered = _flags({*old.keyframes} ^ {*new.keyframes}, count) | _changed(old, new, count)
+    before, after = (inputs.energy if len(inputs.energy) else 1 for inputs in (old, new))
+    steered |= np.abs(after - before) > SAME_ENERGY
     searched = widened(steered, round(CONTROL_SECONDS * fps), loop)
     searched |= widened(_flags({*old.pins} ^ {*new.pins}, count), round(PIN_SECONDS * fps), loop)
     if searched.mean() > MOST_SEARCHED:

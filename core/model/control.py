@@ -69,3 +69,8 @@ def labels_of(control: Control) -> Labels | None:
     if isinstance(control, Sound):
         return control.labels
     return control if isinstance(control, Labels) else None
+
+
+def is_speech(control: Control) -> bool:
+    """Whether a control is a voice."""
+    return isinstance(control, Sound) and control.speech

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import Array, evenly, floor, rotations
+from ..maths import Array, evenly, floor, rotations, smooth
 
 RATE = 30
 """Samples a second. The solver works at this rate in every scene, so the look does not vary."""
@@ -13,6 +13,7 @@ END_SAMPLES = 5
 """The length of a clip's end."""
 ABRUPT = 8.0
 """A moment is abrupt if its acceleration is this many times the usual one in its clip."""
+LIVELY_SAMPLES = 8.0
 RESTING, LEAST_ACT = 0.5, 0.05
 """A clip rests at this share of its mean speed. An idle strays fewer body heights than that."""
 
@@ -92,6 +93,11 @@ class Motion:
             rotations.length(self.joints[:lap] - self.joints[0]),
         )
         return bool(speed[-1] < RESTING * speed.mean() and away.mean(1).max() > LEAST_ACT)
+
+    @cached_property
+    def liveliness(self) -> Array:
+        """Limb speed, through the dips between one stroke and the next."""
+        return smooth(self.limb_speed(), LIVELY_SAMPLES).clip(0)
 
     def limb_speed(self) -> Array:
         """Mean joint speed about the body's centre at each sample, in heights a sample."""

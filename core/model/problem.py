@@ -93,6 +93,15 @@ class Problem:
     """Where the body must go. A route or places overrule Stay Near."""
     is_partial: bool = False
     """Whether an earlier take's moves are among those decided, to be met as exactly as pins."""
+    energy: Array | None = None
+    """For each frame, the limb speed that is wanted, over the source's usual."""
+    hits: tuple[int, ...] = ()
+    """The frames on which a move's own accent must land."""
+
+    @property
+    def mean_energy(self) -> float:
+        """The logarithm of the mean of `energy`."""
+        return 0.0 if self.energy is None else float(np.log(self.energy.mean()))
 
     @property
     def has_exact_joins(self) -> bool:

@@ -19,14 +19,20 @@ LEVELLING_SECONDS = 1.0
 """Each signal is divided by its size within this long, so that one leap does not outvote a bar."""
 BACKGROUND = 0.2
 """The deviation, in the tempo's logarithm, of the blur that a peak must stand out from."""
-LEAST_PROMINENCE = 1.9
-"""A pulse's power over that background. Dances to music have 2 to 11, and gestures under 1.8."""
-LEAST_CLARITY = 0.6
-"""Prominence times the bounce's lock. Dances have 0.7 or more; a kata, or a workout, 0.5."""
+LEAST_PROMINENCE = 1.75
+"""A pulse's power over that background. Street dances have 1.6 to 11, and gestures 1.7."""
+SURE_SECONDS = 120
+"""Times the independent signals, of which a dancer has five. In less, chance gives more."""
+PARTS, LEAST_HOLD = 3, 0.95
+"""In each part of its clip, a pulse has this prominence. A workout's bursts each have their own."""
+SURE_PROMINENCE = 3.5
+"""A clip with this much has a pulse, even if its dancer waits through a part of it."""
 DRIFT_SECONDS = 2.0
 """The deviation of the window in which the phase is read. Dancers drift over a few bars."""
 LANDING = 4.0
 """How much more surely a dip in limb speed marks the beat than the bottom of a bounce does."""
+DIP_BEATS = 0.17
+"""How long after the beat a bounce is lowest, as the knees give. Street dances have 0 to 0.4."""
 MOST_STEPS = 4
 """The beats that a short cycle may have."""
 SHORT_CYCLE = 4.0
@@ -40,7 +46,7 @@ class Pulse:
     count: Array
     """For each sample, the beats so far. It is whole on a beat, and even on a strong one."""
     bounces: Array
-    """(samples, 2): from -1 to 1, how well the body keeps its bounce on each beat, and in twos."""
+    """(samples, 2): phasors of the bounce on each beat, and in twos. A pure one has size 1."""
 
     @property
     def tempo(self) -> float:
@@ -63,15 +69,12 @@ def _find(clip: Motion, tempo: float) -> Pulse | None:
     if 0 < clip.period <= SHORT_CYCLE:
         return _of_cycle(clip, rise, tempo)
     signals = _signals(clip)
-    if not tempo:
-        tempo, prominence = _best_tempo(signals)
-        bounce = max(_lock(rise, times * tempo / 60 * seconds) for times in (0.5, 1))
-        if prominence < LEAST_PROMINENCE or prominence * bounce < LEAST_CLARITY:
-            return None
+    if not (tempo := tempo or _steady_tempo(signals)):
+        return None
     if clip.period:
         count = max(round(tempo / 60 * clip.period), 1) / clip.period * seconds
     else:
-        count = tempo / 60 * seconds + _drift(signals, tempo / 60 * seconds)
+        count = _tracked(signals, tempo / 60 * seconds)
     count = count - _landing(np.gradient(clip.limb_speed()), rise, count)
     count = count - round(2 * _turns(_trough(rise, count / 2)))
     return Pulse(count, _bounces(rise, count))
@@ -108,8 +111,26 @@ def _signals(clip: Motion) -> Array:
     return signals * np.sqrt(weights / (power + 0.1 * power.mean(0) + 1e-12))
 
 
-def _best_tempo(signals: Array) -> tuple[float, float]:
-    """The tempo whose multiples stand out most from the spectrum around them, and by how much."""
+def _steady_tempo(signals: Array) -> float:
+    """The tempo that stands out most, or 0 if it does so too little, or not all the way through."""
+    tempi, prominence = _prominences(signals)
+    best, seconds = prominence.argmax(), len(signals) / RATE
+    independent = np.mean([_independent(kind) for kind in np.split(signals, 2, 1)])
+    chance = max(SURE_SECONDS / (seconds * independent), 1) ** 0.5
+    if prominence[best] < 1 + (LEAST_PROMINENCE - 1) * chance:
+        return 0.0
+    held = min(_prominences(part)[1][best] for part in np.array_split(signals, PARTS))
+    return float(tempi[best]) * bool(held >= LEAST_HOLD or prominence[best] > SURE_PROMINENCE)
+
+
+def _independent(signals: Array) -> float:
+    """How many independent signals some are worth: the participation ratio of their covariance."""
+    covariance = signals.T @ signals
+    return max(float(np.trace(covariance) ** 2 / ((covariance**2).sum() + 1e-12)), 1)
+
+
+def _prominences(signals: Array) -> tuple[Array, Array]:
+    """Some tempi, and how far the multiples of each stand out from the spectrum around them."""
     size = min(len(signals), WINDOW_SECONDS * RATE)
     count = min(-(-len(signals) // size), MOST_WINDOWS)
     windows = signals[evenly(len(signals) - size + 1, count)[:, None] + np.arange(size)]
@@ -123,7 +144,23 @@ def _best_tempo(signals: Array) -> tuple[float, float]:
         peaks += line / (spread(line, BACKGROUND / spacing) + 1e-9) / 2
     tempi = logs[(logs >= np.log(TEMPI[0])) & (logs <= np.log(TEMPI[1]))]
     scores = np.sum([share * np.interp(tempi + np.log(k), logs, peaks) for k, share in COMB], 0)
-    return float(np.exp(tempi[scores.argmax()])), float(scores.max())
+    return np.exp(tempi), scores
+
+
+def _tracked(signals: Array, steady: Array) -> Array:
+    """A steady count, with the dance's drift as its beats or its half-beats show that.
+
+    A weak pulse can slip a beat, so each drift is judged by the multiples that did not show it.
+    """
+
+    def fit(count: Array, but: int) -> float:
+        turns = np.exp(2j * np.pi * np.outer([n for n, _ in COMB if n != but], count))
+        return float((np.abs(turns @ signals) ** 2).sum()) + 1e-9
+
+    counts = {n: steady + _drift(signals, n * steady) / n for n in (1, 2)}
+    gains = {n: fit(count, n) / fit(steady, n) for n, count in counts.items()}
+    best = max(gains, key=gains.__getitem__)
+    return counts[best] if gains[best] > 1 else steady
 
 
 def _drift(signals: Array, steady: Array) -> Array:
@@ -143,16 +180,17 @@ def _landing(quickening: Array, rise: Array, count: Array) -> float:
     fractions = np.arange(48) / 48
     turns = np.exp(-2j * np.pi * fractions)
     limbs = _trough(quickening, count) * turns + _trough(quickening, 2 * count) * turns**2
-    return float(fractions[(LANDING * limbs + _trough(rise, count) * turns).real.argmax()])
+    dip = _trough(rise, count) * turns
+    # Limbs land on the off-beat too, so the dip's lag says which of the two is the beat.
+    lagged = (LANDING * limbs + dip * np.exp(-2j * np.pi * DIP_BEATS)).real
+    is_near = (turns * turns[lagged.argmax()].conj()).real > 0
+    return float(fractions[is_near][(LANDING * limbs + dip).real[is_near].argmax()])
 
 
 def _bounces(rise: Array, count: Array) -> Array:
-    """`Pulse.bounces`: the local bounce against the clip's own, by each tempo's share of power."""
-    counts = count, count / 2
-    wholes = np.array([_phasor(rise, beats) for beats in counts])
-    local = np.stack([spread(rise * np.exp(2j * np.pi * beats), RATE) for beats in counts], 1)
-    agreement = (local * np.exp(-1j * np.angle(wholes))).real / (np.abs(local).mean(0) + 1e-12)
-    return agreement.clip(-1, 1) * np.abs(wholes) ** 2 / max((np.abs(wholes) ** 2).sum(), 1e-9)
+    """`Pulse.bounces`."""
+    local = [spread(rise * np.exp(2j * np.pi * beats), RATE) for beats in (count, count / 2)]
+    return np.stack(local, 1) * 2**0.5 / (rise.std() + 1e-12)
 
 
 def _phasor(signal: Array, count: Array) -> complex:

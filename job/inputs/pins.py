@@ -10,7 +10,7 @@ from bpy.types import Action, Object, Scene, TimelineMarker
 
 from ...blender import pin_of, setup_of
 from ...blender.animation import actions, curves, owners_of, present_tracks
-from ...blender.properties import Moment, Snapshot, Take, TakePin, plain
+from ...blender.properties import Moment, Snapshot, Take, TakePin, hits_of, plain
 from ...blender.properties.constraints import MarkerPin, pins_of
 from ...core.errors import MammError
 from ...core.maths import linear, rotations
@@ -65,6 +65,13 @@ def add_pin(scene: Scene, rig: Object, frame: int, pose: Moment) -> TimelineMark
     pin.is_pin, pin.rig = True, rig
     pin.action, pin.source_frame, pin.mirrored = pose
     return marker
+
+
+def add_hit(scene: Scene, rig: Object, frame: int) -> None:
+    """Give a rig a hit at a frame, unless it has one there."""
+    if all(marker.frame != frame for marker in hits_of(scene, rig)):
+        hit = pin_of(scene.timeline_markers.new("Hit", frame=frame))
+        hit.is_hit, hit.rig = True, rig
 
 
 def restore_pins(scene: Scene, rig: Object, take: Take) -> None:

@@ -144,6 +144,10 @@ class Database:
         """Something that is worked out from this, made again only if other `inputs` change."""
         return cast(T, self._derived.setdefault(name, Memo(1)).get(inputs, make))
 
+    def span(self, clip: int) -> slice:
+        """The positions of a played clip."""
+        return slice(*np.searchsorted(self.clip, (clip, clip + 1)))
+
     def position(self, clip: int, time: Array | float) -> Array:
         """Where some moments of a played clip lie."""
         start = int(np.searchsorted(self.clip, clip))

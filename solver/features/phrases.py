@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...core.maths import Array, ease, spread
+from ...core.maths import Array, ease, rotations, spread
 from ...core.model.motion import ABRUPT, RATE
 from ..runtime.devices import to_host
 from .database import Database
@@ -11,6 +11,10 @@ from .patches import windows
 PHRASE_SECONDS = 1.0
 """How much motion on each side of a moment is compared."""
 POSE_AXES = 8
+GLITCH = (0.07, 0.11)
+"""Body heights by which a joint may jump. The first is a karate punch, and the second no body's."""
+GLITCH_SAMPLES = 7
+"""More than a step of the search plays, so that none passes over a glitch unseen."""
 ACTION_SECONDS = 2.5
 """A clip that is no longer is one action, such as a game's attack."""
 
@@ -61,3 +65,14 @@ def impacts_dropped(database: Database, positions: Array) -> Array:
             samples = (positions - database.first[positions])[here]
             dropped[:, here] = samples < abrupt[-1] + 2, samples >= abrupt[0]
     return dropped
+
+
+def glitches(database: Database) -> Array:
+    """For each position, 1 near a moment at which a capture lost a joint, and 0 elsewhere."""
+    found = np.zeros(len(database))
+    for number, clip in enumerate(database.clips):
+        if len(clip) > ACTION_SECONDS * RATE:
+            # A sixth of the fourth difference is how far a joint lies off its neighbours' curve.
+            off = rotations.length(np.diff(clip.world(), 4, axis=0)).max(1) / 6
+            found[database.span(number)][2:-2] = ease(off, *GLITCH)
+    return found[windows(database.first, database.last, GLITCH_SAMPLES)].max(1)

@@ -47,5 +47,6 @@ def _stamp() -> Path:
 def _try_search() -> None:
     one, cell = np.ones(1), np.zeros((1, 1), np.float32)
     edges, whole, codes = np.arange(2, dtype=np.int64), np.ones(1, np.int64), cell.astype(np.uint32)
-    rules = kernel.Rules(edges, one, one > 0, one, cell, whole, one, codes, cell, 1.0)
-    kernel.cheapest_path(rules, cell, np.arange(3.0), np.zeros((2, 1)), np.zeros((2, 1)), one)
+    rules = kernel.Rules(edges, one, one > 0, one, cell, whole, one, codes, cell, cell, 1.0)
+    ends = np.zeros((2, 1))
+    kernel.cheapest_path(rules, cell, np.arange(3.0), ends, ends, np.zeros((1, 2)))

@@ -18,7 +18,7 @@ QUIET_DECIBELS = 12.0
 """A syllable this far below the loud ones is not stressed."""
 
 
-STRESS_REACH, DOWNBEAT_REACH = 6, 2
+STRESS_REACH, DOWNBEAT_REACH, HIT_REACH = 6, 2, 3
 """The samples by which a stroke may be hurried or held. A gesture bears more than a dance does."""
 NEARNESS = 0.02
 """What an accent's strength loses for each of those samples."""
@@ -35,13 +35,12 @@ def stresses(decibels: Array) -> tuple[Array, Array]:
     return peaks[strengths > 0] / RATE, strengths[strengths > 0].clip(max=1)
 
 
-def landed(move: Move, steps: Steps, database: Database) -> Array:
-    """A move's times, eased so that an accent that is near one of the landings falls on it.
+def landed(move: Move, landings: Array, reach: int, fps: float, database: Database) -> Array:
+    """A move's times, eased so that an accent that is near one of some frames falls on it.
 
     The search can place a whole move, but not each of its strokes. The ends stay as they are.
     """
-    frames, reach = steps.landings - move.start, steps.landing_reach
-    room = 2 * reach * steps.fps / RATE
+    frames, room = landings - move.start, 2 * reach * fps / RATE
     frames = frames[(frames > room) & (frames < len(move) - 1 - room)]
     if not len(frames):
         return move.times
@@ -50,7 +49,7 @@ def landed(move: Move, steps: Steps, database: Database) -> Array:
     gains = linear(database.accents, played[:, None] + offsets) - NEARNESS * np.abs(offsets)
     shifts = np.r_[0, offsets[gains.argmax(1)], 0] / RATE
     eased = np.interp(range(len(move)), np.r_[0, frames, len(move) - 1], shifts)
-    return move.times + smooth(eased, EASE_SECONDS * steps.fps)
+    return move.times + smooth(eased, EASE_SECONDS * fps)
 
 
 def accent_terms(seconds: Array, strengths: Array, database: Database, steps: Steps) -> list[Term]:

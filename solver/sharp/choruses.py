@@ -5,16 +5,19 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.maths import Array
-from ...core.model import Problem, labels_of
+from ...core.model import Grid, Problem, labels_of
 from ..rhythm.audio import SoundFeatures
 from ..rhythm.returns import LEAST_SECONDS, Return
 from .steps import Steps
+
+SAME_SECONDS = 0.07
+"""Two beats that are this near are heard as one."""
 
 
 def origins(sound: SoundFeatures, steps: Steps, problem: Problem) -> Array:
     """For each step, the first at which the song was at the same place."""
     origin, seconds = np.arange(len(steps)), steps.probes / steps.fps
-    for passage in sound.returns:
+    for passage in (_on_bars(found, sound.grid) for found in sound.returns):
         later = np.flatnonzero(
             np.abs(seconds - passage.start - passage.length / 2) < passage.length / 2
         )
@@ -37,6 +40,18 @@ def parts(sound: SoundFeatures, steps: Steps) -> tuple[int, ...]:
         if min(later.start - earlier.start, later.stop - later.start) >= LEAST_SECONDS
     ]
     return tuple(np.searchsorted(steps.probes / steps.fps, seconds).tolist())
+
+
+def _on_bars(passage: Return, grid: Grid) -> Return:
+    """A passage from and to the nearest bar lines, where those are bar lines in both playings."""
+    lines, lag = grid.beats[grid.numbers == 1], passage.start - passage.origin
+    ends = [passage.start, passage.start + passage.length]
+    for side, end in enumerate(ends if len(lines) else ()):
+        line = lines[np.abs(lines - end).argmin()]
+        is_near = abs(line - end) <= np.diff(lines).max(initial=0) / 2
+        if is_near and np.abs(lines - (line - lag)).min() < SAME_SECONDS:
+            ends[side] = line
+    return Return(ends[0] - lag, ends[0], ends[1] - ends[0])
 
 
 def _earlier(seconds: Array, passage: Return, beats: Array) -> Array:

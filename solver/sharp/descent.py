@@ -16,9 +16,9 @@ from .path import Block, Path
 
 RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
-HALVINGS = (6, range(1, 2)), (2, range(2, 4))
+HALVINGS = (6, range(2)), (2, range(2, 4))
 """At one speed, where a path is less work: how many are refined, and by which sweeps."""
-SWEEPS = 4
+SWEEPS = 6
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
 GROUPS = 4

@@ -17,10 +17,12 @@ from .cells import Cells
 from .joins import Joins
 from .timekeeping import Timekeeping
 
-MOST_CELLS = 4800
+MOST_SAMPLES = 4800
 """Joins take time as the square of the cells, so a longer database is shortlisted to about this."""
-STRETCH = 150
-"""The samples that are shortlisted together: room for a whole move."""
+SPARE = 2
+"""A dance in step has fewer cells, so its shortlist may have this many samples for each played."""
+STRETCH, DANCE_STRETCH = 150, 600
+"""The samples that are shortlisted together: room for a whole move, or for a dance's phrases."""
 VOTERS = 256
 CHOICES, BEAT_CHOICES = 12, 48
 """The joins into each cell, which are most of the search's work; and where only beats have any."""
@@ -40,8 +42,9 @@ def graph_of(
     groups = np.unique(kinds, axis=0, return_inverse=True)[1].ravel() if ranges else database.clip
     radius = problem.settings.radius if problem.settings.travel == "stay" else None
     chosen = np.ones(len(database), bool)
-    if len(database) > MOST_CELLS:
-        chosen = _shortlist(database, costs(), ranges, _ends_of(decided, problem, database))
+    if len(database) > (most := most_samples(problem, time)):
+        stretch = _stretches(database, DANCE_STRETCH if time.is_in_step else STRETCH)
+        chosen = _shortlist(stretch, most, costs(), ranges, _ends_of(decided, problem, database))
 
     def build() -> Joins:
         cells = Cells.of(database, chosen, time.steady)
@@ -57,20 +60,32 @@ def graph_of(
     )
 
 
-def _shortlist(database: Database, costs: Factors, ranges: list[Array], needed: list[int]) -> Array:
+def most_samples(problem: Problem, time: Timekeeping) -> float:
+    """How much of the database a graph can have."""
+    return np.clip(SPARE * problem.rows, MOST_SAMPLES, MOST_SAMPLES * time.cell_samples)
+
+
+def _stretches(database: Database, size: int) -> Array:
+    """For each position, the number of its stretch. A clip's are even, and a short cycle is one."""
+    length = database.last + 1 - database.first
+    count = np.where(database.in_short_cycle, 1, np.rint(length / size).clip(1))
+    inside = (np.arange(len(database)) - database.first) * count // length
+    return np.cumsum(np.diff(database.first + inside, prepend=0) > 0)
+
+
+def _shortlist(
+    stretch: Array, most: float, costs: Factors, ranges: list[Array], needed: list[int]
+) -> Array:
     """A flag for each position in a stretch that some steps like best, or that must be there."""
-    inside = (
-        (np.arange(len(database)) - database.first) // STRETCH * STRETCH * ~database.in_short_cycle
-    )
-    starts, stretch = np.unique(database.first + inside, return_inverse=True)
-    means = np.add.reduceat(to_host(costs.right), starts) / np.bincount(stretch)[:, None]
+    starts, sizes = np.flatnonzero(np.diff(stretch, prepend=-1)), np.bincount(stretch)
+    means = np.add.reduceat(to_host(costs.right), starts) / sizes[:, None]
     voters = to_host(costs.left)[evenly(len(costs.left), VOTERS)]
-    liked = np.argsort(voters @ means.T, 1)[:, : MOST_CELLS // STRETCH]
+    liked = np.argsort(voters @ means.T, 1)[:, : int(most / sizes.mean()) + 1]
     votes = np.bincount(
         liked.ravel(), np.tile(1 / np.arange(1, liked.shape[1] + 1), len(liked)), len(starts)
     )
     ranked = np.argsort(-votes, kind="stable")
-    chosen = [*ranked[np.cumsum(np.bincount(stretch)[ranked]) <= MOST_CELLS], *stretch[needed]]
+    chosen = [*ranked[np.cumsum(sizes[ranked]) <= most], *stretch[needed]]
     for allowed in ranges:
         # However few steps a label has, what it is bound to is there: its two fullest stretches.
         held = np.bincount(stretch, allowed)

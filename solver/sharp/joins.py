@@ -61,6 +61,10 @@ class Joins:
         a, b = (to_device(cells, self.cells.database.device) for cells in (leaving, landing))
         return self._price((self._points[a] - self._points[b]).square().sum(-1), a, b)
 
+    def hops(self, leaving: Array, landing: Array) -> Array:
+        """Whether each of some joins goes to another clip."""
+        return self.cells.clip[leaving] != self.cells.clip[landing]
+
     @cached_property
     def shortlist(self) -> tuple[Array, Tensor]:
         """(choices, cells): the best cells to join each from, cheapest first, and the prices."""
@@ -90,15 +94,17 @@ class Joins:
 
     def _price(self, gaps: Tensor, leaving: Tensor, landing: Tensor) -> Tensor:
         """Adds all but the gap's price to `gaps`, in place."""
-        way_out, way_in, clock, cycle, switches = self._facts
+        way_out, way_in, clock, clip, cycle, switches = self._facts
         if self.style.on_bars:  # A bar line excuses a small gap, and no wide one.
             gaps *= (gaps / (self._gap_price * WIDE_GAP**2)).clamp_(1, 1 / self.style.pose)
         price = gaps.add_(way_out[leaving]).add_(way_in[landing] + weights.CUT)
         # Clips lie far apart on the clock.
         back = clock[leaving] - clock[landing]
-        stutter = back.mul(-1 / weights.STUTTER_SECONDS).add_(1).clamp_(0, 1)
+        stutter = back.mul(-1 / self.style.stutter[1]).add_(1).clamp_(0, 1)
         stutter.mul_(back > -weights.SKIP_SECONDS)
-        price.add_(stutter, alpha=weights.STUTTER)
+        price.add_(stutter, alpha=self.style.stutter[0])
+        if self.style.hop and np.ptp(self.cells.clip):
+            price.add_(clip[leaving] != clip[landing], alpha=self.style.hop)
         if self.cells.cyclic.any():
             is_broken = (cycle[leaving] == cycle[landing]) & (cycle[landing] >= 0)
             price.add_(is_broken, alpha=weights.BROKEN_CYCLE)
@@ -126,10 +132,10 @@ class Joins:
             (cells.time < calm[:, 0]) | (cells.time > calm[:, 1])
         )
         phrase = phrase + self.style.impact * near_impacts(database, cells.position)
-        clock = cells.exact / RATE + cells.clip * weights.STUTTER_SECONDS
+        clock = cells.exact / RATE + cells.clip * self.style.stutter[1]
         dropped = self.style.impact * weights.DROPPED * impacts_dropped(database, cells.position)
         cycles = np.where(cells.in_cycle, cells.clip, -1)
-        facts = (*(phrase + dropped), clock, cycles, database.switches[cells.position])
+        facts = (*(phrase + dropped), clock, cells.clip, cycles, database.switches[cells.position])
         return tuple(to_device(values, database.device) for values in facts)
 
     @cached_property

@@ -51,6 +51,8 @@ class Rules(NamedTuple):
     origin: Array
     join_price: Array
     """(choices, cells): the cells from which each can be joined, and at what price."""
+    hop: Array
+    """(choices, cells): 1 where that join is from another clip, and 0 elsewhere."""
     any_join_price: float
     """For a join that is not among those."""
 
@@ -63,7 +65,8 @@ def cheapest_path(
     `costs` is (steps, cells). Step t runs from `clock[2t]` to `clock[2t + 2]`, in samples, and
     pays for the cell that it plays at `clock[2t + 1]`. `start` and `end` are (2, cells): the price
     of the path's first or last cell, and the same for a segment that is let off being short.
-    `cuts` is added to the price of a listed join into each step but the first.
+    `cuts` is (steps, 2): what is added to the price of a listed join into each step but the first,
+    and what more if it is a hop.
     """
     steps, cells = costs.shape
     # How many cells a diagonal has advanced by each time. Rounded anew, it never drifts.
@@ -169,15 +172,15 @@ def _leave(bounds: Array, shifts: Array, least: Array, summed: Array, leaving: A
 
 
 @inner
-def _join(rules: Rules, leaving: Array, floor: float, cut: float, landing: Array) -> None:
+def _join(rules: Rules, leaving: Array, floor: float, cuts: Array, landing: Array) -> None:
     """For each cell, the cheapest path that lands there now."""
-    origin, price = rules.origin, rules.join_price
+    origin, price, hop, cut, extra = rules.origin, rules.join_price, rules.hop, cuts[0], cuts[1]
     for cell in range(len(leaving)):
         landing[cell] = floor + rules.any_join_price
     for choice in range(len(origin) * (cut < rules.any_join_price)):
         for cell in range(len(leaving)):
             joined = leaving[origin[choice, cell]] + price[choice, cell] + cut
-            landing[cell] = min(joined, landing[cell])
+            landing[cell] = min(joined + extra * hop[choice, cell], landing[cell])
 
 
 @compiled
@@ -219,8 +222,9 @@ def _back(
                     for choice in range(len(rules.origin)):
                         other = int(rules.origin[choice, landed])
                         joined = leaving[first - 1, other] + rules.join_price[choice, landed]
-                        if joined + cuts[first] < price:
-                            price, origin = joined + cuts[first], other
+                        joined += cuts[first, 0] + cuts[first, 1] * rules.hop[choice, landed]
+                        if joined < price:
+                            price, origin = joined, other
                 price += rules.length_price[tier] * (1 - let_off)
                 price = price if first else min(price, start[1, landed])
                 price += summed[lane] - (not rules.cyclic[stretch]) * OVERRUN * (entry // size)

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.nn.functional import embedding
 
 from ...core.maths import Array
+from ...core.model import RATE
 from ..features.factors import Factors
 from ..runtime.devices import to_device, to_host
 from . import weights
@@ -99,7 +100,7 @@ class Objective:
         around = np.concatenate([first - reach, last + reach], 1)
         inside = (around >= 0) & (around < len(steps))
         nearby = np.where(inside, paths.probed[path, around % len(steps)], -1)
-        ruts = self._style.rut * self._rut_prone * self._use(nearby) ** 2
+        ruts = self._rut_prone * self._rut_price(self._use(nearby, np.tile(self._memory, 2)))
         overuse = self._overuse(np.where(loose, -1, paths.probed))[path[:, 0]]
         return ((overuse + ruts) * steps.seconds).astype(np.float32)
 
@@ -117,18 +118,19 @@ class Objective:
         return to_device(values, self.control.left.device)
 
     def _excess_energy(self, paths: Path) -> Array:
-        """How far the logarithm of each path's limb speed strays from the source's."""
+        """How far the logarithm of each path's limb speed strays from what is asked of it."""
         speeds = np.where(self.search.steps.free, self.search.speeds[paths.lane], 1)
         cells = self.search.joins.cells
         usual = max(float(cells.database.speed[cells.position] @ cells.share), 0.1)
         ratio = np.log(np.maximum((self._speed[paths.probed] * speeds).mean(1), 0.1) / usual)
+        ratio -= self.search.problem.mean_energy
         return np.sign(ratio) * np.maximum(np.abs(ratio) - self._style.free_energy, 0)
 
-    def _use(self, played: Array) -> Array:
+    def _use(self, played: Array, weight: Array | float = 1.0) -> Array:
         """How many times each cell is played, by each row of probed cells. A -1 plays none."""
         count, width = len(self._speed), len(self._speed) + 2 * self._same
         slots = (played + self._same + width * np.arange(len(played))[:, None])[played >= 0]
-        counts = np.bincount(slots, minlength=len(played) * width)
+        counts = np.bincount(slots, (weight * (played >= 0))[played >= 0], len(played) * width)
         likeness = self._likeness(np.arange(-self._same, self._same + 1))
         return np.convolve(counts, likeness, "same").reshape(-1, width)[:, self._same :][:, :count]
 
@@ -149,7 +151,7 @@ class Objective:
         return self.search.problem.settings.evenness * price
 
     def _ruts(self, paths: Path) -> Array:
-        """The mean price of playing again what another segment played a little before."""
+        """The mean price of playing again what another segment played, by how lately it did."""
         played = paths.probed.astype(np.int32)
         segment = paths.begins.cumsum(1)
         reach = self._rut_steps
@@ -161,9 +163,13 @@ class Objective:
         path, lag, step = np.unravel_index(np.flatnonzero(apart < self._same), apart.shape)
         again = segment[path, step] != segment[path, step + lag - reach]
         again &= self._rut_prone[played[path, step]]
-        alike = again * self._likeness(apart[path, lag, step])
+        alike = again * self._likeness(apart[path, lag, step]) * self._memory[reach - 1 - lag]
         times = np.bincount(path * played.shape[1] + step, alike, played.size)
-        return self._style.rut * (times**2).reshape(played.shape).mean(1)
+        return self._rut_price(times).reshape(played.shape).mean(1)
+
+    def _rut_price(self, times: Array) -> Array:
+        """For frames that are remembered from so many playings."""
+        return times * (self._style.rut[0] + self._style.rut[1] * times)
 
     def _likeness(self, apart: Array) -> Array:
         """A tent over the distance between two cells, whose area is the cells in a step."""
@@ -191,7 +197,13 @@ class Objective:
 
     @cached_property
     def _rut_steps(self) -> int:
-        return round(weights.RUT_SECONDS / self.search.steps.seconds)
+        source = len(self.search.joins.cells.database) / RATE
+        return round(np.clip(source / 2, *weights.RUT_SECONDS) / self.search.steps.seconds)
+
+    @cached_property
+    def _memory(self) -> Array:
+        """How much is remembered of what played 1, 2, 3 and more steps ago."""
+        return np.linspace(1, 0, self._rut_steps, endpoint=False)
 
     @cached_property
     def _rut_prone(self) -> Array:

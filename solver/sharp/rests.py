@@ -19,14 +19,19 @@ SLOWEST_SHARE = 0.3
 
 
 def rest_moves(
-    problem: Problem, database: Database, sound: SoundFeatures | None, decided: list[Move]
+    problem: Problem,
+    database: Database,
+    sound: SoundFeatures | None,
+    decided: list[Move],
+    held: range,
 ) -> list[Move]:
-    """A move for each long silence that is neither decided nor under a bound label."""
+    """A move for each long silence that is not decided, `held` or under a bound label."""
     control, fps = problem.control, problem.fps
     if not (sound and isinstance(control, Sound)):
         return []
     samples = np.arange(problem.frames) * RATE / fps
     silent = linear(sounding(sound, control.speech), samples) < 0.5
+    silent[held.start : held.stop] = False
     for move in decided:
         silent[move.start : move.stop] = False
     if labels := control.labels:

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ...core.maths import Array, runs
-from ...core.model import RATE, Labels, Problem, Sound
+from ...core.model import RATE, Labels, Problem, Sound, is_speech
 from ..features.factors import Factors
 from ..runtime.devices import in_threads, to_device, to_host
 from . import kernel, weights
@@ -117,7 +117,8 @@ class Search:
             rules.length_price[np.searchsorted(rules.lengths, lengths, "right") - 1] * free[step]
         )
         leaving, landing = paths.exit[number, step - 1], paths.entry[number, step]
-        joins = self._scaled(self.joins.between(leaving, landing)) + self._cuts[step]
+        joins = self._scaled(self.joins.between(leaving, landing)) + self._cuts[step, 0]
+        joins += self._cuts[step, 1] * self.joins.hops(leaving, landing)
         joins = joins.clip(max=rules.any_join_price) * ((step > 0) | self.problem.settings.loop)
         return (
             np.bincount(number, short + joins) + rules.speed_price[paths.lane, paths.probed] @ free
@@ -153,6 +154,7 @@ class Search:
         whole = weights.whole_seconds(settings.continuity) * (weights.DRAWN if is_drawn else 1)
         lengths = np.ceil(shares * whole / seconds - 1e-6)
         origin, join_price = self.joins.shortlist
+        origin, join_price = origin[: self.choices], join_price[: self.choices]
         return kernel.Rules(
             bounds=cells.bounds.astype(np.int64),
             spacing=cells.spacing / self.rates[cells.clip[cells.bounds[:-1]]],
@@ -161,8 +163,9 @@ class Search:
             speed_price=(seconds * speed_prices).astype(np.float32),
             lengths=lengths.clip(1).astype(np.int64),
             length_price=prices * weights.cut_scale(settings.continuity),
-            origin=origin[: self.choices],
-            join_price=self._scaled(join_price[: self.choices]),
+            origin=origin,
+            join_price=self._scaled(join_price),
+            hop=self.joins.hops(origin, np.arange(len(cells))).astype(np.float32),
             any_join_price=weights.ANY_CUT * weights.cut_scale(settings.continuity),
         )
 
@@ -275,12 +278,15 @@ def keeps_time(problem: Problem) -> bool:
 def speeds_for(problem: Problem, is_in_step: bool) -> Array:
     """The speeds that a move may have: from one limit to the other, with 1 among them.
 
-    A source that `is_in_step` with a song needs others only to meet a pin.
+    A source that `is_in_step` with a song needs others only to meet a pin. A voice has its clock,
+    and needs few.
     """
     slowest, fastest = problem.settings.slowest, problem.settings.fastest
     is_timed = keeps_time(problem) or problem.settings.loop
     if not (problem.has_exact_joins or (is_timed and not is_in_step)):
         return np.ones(1)
+    if is_speech(problem.control) and not problem.has_exact_joins:
+        slowest, fastest = max(slowest, 1 / SPEED_RATIO), min(fastest, SPEED_RATIO)
     sides = [
         np.geomspace(a, b, 1 + int(np.ceil(np.log(b / a) / np.log(SPEED_RATIO))))
         for a, b in pairwise((slowest, 1, fastest))

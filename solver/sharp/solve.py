@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ...core.maths import Array
-from ...core.model import Convergence, Edit, Labels, Move, Problem
+from ...core.model import Convergence, Edit, Labels, Move, Problem, is_speech
 from ...core.travel.guidance import Wanted
 from ..costs import as_factors, constraint_costs, repeat_costs
 from ..decided import decided_moves
@@ -19,7 +19,8 @@ from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
 from .descent import RIVALS, SWEEPS, Progress, best_paths, refined, successive_halving
-from .graph import MOST_CELLS, graph_of
+from .framing import last_pose
+from .graph import graph_of, most_samples
 from .joins import Joins
 from .objective import Objective
 from .path import Path, decided_path
@@ -44,12 +45,12 @@ def sharp(
 ) -> list[tuple[Edit, Convergence]]:
     """An edit for each take."""
     decided = decided_moves(problem, database)
-    if rests := rest_moves(problem, database, control.sound, decided):
+    held = last_pose(problem, database, control.sound)
+    if rests := rest_moves(problem, database, control.sound, decided, held):
         # As the problem's own, they keep transitions out, which would fill a short pause.
         problem, decided = replace(problem, decided=(*problem.decided, *rests)), decided + rests
-    solve = _Solve(
-        problem, database, control, decided, timekeeping(problem, database, control.sound, decided)
-    )
+    time = timekeeping(problem, database, control.sound, decided, held)
+    solve = _Solve(problem, database, control, decided, time)
     found: list[tuple[Edit, Convergence]] = []
     takes = problem.settings.takes
     while count := min(takes - len(found), solve.batch):
@@ -71,7 +72,7 @@ class _Solve:
     @property
     def batch(self) -> int:
         """How many takes are solved together. With a graph or a clock of its own, each is alone."""
-        if len(self.database) > MOST_CELLS or self._wanted:
+        if len(self.database) > most_samples(self.problem, self.time) or self._wanted:
             return 1
         return min(BATCH, max(BATCH_ROWS // self.problem.rows, 1))
 
@@ -90,7 +91,9 @@ class _Solve:
             costs += as_factors(time.terms, database.device)
         objective = self._objective(joins, costs).apart_from(starts.leaders)
         gradients = starts.fit.gradient(objective.source)
-        is_small = time.is_in_step or isinstance(problem.control, Labels)
+        is_small = (
+            time.is_in_step or isinstance(problem.control, Labels) or is_speech(problem.control)
+        )
         tastes = tastes.block(slice(None), to_device(joins.cells.position, database.device))
 
         def find(objective: Objective) -> Path:
@@ -183,7 +186,9 @@ class _Solve:
 
     @cached_property
     def _shared(self) -> Factors:
-        return self._in_steps(constraint_costs(self.problem, self.database, self.control))
+        costs = self._in_steps(constraint_costs(self.problem, self.database, self.control))
+        stretch = self.time.stretch
+        return costs + as_factors(stretch, self.database.device) if stretch else costs
 
     @cached_property
     def _wanted(self) -> Wanted | None:

@@ -29,10 +29,12 @@ class Steps:
     free: Array
     """Whether the search chooses what plays in it."""
     fps: float
+    lead: Array
+    """For each frame, the frames by which it plays ahead of the clock, to start or to stop."""
     elapsed: Array
     """(frames + 1,): the clock in each frame, in samples. It may follow a song's tempo."""
     cut_price: Array
-    """What is added to the price of a cut just before it."""
+    """(steps, 2): what is added to the price of a cut just before it, and more for a hop."""
     origin: Array
     """The step whose cells it plays: itself or, in a passage that returns, an earlier one."""
     parts: tuple[int, ...] = ()
@@ -40,6 +42,8 @@ class Steps:
     landings: Array = field(default_factory=lambda: np.zeros(0))
     """The frames, with their fractions, on which a stroke should land."""
     landing_reach: int = 0
+    hits: Array = field(default_factory=lambda: np.zeros(0))
+    """Those on which one must, even in a dance that is in step."""
 
     def __len__(self) -> int:
         return len(self.free)
@@ -58,7 +62,7 @@ class Steps:
         taken = np.zeros(problem.frames, bool)
         for move in decided:
             taken[move.start : move.stop] = True
-        elapsed = np.arange(problem.frames + 1) * RATE / problem.fps
+        elapsed, lead = np.arange(problem.frames + 1) * RATE / problem.fps, np.zeros(problem.frames)
         free = ~taken[edges[:-1]]
         ends = [0, problem.frames] * (not problem.settings.loop)
         ends += [
@@ -67,7 +71,9 @@ class Steps:
         price = weights.ANY_CUT * (
             _near(edges[:-1], ends, problem.fps) & ~np.isin(edges[:-1], needed)
         )
-        return Steps(edges, free, problem.fps, elapsed, price, np.arange(len(free)))
+        return Steps(
+            edges, free, problem.fps, lead, elapsed, np.c_[price, 0 * price], np.arange(len(free))
+        )
 
     @cached_property
     def echoes(self) -> Array:

@@ -19,6 +19,7 @@ from ...core.model import (
     Pulse,
     Settings,
     Sound,
+    heard_energy,
     labels_of,
     pulse_of,
 )
@@ -28,6 +29,7 @@ from ..rhythm.audio import SoundFeatures
 from . import weights
 from .accents import DOWNBEAT_REACH, STRESS_REACH, accent_terms, stresses
 from .choruses import origins, parts
+from .framing import framed
 from .steps import STEP_SECONDS, Steps
 
 RATIOS = np.array([1, 0.5, 2, 0.25, 4])
@@ -40,6 +42,10 @@ EASE_SECONDS = 0.15
 """The deviation of the blur with which one tempo gives way to the next."""
 MOSTLY = 0.9
 """The share of a song's beats that a dance must be able to keep, within the speed limits."""
+QUICKENING = 0.4
+"""The power of a voice's level that gives a gesture's speed. The rest is in the moves chosen."""
+STROKE_SECONDS = 0.12
+"""A stroke is at its fastest this long before the syllable on which it lands."""
 UPBEAT_SECONDS = 1.5
 """Farther than this before a song's first beat, or after its last, a cut may fall anywhere."""
 
@@ -56,17 +62,41 @@ class Timekeeping:
     phases: Array
     """(positions, 2): each one's place in its beat, on a unit circle; or 0 with no pulse."""
     terms: list[Term] = field(default_factory=list)
+    """The costs that change within a beat."""
+    stretch: list[Term] = field(default_factory=list)
+    """Those of playing each clip at the song's tempo."""
     is_in_step: bool = False
-    """Whether every clip has a pulse, so that the song sets all speeds."""
+    """Whether most of the source has a pulse, so that the song sets all speeds."""
+
+    @property
+    def cell_samples(self) -> float:
+        """The usual samples from one cell to the next."""
+        return float(1 / np.median(np.diff(self.steady)))
 
 
 def timekeeping(
+    problem: Problem,
+    database: Database,
+    sound: SoundFeatures | None,
+    decided: list[Move],
+    held: range = range(0),
+) -> Timekeeping:
+    """The steps, speeds and costs that put a source on a sound's beats, and on the hits.
+
+    The last pose is `held` in some frames.
+    """
+    time = _on_the_beat(problem, database, sound, decided)
+    steps, terms = framed(time.steps, problem, database, held)
+    return replace(time, steps=steps, terms=time.terms + terms)
+
+
+def _on_the_beat(
     problem: Problem, database: Database, sound: SoundFeatures | None, decided: list[Move]
 ) -> Timekeeping:
-    """The steps, speeds and costs that put a source on a sound's beats. With none, even steps."""
     control, strength = problem.control, problem.settings.beat
     grid = sound.grid if sound and strength and len(sound.beats) > 1 else Grid()
-    steps = Steps.of(problem, decided, np.rint(_marks(grid, sound) * problem.fps).astype(int))
+    marks = np.rint(_marks(grid, sound) * problem.fps).astype(int)
+    steps = Steps.of(problem, decided, marks)
     if sound:
         steps = replace(steps, origin=origins(sound, steps, problem), parts=parts(sound, steps))
     positions = np.arange(len(database), dtype=float)
@@ -76,6 +106,7 @@ def timekeeping(
     if control.speech:
         seconds, stressed = stresses(sound.decibels)
         steps = replace(steps, landings=seconds * problem.fps, landing_reach=STRESS_REACH)
+        steps = replace(steps, elapsed=_spoken_clock(control, problem))
         terms = accent_terms(seconds, weights.STRESS * strength * stressed, database, steps)
         return replace(free, steps=steps, terms=terms)
     if not len(grid.beats):
@@ -83,7 +114,7 @@ def timekeeping(
     time, is_unpulsed = _in_step(free, grid, control.dancing, problem, database)
     price = cut_prices(sound, steps, problem, time.is_in_step)
     time = replace(time, steps=replace(time.steps, cut_price=steps.cut_price + price))
-    if time.is_in_step:
+    if not is_unpulsed.any():
         return time
     strengths = strength * np.where(grid.numbers == 1, 1, weights.WEAK_BEAT)
     accents = accent_terms(grid.beats, strengths, database, steps)
@@ -91,6 +122,14 @@ def timekeeping(
     steps = replace(time.steps, landings=downbeats, landing_reach=DOWNBEAT_REACH)
     terms = time.terms + [(row, column * is_unpulsed) for row, column in accents]
     return replace(time, steps=steps, terms=terms)
+
+
+def _spoken_clock(voice: Sound, problem: Problem) -> Array:
+    """`Steps.elapsed` under speech: a gesture quickens with the voice, and waits with it."""
+    settings, energy = problem.settings, heard_energy(voice, problem.frames, problem.fps)
+    ahead = linear(energy, np.arange(problem.frames) + STROKE_SECONDS * problem.fps)
+    speed = np.clip(ahead**QUICKENING, settings.slowest, settings.fastest)
+    return np.r_[0, speed.cumsum()] * RATE / problem.fps
 
 
 def _marks(grid: Grid, sound: SoundFeatures | None) -> Array:
@@ -110,25 +149,26 @@ def _in_step(
     count = _count(grid, np.arange(problem.frames + 1) / problem.fps)
     count = smooth(count, EASE_SECONDS * problem.fps)
     tempos = np.diff(count) * problem.fps * 60
-    usual, probed = float(np.median(tempos)), np.interp(steps.probes, range(len(count)), count)
+    usual, probed = float(np.median(tempos)), linear(count, steps.probes)
     cell_samples = 1 if problem.has_exact_joins else CELL_SAMPLES
     rates, steady = time.rates.copy(), time.steady.copy()
-    ratios, beats, singles, pairs = np.zeros((4, len(database)))
+    (ratios, beats), bounces = np.zeros((2, len(database))), np.zeros((len(database), 2), complex)
     for number, clip in enumerate(database.clips):
         told = dancing.tempos[number] if number < len(dancing.tempos) else 0
         pulse = pulse_of(clip, told)
         if pulse and (ratio := _ratio(pulse, tempos, dancing.ratio, bool(clip.period), settings)):
-            here = database.clip == number
+            here = database.span(number)
             rates[number] = np.clip(ratio * usual / pulse.tempo, settings.slowest, settings.fastest)
             parts = 2 * max(round(30 * RATE / pulse.tempo / cell_samples), 1)
             steady[here] = (pulse.count - dancing.shift) * parts
             ratios[here], beats[here] = ratio, pulse.count - dancing.shift
-            singles[here], pairs[here] = pulse.bounces.T
+            bounces[here] = pulse.bounces
     if not ratios.any():
         return time, ratios == 0
     terms = []
     for ratio in np.unique(ratios[ratios > 0]):
         price = settings.beat * (ratios == ratio)
+        singles, pairs = _groove(bounces * (ratios == ratio)[:, None]).T
         terms += [(np.ones(len(steps)), (weights.PULSE - weights.BOUNCE * singles) * price)]
         terms += _phase_terms(ratio * probed, beats, weights.PULSE * price)
         terms += _phase_terms(ratio * probed / 2, beats / 2, weights.PAIRS * pairs * price)
@@ -136,7 +176,27 @@ def _in_step(
     elapsed = (count - count[0] // WHOLE_BEATS * WHOLE_BEATS) * 60 * RATE / usual
     steps = replace(steps, elapsed=elapsed)
     phases = np.c_[np.cos(2 * np.pi * beats), np.sin(2 * np.pi * beats)] * (ratios > 0)[:, None]
-    return Timekeeping(steps, rates, steady, phases, terms, bool(ratios.all())), ratios == 0
+    hurry = np.log(linear(tempos, steps.probes) / usual)
+    stretch = _stretch_terms(hurry, np.log(rates)[database.clip], ratios > 0, database.share)
+    is_in_step = database.share @ (ratios > 0) > 0.5
+    return Timekeeping(steps, rates, steady, phases, terms, stretch, is_in_step), ratios == 0
+
+
+def _groove(bounces: Array) -> Array:
+    """From -1 to 1: how well some `Pulse.bounces` keep to their mean, by its share of the power.
+
+    So the body bounces in one way through the whole dance, whichever clip plays.
+    """
+    mean = bounces.mean(0)
+    agreement = (bounces * np.exp(-1j * np.angle(mean))).real.clip(-1, 1)
+    return agreement * np.abs(mean) ** 2 / ((np.abs(mean) ** 2).sum() + 1e-12)
+
+
+def _stretch_terms(hurry: Array, rate: Array, is_pulsed: Array, share: Array) -> list[Term]:
+    """The price of a speed whose logarithm is a step's `hurry` plus a position's `rate`."""
+    price = weights.STRETCH * is_pulsed
+    unpulsed = weights.UNPULSED * (share @ is_pulsed > 0.5) * ~is_pulsed
+    return [(hurry**0, price * rate**2 + unpulsed), (2 * hurry, price * rate), (hurry**2, price)]
 
 
 def _count(grid: Grid, seconds: Array) -> Array:
@@ -171,7 +231,7 @@ def _phase_terms(wanted: Array, played: Array, reward: Array) -> list[Term]:
 
 
 def cut_prices(sound: SoundFeatures, steps: Steps, problem: Problem, is_in_step: bool) -> Array:
-    """For each step, the price of a cut before it. A dance that `is_in_step` cuts on beats."""
+    """What is added to `Steps.cut_price`. A dance that `is_in_step` cuts on beats."""
     beats, starts = np.rint(sound.beats * steps.fps), steps.edges[:-1]
     lines = beats[sound.grid.numbers == 1]
     style = weights.IN_STEP if is_in_step else weights.FREE
@@ -190,4 +250,6 @@ def cut_prices(sound: SoundFeatures, steps: Steps, problem: Problem, is_in_step:
     matters = np.abs(starts - starts.clip(beats[0], beats[-1])) < UPBEAT_SECONDS * steps.fps
     if labels := labels_of(problem.control):
         matters &= (labels.values[starts] == labels.values[starts - 1]).all(1)
-    return price * matters * (starts > 0)
+    phrases = weights.MID_PHRASE_HOP.items()
+    hop = style.hop * sum(extra * (off_bar | (within % length > 0)) for length, extra in phrases)
+    return np.c_[price, hop] * (matters & (starts > 0))[:, None]

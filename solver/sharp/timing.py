@@ -6,9 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from ...core.edit import transitions
-from ...core.maths import Array, smooth
+from ...core.maths import Array, linear, smooth
 from ...core.model import RATE, UNBROKEN, Edit, Move, Problem
-from .accents import landed
+from .accents import HIT_REACH, landed
 from .path import Path
 from .search import SPEED_RATIO, Search
 
@@ -28,6 +28,7 @@ def edit_of(path: Path, search: Search, decided: list[Move]) -> Edit:
                 pieces.append((_segment(path, steps, search), True))
     pieces.sort(key=lambda piece: piece[0].start)
     moves = _joined_up([move for move, _ in pieces], [free for _, free in pieces], problem)
+    moves = [_paced(move, search.steps.lead) for move in moves]
     # A pin's joins are not the search's to choose, and may need all the time that there is.
     longest = transitions.LONGEST if problem.has_exact_joins else search.joins.style.longest_fade
     return transitions.fitted(_from_frame_zero(moves, problem), problem, longest)
@@ -46,9 +47,17 @@ def _segment(path: Path, steps: Array, search: Search) -> Move:
     late = max(late, -cells.time[cell] * RATE)
     times = cells.onward(cell, late + speed * (ticks.cumsum() - ticks))
     move = Move(int(cells.clip[cell]), first, times)
+    own = search.steps
     if search.rates[move.clip] == 1:
-        times = landed(move, search.steps, cells.database)
-    return replace(move, times=_within_limits(times, problem))
+        times = landed(move, own.landings, own.landing_reach, own.fps, cells.database)
+    move = replace(move, times=_within_limits(times, problem))
+    return replace(move, times=landed(move, own.hits, HIT_REACH, own.fps, cells.database))
+
+
+def _paced(move: Move, lead: Array) -> Move:
+    """A move that runs some frames ahead of its time, as a start does, or behind, as an end."""
+    rows = np.arange(len(move))
+    return replace(move, times=linear(move.times, rows + lead.take(move.start + rows, mode="wrap")))
 
 
 def _within_limits(times: Array, problem: Problem) -> Array:

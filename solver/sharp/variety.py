@@ -19,7 +19,7 @@ PHRASE_SECONDS = 2.0
 OPENINGS = 6
 """Of this many seeds in a row, no two open in the same stretch."""
 OPENING_SAMPLES = 45
-"""The length of those stretches. A take stays in its own for half of that."""
+"""The length of those stretches. A take stays in its own for two thirds of that."""
 
 
 def variety_terms(
@@ -36,7 +36,7 @@ def variety_terms(
     phase = (position - database.first) / np.maximum(database.period, 1)
     dealt = np.where(in_cycle, phase * OPENINGS, position / size).astype(int)
     foreign = dealt % OPENINGS != turn % OPENINGS
-    opening = max(size / RATE / 2, steps.seconds)
+    opening = max(size / RATE * 2 / 3, steps.seconds)
     since = np.arange(1, len(steps) + 1) * steps.seconds
     # Beside a pin or a move that stays, it would force a cut where none suits.
     price = weights.OPENING[on_foot] * steps.free[since <= opening + PIN_SECONDS].all()

@@ -22,8 +22,8 @@ class Style(NamedTuple):
     """A second, times Use All Moves, times the logarithm of a frame's use over its fair share."""
     worn: float
     """Likewise, times the square of a frame's use beyond WORN_FROM."""
-    rut: float
-    """A second, by the square of the times that the frames played within RUT_SECONDS."""
+    rut: tuple[float, float]
+    """A second, by the times that the frames have played lately, and by the square of that."""
     off_bar: float
     """Times On the Beat, for a cut that is not on a bar line. As for a cut."""
     free_energy: float
@@ -32,6 +32,10 @@ class Style(NamedTuple):
     """In seconds. A transition is longer only where it would otherwise pop."""
     impact: float = 0.036
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
+    stutter: tuple[float, float] = (0.3, 3.0)
+    """For a cut back over frames that have just played, and the seconds at which that ends."""
+    hop: float = 0.0
+    """For a cut to another clip. As for a cut."""
     on_bars: bool = False
     """Whether cuts fall on bar lines, with fades that cannot be drawn out."""
 
@@ -41,7 +45,7 @@ FREE = Style(
     short=(0.5, 0.17, 0.14),
     evenness=0.45,
     worn=1.1,
-    rut=0.025,
+    rut=(0.0, 0.05),
     off_bar=0.7,
     free_energy=0.14,
     longest_fade=transitions.LONGEST,
@@ -52,13 +56,15 @@ DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
     pose=0.3,
-    short=(0.5, 0.2, 0.1),
-    evenness=0.3,
-    worn=0.22,
-    rut=0.003,
-    off_bar=1.3,
+    short=(0.55, 0.3, 0.2),
+    evenness=0.1,
+    worn=0.05,
+    rut=(0.38, 0.15),
+    off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.34,
+    stutter=(0.45, 14.0),
+    hop=0.5,
     on_bars=True,
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
@@ -68,7 +74,7 @@ ON_FOOT = Style(
     short=(0.58, 0.22, 0.13),
     evenness=0.1,
     worn=0.0,
-    rut=0.0,
+    rut=(0.0, 0.0),
     off_bar=0.25,
     free_energy=math.inf,
     longest_fade=0.5,
@@ -83,11 +89,8 @@ GAP = 0.016
 """For a cut between poses that lie one join unit apart, and by the square for others."""
 MID_PHRASE = 0.007
 """For each side of a cut that is in the thick of a phrase. At a phrase's end it is nothing."""
-STUTTER = 0.3
-"""For a cut back over frames that have just played. It falls to nothing at STUTTER_SECONDS."""
-STUTTER_SECONDS = 3.0
 SKIP_SECONDS = 0.9
-"""A skip ahead by less than this shows as a lurch, and pays STUTTER too."""
+"""A skip ahead by less than this shows as a lurch, and pays `stutter` too."""
 ABRUPT_END = 1.5
 """For a cut at a clip's end where that jolts, as an attack from rest does. No fade hides it."""
 DROPPED = 2.0
@@ -96,6 +99,8 @@ BROKEN_CYCLE = 1.0
 """For a cut from a cycle to itself, which shows as a limp."""
 STUMBLE = 0.2
 """For a cut that loses a sixth of the dance's beat, and by the square for others."""
+MID_PHRASE_HOP = {2: 2.0, 4: 1.2, 8: 0.4}
+"""Times `hop`: more, where that cut is not a multiple of so many bars into its section."""
 SPEED_CHANGE = 0.14
 """For going on at another speed, which shows less than a cut."""
 SHORT_SHARES = (0.0, 0.35, 0.65, 1.0)
@@ -120,6 +125,10 @@ SPEED = 1.0
 """Times the cubed logarithm of the speed, since a tenth hardly shows; in proportion to BRISK."""
 BRISK = 0.3
 """Body heights a second. Slow moves bear retiming, and fast ones lose their weight."""
+STRETCH = 11.0
+"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth then costs 0.1."""
+UNPULSED = 0.3
+"""For a clip with no pulse, among clips that keep the song's."""
 PACE = 0.5
 """Under a wave: the reward for the logarithm of the speed, times that of the pace it asks for."""
 IDLE_SPEED = 20.0
@@ -130,8 +139,8 @@ WEIGHT = 0.9
 """Times Use All Moves: the reward for the logarithm of a clip's weight."""
 WORN_FROM = 2.0
 """Fair shares, beyond which a frame is worn."""
-RUT_SECONDS = 10.0
-"""To play frames again within this long is a rut."""
+RUT_SECONDS = (20.0, 60.0)
+"""Steps are forgotten, little by little, in half the source's length, within these limits."""
 BORROWED = (0.3, 0.9)
 """For playing, elsewhere, the steps of a phrase that returns; and those of a whole chorus."""
 CHORUS_SECONDS = 7.0
@@ -143,6 +152,8 @@ STILLNESS = {"sharp": 0.05, "blend": 1.0}
 A whole move passes through them, but a blend can stay there."""
 UNCONDITIONED_STILLNESS = 0.1
 """The least of that with no control, which could ask for none."""
+GLITCH = 2.0
+"""For frames in which a capture lost a joint. A cut around them costs less."""
 STANDSTILL = 1.0
 """More, for frames in which the limbs all but stop, as before an actor's cue."""
 
@@ -169,9 +180,9 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.04
+BOUNCE = 0.8
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
-PAIRS = 0.46
+PAIRS = 0.8
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
 BEAT = 0.08
 """Times On the Beat: the reward for an accent on a downbeat."""
@@ -179,10 +190,17 @@ STRESS = 2.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
-LOUDNESS = 0.04
-"""For each deviation of liveliness that is against one of loudness."""
-PAUSE = {"sharp": 0.27, "blend": 0.36}
-"""For each deviation of liveliness that is against one of speech."""
+LIVELINESS = 4.0
+"""The reward for each deviation of liveliness, times the logarithm of the energy asked for, and
+its size. Following is blind to which way round calm and lively go, so this has to outweigh it."""
+VOICE = 0.75
+"""The same under speech, times the energy's difference from 1: every word counts."""
+BLEND_PULL = (2.5, 0.35)
+"""Times either, toward calm and toward lively. Drawn hard to one lively patch, a blend freezes."""
+HIT = 20.0
+"""Times BEAT: the reward for an accent on a hit, which is worth a few cuts."""
+STANCE = 0.12
+"""Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05
 """In a pause, for each unit of `Database.restlessness`."""
 STRIDE, TURN = 2.0, 0.25
@@ -195,6 +213,8 @@ FLYING_START = 1.0
 """Once, for beginning or ending a way in full stride, if the source can stand."""
 AWAY = 0.1
 """To stay: for standing a radius from home, or facing a radian away, squared."""
+SPEAKER_TURNED = 1.5
+"""The second, for a speaker, who talks to somebody."""
 DRIFT = 0.3
 """To stay: for a cut that shifts the body by as much, squared."""
 

@@ -342,3 +342,26 @@ def test_a_failed_rename_puts_the_earlier_files_back(tmp_path):
     assert contents(tmp_path) == {"old.txt": b"old"}
     outputs.write_all(writers)
     assert contents(tmp_path) == {"old.txt": b"new", "new.txt": b"new"}
+
+
+def test_energy_and_hits_are_given_to_the_scene(folder):
+    assert not mamm(
+        "in.blend", "--energy", "1:0.6 90:1.5", "--hit", 40, "--hit", 90, "-o", "out.blend"
+    )
+    opened("out.blend")
+    scene = bpy.context.scene
+    assert [m.frame for m in scene.timeline_markers if m.mamm.is_hit] == [40, 90]
+    assert stage.curve(scene, "mamm.energy").evaluate(90) == pytest.approx(1.5)
+    assert not mamm("out.blend", "--energy", 0.7, "-o", "out.blend")
+    opened("out.blend")
+    bpy.context.scene.frame_set(90)
+    assert bpy.context.scene.mamm.energy == pytest.approx(0.7)
+    assert mamm("in.blend", "--energy", "1:9", "-o", "bad.blend") == 2
+
+
+def test_music_in_which_no_beat_is_heard_is_said_to_have_none(folder, capfd):
+    stage.wav(folder, 0.5 * np.sin(np.arange(5 * 22_050) / 20), "drone.wav")
+    assert not mamm("in.blend", "--audio", "drone.wav", "-o", "out.bvh")
+    assert "No beat was heard" in capfd.readouterr().err
+    assert not mamm("in.blend", "--audio", "drone.wav", "--tempo", 90, "-o", "out.bvh")
+    assert "No beat" not in capfd.readouterr().err

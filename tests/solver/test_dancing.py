@@ -132,6 +132,7 @@ def test_a_passage_that_returns_gets_its_steps_again_and_the_next_gets_others(se
     a, b, c = (np.resize(song[n * size :][:size], size * 3) for n in (0, 1, 3))
     length = round(seconds * RATE)
     parts = [part[: length * music.SAMPLE_RATE // RATE] for part in (b, a, b, c, b)]
+    parts.append(c[: 2 * music.SAMPLE_RATE])  # Or the last playing would end in a held pose.
     clip = bouncing(DRIFTING if has_pulse else 0 * DRIFTING)
     sound = Sound(np.concatenate(parts).astype(np.float32), music.SAMPLE_RATE)
     times = solved(sound, (clip,), 5 * length)[0].played()[1].reshape(5, length)
@@ -152,8 +153,8 @@ def test_a_verse_and_a_chorus_that_return_together_are_two_passages():
     assert (steps.passages == [1 - is_chorus, is_chorus]).mean() > 0.95
 
 
-def test_a_source_with_no_pulse_lands_its_strokes_on_stressed_syllables():
-    random = np.random.default_rng(0)
+def strokes_to_speech(seed):
+    random = np.random.default_rng(seed)
     stressed = np.cumsum(random.uniform(0.7, 1.3, 14))
     time = np.arange(16 * 8000) / 8000
     level = 0.4 + np.exp(-(((time[:, None] - stressed) / 0.06) ** 2)).sum(1)
@@ -166,7 +167,12 @@ def test_a_source_with_no_pulse_lands_its_strokes_on_stressed_syllables():
         edit, asked = solved(voice, (clip,), 450, beat=beat)
         return quality.beat(material.played(edit, asked), stressed)
 
-    assert hits(0.5) > hits(0) + 0.2
+    return hits(0.5), hits(0)
+
+
+def test_a_source_with_no_pulse_lands_its_strokes_on_stressed_syllables():
+    drawn, by_chance = np.mean([strokes_to_speech(seed) for seed in range(6)], 0)
+    assert drawn > by_chance + 0.2
 
 
 @pytest.mark.parametrize("is_speech", [False, True])

@@ -16,6 +16,7 @@ from mamm.core.errors import CancelledError, MammError
 from mamm.core.maths import floor
 from mamm.core.maths.series import linear
 from mamm.core.model.control import Labels, Signal, Sound
+from mamm.core.model.energy import heard_energy
 from mamm.core.model.motion import RATE
 from mamm.core.model.problem import Keyframe, Pin, Problem, Settings
 from mamm.solver import align as aligning
@@ -197,7 +198,9 @@ def test_speech_moves_in_its_phrases_and_rests_in_its_pauses(method):
     joints = material.joints_of(material.improvisation(400))
     clip = material.motion_of(linear(joints, np.cumsum(np.sin(np.arange(700) / 25) ** 2)))
     asked = problem(Sound(voice.astype(np.float32), 22_050, True), (clip,), 450, method=method)
-    speed = quality.limb_speed(played(asked))
+    speed = quality.limb_speed(
+        played(replace(asked, energy=heard_energy(asked.control, 450, RATE)))
+    )
     assert speed[speaking[1:]].mean() > 1.4 * speed[~speaking[1:]].mean()
 
 

@@ -25,12 +25,14 @@ def small_problem(seed):
         length_price=np.r_[np.sort(random.random(2))[::-1], 0],
         origin=random.integers(cells, size=(choices, cells)).astype(np.uint32),
         join_price=random.random((choices, cells), np.float32),
+        hop=random.integers(2, size=(choices, cells)).astype(np.float32),
         any_join_price=1.2,
     )
     costs = random.normal(size=(steps, cells)).astype(np.float32)
     clock = np.r_[0, random.uniform(0.4, 1, 2 * steps).cumsum()]
     start, end = random.random((2, 2, cells)) + kernel.NEVER * (random.random((2, 2, cells)) < 0.3)
-    return rules, costs, clock, start, end, random.choice([-0.1, 0, 0.3, 9], steps)
+    cuts = np.c_[random.choice([-0.1, 0, 0.3, 9], steps), random.choice([0, 0.4], steps)]
+    return rules, costs, clock, start, end, cuts
 
 
 def cells_played(rules, clock, entry, lane, first, stop):
@@ -48,10 +50,9 @@ def segment_cost(rules, costs, start, end, cuts, cells, lane, first, left):
     probed, stop = cells[1::2], first + len(cells) // 2
     total = (costs[range(first, stop), probed] + rules.speed_price[lane, probed]).sum(dtype=float)
     short = rules.length_price[np.flatnonzero(rules.lengths <= stop - first)[-1]]
-    listed = rules.join_price[:, cells[0]][rules.origin[:, cells[0]] == left]
-    ways_in = (
-        [min([*(listed + cuts[first]), rules.any_join_price])] if first else start[:, cells[0]]
-    )
+    listed = (rules.join_price + cuts[first, 0] + cuts[first, 1] * rules.hop)[:, cells[0]]
+    listed = listed[rules.origin[:, cells[0]] == left]
+    ways_in = [min([*listed, rules.any_join_price])] if first else start[:, cells[0]]
     ways_out = end[:, cells[-1]] if stop == len(costs) else [0]
     return total + min(
         way_in + way_out + short * (not (excused_in or excused_out))
