@@ -144,11 +144,13 @@ def _tune(playings: Array) -> Array:
 
 def _split(bars: Array, price: float) -> list[int]:
     """The edges of the stretches that vary least within, at a price for each."""
-    sums = np.r_[0 * bars[:1], bars.cumsum(0)]
+    sums = np.r_[0 * bars[:1], bars.cumsum(0, float)]
+    products = sums @ sums.T
     best, starts = np.r_[0, np.full(len(bars), -np.inf)], np.zeros(len(sums), int)
     for stop in range(LEAST_BARS, len(sums)):
         begin = np.arange(stop - LEAST_BARS + 1)
-        explained = best[begin] + ((sums[stop] - sums[begin]) ** 2).sum(1) / (stop - begin)
+        squares = products[stop, stop] - 2 * products[stop, begin] + products[begin, begin]
+        explained = best[begin] + squares / (stop - begin)
         best[stop], starts[stop] = explained.max() - price, explained.argmax()
     edges = [len(bars)]
     while edges[-1]:

@@ -33,7 +33,9 @@ FLOOR_SECONDS = 0.5
 LEVEL_SECONDS = 6.0
 """A few bars, over which strength is evened out so that a quiet verse counts as a chorus does."""
 FAINTEST = 0.01
-"""A rise by a smaller share of the sound's usual level is the ripple of a held note."""
+"""A rise by a smaller share of the whole sound's usual level is not raised to full strength."""
+RIPPLE = 0.033
+"""Flux as a share of the level around it. Held chords have up to 0.027, and songs over 0.045."""
 SILENCE = 1e-5
 """Power as a share of the loudest moment's: 50 dB down."""
 ATTACK = 0.05
@@ -107,8 +109,9 @@ def onset_strength(sound: Spectrum) -> Array:
     flux = np.add.reduceat(rise, REGISTERS, axis=1).astype(float) / np.sqrt(widths)
     flux = scipy.ndimage.gaussian_filter1d(flux, BLUR_SECONDS * FRAME_RATE, axis=0)
     flux -= scipy.ndimage.uniform_filter1d(flux, round(FLOOR_SECONDS * FRAME_RATE), axis=0)
-    power = scipy.ndimage.uniform_filter1d(flux**2, round(LEVEL_SECONDS * FRAME_RATE), axis=0)
+    around = round(LEVEL_SECONDS * FRAME_RATE)
+    power, level = scipy.ndimage.uniform_filter1d(flux**2, around, axis=0), loudness.max(1)
+    usual = power.mean(1, keepdims=True)
+    is_struck = usual > (RIPPLE * scipy.ndimage.uniform_filter1d(level, around)[:, None]) ** 2
     # The mean of the registers keeps one that is empty from being raised to the others' strength.
-    power = (power + power.mean(1, keepdims=True)) / 2
-    ripple = FAINTEST * loudness.max(1).mean()
-    return flux / np.sqrt(power + ripple**2 + 1e-20)
+    return is_struck * flux / np.sqrt((power + usual) / 2 + (FAINTEST * level.mean()) ** 2 + 1e-20)

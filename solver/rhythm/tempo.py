@@ -23,10 +23,8 @@ COMBS = {(1, 2, 4): 0.0, (1, 2, 4, 8): 0.0, (1, 3, 6): 0.03, (1, 5): 0.15}
 """The lags in beats at which music repeats, and the correlation that a rare metre gives away."""
 LEAST_OVERLAP = 0.3
 """Where less of a window than this has sound a lag away, its correlation is not raised further."""
-HARMONICS = ((1, 2, 4), (1, 2, 3))
-"""Strokes to a beat, straight and in a shuffle. Repetition favours slow tempi, and these fast."""
 HARMONIC_WEIGHT = 1.5
-"""The harmonics' amplitude against the autocorrelation, which is about twice as large."""
+"""Even strokes, which favour fast tempi, against repetition, which favours slow ones."""
 DRIFT_COST = 8.0
 """Seconds of perfect repetition that it costs to drift by an octave."""
 JUMP_COST = 2.0
@@ -60,7 +58,7 @@ def beat_periods(onsets: Array) -> Array | None:
         ],
         0,
     )
-    strokes = np.max([_comb(amplitudes, len(lags) / periods, comb) for comb in HARMONICS], 0)
+    strokes = _harmonics(amplitudes, len(lags) / periods)
     path = _likeliest(repeats + HARMONIC_WEIGHT * strokes)
     if not _is_pulse(repeats[path, np.arange(len(path))], np.ptp(path) / OCTAVE):
         return None
@@ -70,6 +68,14 @@ def beat_periods(onsets: Array) -> Array | None:
 def _comb(tempogram: Array, rows: Array, multiples: tuple[int, ...]) -> Array:
     """The mean of a tempogram at some multiples of each of `rows`."""
     return np.mean([linear(tempogram, rows * multiple) for multiple in multiples], 0)
+
+
+def _harmonics(amplitudes: Array, rows: Array) -> Array:
+    """The mean amplitude at one, two and four strokes a beat, or three for four in a shuffle."""
+    one, two, three, four = (linear(amplitudes, rows * strokes) for strokes in (1, 2, 3, 4))
+    # Long and short gaps give the third as much as the first two. Any more is from even strokes,
+    # which are as likely to be the eighths of another tempo.
+    return (one + two + np.maximum(four, np.minimum(three, one + two))) / 3
 
 
 def _likeliest(salience: Array) -> Array:

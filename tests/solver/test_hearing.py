@@ -174,6 +174,7 @@ def test_a_loop_is_one_section():
 PULSELESS = {
     "silence": lambda: 0 * TIME,
     "drone": lambda: sum(np.sin(2 * np.pi * hertz * TIME) for hertz in (110, 165, 277)),
+    "tremolo": lambda: PULSELESS["drone"]() * (1 + 0.4 * np.sin(2 * np.pi * 2 * TIME)),
     "sweep": lambda: np.sin(2 * np.pi * 220 * (TIME + TIME**2 / 20)),
     "noise": lambda: np.random.default_rng(0).standard_normal(len(TIME)),
     "free time": lambda: band(np.random.default_rng(0).uniform(0.15, 1.1, 40).cumsum(), hat=0),
