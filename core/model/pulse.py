@@ -25,6 +25,9 @@ SURE_SECONDS = 120
 """Times the independent signals, of which a dancer has five. In less, chance gives more."""
 PARTS, LEAST_HOLD = 3, 0.95
 """In each part of its clip, a pulse has this prominence. A workout's bursts each have their own."""
+WAITING, MOST_WAITING = 0.35, 0.15
+"""Below that share of its mean speed a body waits. Dancers do for a tenth of the time at most,
+and a kata, whose strikes may be as regular, for a fifth."""
 SURE_PROMINENCE = 3.5
 """A clip with this much has a pulse, even if its dancer waits through a part of it."""
 DRIFT_SECONDS = 2.0
@@ -69,7 +72,7 @@ def _find(clip: Motion, tempo: float) -> Pulse | None:
     if 0 < clip.period <= SHORT_CYCLE:
         return _of_cycle(clip, rise, tempo)
     signals = _signals(clip)
-    if not (tempo := tempo or _steady_tempo(signals)):
+    if not (tempo := tempo or _steady_tempo(clip, signals)):
         return None
     if clip.period:
         count = max(round(tempo / 60 * clip.period), 1) / clip.period * seconds
@@ -111,7 +114,7 @@ def _signals(clip: Motion) -> Array:
     return signals * np.sqrt(weights / (power + 0.1 * power.mean(0) + 1e-12))
 
 
-def _steady_tempo(signals: Array) -> float:
+def _steady_tempo(clip: Motion, signals: Array) -> float:
     """The tempo that stands out most, or 0 if it does so too little, or not all the way through."""
     tempi, prominence = _prominences(signals)
     best, seconds = prominence.argmax(), len(signals) / RATE
@@ -120,7 +123,9 @@ def _steady_tempo(signals: Array) -> float:
     if prominence[best] < 1 + (LEAST_PROMINENCE - 1) * chance:
         return 0.0
     held = min(_prominences(part)[1][best] for part in np.array_split(signals, PARTS))
-    return float(tempi[best]) * bool(held >= LEAST_HOLD or prominence[best] > SURE_PROMINENCE)
+    waits = (clip.liveliness < WAITING * clip.liveliness.mean()).mean()
+    is_kept = held >= LEAST_HOLD and waits <= MOST_WAITING
+    return float(tempi[best]) * bool(is_kept or prominence[best] > SURE_PROMINENCE)
 
 
 def _independent(signals: Array) -> float:

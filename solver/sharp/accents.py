@@ -52,17 +52,23 @@ def landed(move: Move, landings: Array, reach: int, fps: float, database: Databa
     return move.times + smooth(eased, EASE_SECONDS * fps)
 
 
-def accent_terms(seconds: Array, strengths: Array, database: Database, steps: Steps) -> list[Term]:
-    """A reward for an accent at each moment: a term for each number of samples from a probe."""
+def accent_terms(
+    seconds: Array, strengths: Array, database: Database, steps: Steps, stop: float = 0
+) -> list[Term]:
+    """A reward for an accent at each moment: a term for each number of samples from a probe.
+
+    It loses `stop` for each unit of speed that is left in the limbs there.
+    """
     inside = seconds * steps.fps <= steps.edges[-1] - 1
     frames, strengths = seconds[inside] * steps.fps, strengths[inside]
     holder = np.searchsorted(steps.edges, frames, "right") - 1
     lag = np.rint((frames - steps.probes[holder]) * RATE / steps.fps).astype(int)
+    accents = database.accents - stop * database.speed
     position, reward = np.arange(len(database)), weights.BEAT / steps.seconds
     return [
         (
             -reward * np.bincount(holder, strengths * (lag == samples), len(steps)),
-            database.accents[np.clip(position + samples, database.first, database.last)],
+            accents[np.clip(position + samples, database.first, database.last)],
         )
         for samples in np.unique(lag)
     ]

@@ -43,14 +43,16 @@ def parts(sound: SoundFeatures, steps: Steps) -> tuple[int, ...]:
 
 
 def _on_bars(passage: Return, grid: Grid) -> Return:
-    """A passage from and to the nearest bar lines, where those are bar lines in both playings."""
+    """A passage from and to bar lines that both playings have: a beat in, or up to a bar out."""
     lines, lag = grid.beats[grid.numbers == 1], passage.start - passage.origin
-    ends = [passage.start, passage.start + passage.length]
-    for side, end in enumerate(ends if len(lines) else ()):
-        line = lines[np.abs(lines - end).argmin()]
-        is_near = abs(line - end) <= np.diff(lines).max(initial=0) / 2
-        if is_near and np.abs(lines - (line - lag)).min() < SAME_SECONDS:
-            ends[side] = line
+    if len(lines) < 2:
+        return passage
+    shared = lines[np.abs(lines[:, None] - lag - lines).min(1) < SAME_SECONDS]
+    ends, beat = [passage.start, passage.start + passage.length], 60 / grid.tempo
+    for side, outward in enumerate((-1, 1)):
+        beyond = outward * (shared - ends[side])
+        near = beyond[(beyond > -beat - SAME_SECONDS) & (beyond < grid.metre * beat)]
+        ends[side] += outward * min(near, key=abs, default=0)
     return Return(ends[0] - lag, ends[0], ends[1] - ends[0])
 
 

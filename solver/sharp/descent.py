@@ -18,6 +18,8 @@ RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
 HALVINGS = (6, range(2)), (2, range(2, 4))
 """At one speed, where a path is less work: how many are refined, and by which sweeps."""
+HORIZON_SECONDS = 10.0
+"""How far a rolling search looks ahead: a move, and one to follow it."""
 SWEEPS = 6
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
@@ -57,10 +59,37 @@ def successive_halving(objective: Objective, gradients: Tensor, report: Progress
     search = objective.search
     paths = search.rough(objective.linearised(gradients))
     report(0.2)
-    paths = search.whole(objective.slope(paths))
+    paths = rolled(objective, paths)
     for count, sweeps in HALVINGS:
         paths = refined(*_best(objective, paths, count), sweeps, lambda _: report(0.4)).paths
     return _best(objective, paths, 1)[1]
+
+
+def rolled(objective: Objective, paths: Path) -> Path:
+    """New paths near some others, laid a move or two at a time, so that each knows its own past.
+
+    Viterbi has no memory. Over a whole result, it would go round its best few moves.
+    """
+    search, costs = objective.search, objective.slope(paths)
+    steps, reach = np.arange(len(search.steps)), round(HORIZON_SECONDS / search.steps.seconds)
+    if search.problem.settings.loop:
+        return search.whole(costs)
+    for span in search.spans:
+        first, stop = np.full(len(paths), span[0]), np.full(len(paths), span[0] + reach)
+        while (left := np.flatnonzero(first <= span[-1])).size:
+            blocks = [Block(n, steps[first[n] : min(stop[n], span[-1] + 1)]) for n in left]
+            ahead = steps >= first[:, None]
+            crowding = objective.crowding(paths, blocks, ahead, ahead)
+            paths = search.mended(paths, blocks, costs, crowding)
+            for number, own in blocks:
+                # The last move had to meet the old path, so it is laid again with the next.
+                last = own[paths.begins[number, own]][-1]
+                is_whole = last == first[number] and len(own) < 3 * reach
+                is_cut = own[-1] < span[-1] and (last > first[number] or is_whole)
+                first[number] = last if is_cut else own[-1] + 1
+                stop[number] = (own[-1] + 1 if is_whole else first[number]) + reach
+        paths = search.echoed(paths)
+    return paths
 
 
 def refined(objective: Objective, paths: Path, sweeps: range, report: Progress) -> Descent:

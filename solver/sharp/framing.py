@@ -13,8 +13,8 @@ from . import weights
 from .accents import accent_terms
 from .steps import Steps
 
-START_SECONDS, FIRST_PACE = 0.8, 0.1
-"""A dance gathers speed over about two beats, from this share of it."""
+START_SECONDS, FIRST_PACE = 0.6, 0.1
+"""A dance gathers speed over a beat or so, from this share of it."""
 STOP_SECONDS = (-0.1, 0.15)
 """About its last accent, when it starts to slow and when it is still."""
 LEAST_HOLD, LONGEST_HOLD = 0.35, 3.0
@@ -74,13 +74,17 @@ def framed(
     fps, hits = problem.fps, np.array([*problem.hits, *held[:1]])
     seconds, lead = np.arange(problem.frames) / fps, np.zeros(problem.frames)
     whole = [(hit - WIND_UP * fps, hit + FOLLOW_THROUGH * fps) for hit in problem.hits]
-    terms = accent_terms(hits / fps, np.full(len(hits), weights.HIT), database, steps)
+    terms = accent_terms(
+        hits / fps, np.full(len(hits), weights.HIT), database, steps, weights.HIT_STOP
+    )
     if _starts(steps, problem, database):
         # It sets off from a little ahead, and is on time once it has its speed.
         lead += ((1 - FIRST_PACE) * (1 - ease(seconds, 0, START_SECONDS)))[::-1].cumsum()[::-1]
         whole.append((0, LEAST_MOVE * fps))
         is_first = np.arange(len(steps)) == np.abs(steps.probes - lead[0]).argmin()
         terms.append((weights.STANCE / steps.seconds * is_first, database.restlessness))
+        is_slowed = (steps.edges[1:] > lead[0]) & (steps.probes < START_SECONDS * fps)
+        terms.append((weights.SLOWED * is_slowed, np.minimum(database.speed, 2) ** 2))
     if held:
         lead -= ease(seconds - held.start / fps, *STOP_SECONDS).cumsum()
         whole.append((held.start - LEAST_MOVE * fps, held.stop))
@@ -90,7 +94,7 @@ def framed(
         inside = (steps.edges[:-1] > start) & (steps.edges[:-1] < stop)
         price[np.isin(steps.origin, steps.origin[inside]), 0] += weights.ANY_CUT
     lead *= np.repeat(steps.free, np.diff(steps.edges))
-    return replace(steps, lead=lead, cut_price=price, hits=np.array(problem.hits)), terms
+    return replace(steps, lead=lead, cut_price=price, hits=hits), terms
 
 
 def _starts(steps: Steps, problem: Problem, database: Database) -> bool:

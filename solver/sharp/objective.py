@@ -93,13 +93,17 @@ class Objective:
         right = torch.cat([self.following * gradients, self._costs.right[take]], -1)
         return Factors(self._left[take], right)
 
-    def crowding(self, paths: Path, blocks: list[Block], loose: Array) -> Array:
+    def crowding(
+        self, paths: Path, blocks: list[Block], loose: Array, unknown: Array | bool = False
+    ) -> Array:
         """(blocks, cells): what a cell costs in each block, for its path's use outside them."""
         steps, reach = self.search.steps, np.arange(1, self._rut_steps + 1)
         path, first, last = np.array([(n, block[0], block[-1]) for n, block in blocks]).T[..., None]
         around = np.concatenate([first - reach, last + reach], 1)
         inside = (around >= 0) & (around < len(steps))
-        nearby = np.where(inside, paths.probed[path, around % len(steps)], -1)
+        nearby = np.where(
+            inside, np.where(unknown, -1, paths.probed)[path, around % len(steps)], -1
+        )
         ruts = self._rut_prone * self._rut_price(self._use(nearby, np.tile(self._memory, 2)))
         overuse = self._overuse(np.where(loose, -1, paths.probed))[path[:, 0]]
         return ((overuse + ruts) * steps.seconds).astype(np.float32)
@@ -169,7 +173,7 @@ class Objective:
 
     def _rut_price(self, times: Array) -> Array:
         """For frames that are remembered from so many playings."""
-        return times * (self._style.rut[0] + self._style.rut[1] * times)
+        return times * (self._style.rut[0] + self._style.rut[1] * times * np.minimum(times, 2))
 
     def _likeness(self, apart: Array) -> Array:
         """A tent over the distance between two cells, whose area is the cells in a step."""

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ...core.maths import Array
-from ...core.model import Convergence, Edit, Labels, Move, Problem, is_speech
+from ...core.model import Convergence, Edit, Labels, Move, Problem
 from ...core.travel.guidance import Wanted
 from ..costs import as_factors, constraint_costs, repeat_costs
 from ..decided import decided_moves
@@ -91,9 +91,7 @@ class _Solve:
             costs += as_factors(time.terms, database.device)
         objective = self._objective(joins, costs).apart_from(starts.leaders)
         gradients = starts.fit.gradient(objective.source)
-        is_small = (
-            time.is_in_step or isinstance(problem.control, Labels) or is_speech(problem.control)
-        )
+        is_small = time.is_in_step or isinstance(problem.control, Labels)
         tastes = tastes.block(slice(None), to_device(joins.cells.position, database.device))
 
         def find(objective: Objective) -> Path:
@@ -187,8 +185,8 @@ class _Solve:
     @cached_property
     def _shared(self) -> Factors:
         costs = self._in_steps(constraint_costs(self.problem, self.database, self.control))
-        stretch = self.time.stretch
-        return costs + as_factors(stretch, self.database.device) if stretch else costs
+        terms = self.time.clip_terms
+        return costs + as_factors(terms, self.database.device) if terms else costs
 
     @cached_property
     def _wanted(self) -> Wanted | None:

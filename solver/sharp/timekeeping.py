@@ -44,8 +44,10 @@ MOSTLY = 0.9
 """The share of a song's beats that a dance must be able to keep, within the speed limits."""
 QUICKENING = 0.4
 """The power of a voice's level that gives a gesture's speed. The rest is in the moves chosen."""
-STROKE_SECONDS = 0.12
-"""A stroke is at its fastest this long before the syllable on which it lands."""
+PHRASE_SECONDS = 0.25
+"""The blur of that level. On a single syllable a stroke should land, and not hurry."""
+USUAL_BOUNCE = 0.5
+"""The size of a street dance's. A slighter one counts for more, since it is as easily lost."""
 UPBEAT_SECONDS = 1.5
 """Farther than this before a song's first beat, or after its last, a cut may fall anywhere."""
 
@@ -63,8 +65,8 @@ class Timekeeping:
     """(positions, 2): each one's place in its beat, on a unit circle; or 0 with no pulse."""
     terms: list[Term] = field(default_factory=list)
     """The costs that change within a beat."""
-    stretch: list[Term] = field(default_factory=list)
-    """Those of playing each clip at the song's tempo."""
+    clip_terms: list[Term] = field(default_factory=list)
+    """Those of each clip as a whole: for its tempo, and for its bounce."""
     is_in_step: bool = False
     """Whether most of the source has a pulse, so that the song sets all speeds."""
 
@@ -127,8 +129,8 @@ def _on_the_beat(
 def _spoken_clock(voice: Sound, problem: Problem) -> Array:
     """`Steps.elapsed` under speech: a gesture quickens with the voice, and waits with it."""
     settings, energy = problem.settings, heard_energy(voice, problem.frames, problem.fps)
-    ahead = linear(energy, np.arange(problem.frames) + STROKE_SECONDS * problem.fps)
-    speed = np.clip(ahead**QUICKENING, settings.slowest, settings.fastest)
+    phrases = smooth(energy, PHRASE_SECONDS * problem.fps).clip(0)
+    speed = np.clip(phrases**QUICKENING, settings.slowest, settings.fastest)
     return np.r_[0, speed.cumsum()] * RATE / problem.fps
 
 
@@ -165,11 +167,12 @@ def _in_step(
             bounces[here] = pulse.bounces
     if not ratios.any():
         return time, ratios == 0
-    terms = []
+    terms, groove = [], np.zeros(len(database))
     for ratio in np.unique(ratios[ratios > 0]):
         price = settings.beat * (ratios == ratio)
-        singles, pairs = _groove(bounces * (ratios == ratio)[:, None]).T
+        singles, pairs = _groove(bounces, ratios == ratio).T
         terms += [(np.ones(len(steps)), (weights.PULSE - weights.BOUNCE * singles) * price)]
+        groove += price * (singles + pairs)
         terms += _phase_terms(ratio * probed, beats, weights.PULSE * price)
         terms += _phase_terms(ratio * probed / 2, beats / 2, weights.PAIRS * pairs * price)
     # The clock starts before the result does, on a whole beat of every dance.
@@ -177,18 +180,21 @@ def _in_step(
     steps = replace(steps, elapsed=elapsed)
     phases = np.c_[np.cos(2 * np.pi * beats), np.sin(2 * np.pi * beats)] * (ratios > 0)[:, None]
     hurry = np.log(linear(tempos, steps.probes) / usual)
-    stretch = _stretch_terms(hurry, np.log(rates)[database.clip], ratios > 0, database.share)
+    clip_terms = _stretch_terms(hurry, np.log(rates)[database.clip], ratios > 0, database.share)
+    groove = (np.bincount(database.clip, groove) / np.bincount(database.clip))[database.clip]
+    clip_terms.append((np.full(len(steps), -weights.GROOVE), groove))
     is_in_step = database.share @ (ratios > 0) > 0.5
-    return Timekeeping(steps, rates, steady, phases, terms, stretch, is_in_step), ratios == 0
+    return Timekeeping(steps, rates, steady, phases, terms, clip_terms, is_in_step), ratios == 0
 
 
-def _groove(bounces: Array) -> Array:
-    """From -1 to 1: how well some `Pulse.bounces` keep to their mean, by its share of the power.
+def _groove(bounces: Array, counted: Array) -> Array:
+    """How well `Pulse.bounces` keep to the mean of those `counted`, by its share of the power.
 
     So the body bounces in one way through the whole dance, whichever clip plays.
     """
-    mean = bounces.mean(0)
+    mean = bounces[counted].mean(0)
     agreement = (bounces * np.exp(-1j * np.angle(mean))).real.clip(-1, 1)
+    agreement *= USUAL_BOUNCE / np.clip(np.linalg.norm(mean), USUAL_BOUNCE / 2, USUAL_BOUNCE)
     return agreement * np.abs(mean) ** 2 / ((np.abs(mean) ** 2).sum() + 1e-12)
 
 

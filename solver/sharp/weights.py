@@ -23,7 +23,8 @@ class Style(NamedTuple):
     worn: float
     """Likewise, times the square of a frame's use beyond WORN_FROM."""
     rut: tuple[float, float]
-    """A second, by the times that the frames have played lately, and by the square of that."""
+    """A second, by the times that the frames have played lately; and by the cube of that, up to
+    twice, and then by its square."""
     off_bar: float
     """Times On the Beat, for a cut that is not on a bar line. As for a cut."""
     free_energy: float
@@ -45,7 +46,7 @@ FREE = Style(
     short=(0.5, 0.17, 0.14),
     evenness=0.45,
     worn=1.1,
-    rut=(0.0, 0.05),
+    rut=(0.0, 0.025),
     off_bar=0.7,
     free_energy=0.14,
     longest_fade=transitions.LONGEST,
@@ -55,8 +56,8 @@ UNCONDITIONED = FREE._replace(impact=0.6)
 DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
-    pose=0.3,
-    short=(0.55, 0.3, 0.2),
+    pose=0.5,
+    short=(0.52, 0.26, 0.16),
     evenness=0.1,
     worn=0.05,
     rut=(0.38, 0.15),
@@ -125,8 +126,8 @@ SPEED = 1.0
 """Times the cubed logarithm of the speed, since a tenth hardly shows; in proportion to BRISK."""
 BRISK = 0.3
 """Body heights a second. Slow moves bear retiming, and fast ones lose their weight."""
-STRETCH = 11.0
-"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth then costs 0.1."""
+STRETCH = 18.0
+"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth costs 0.16."""
 UNPULSED = 0.3
 """For a clip with no pulse, among clips that keep the song's."""
 PACE = 0.5
@@ -141,7 +142,7 @@ WORN_FROM = 2.0
 """Fair shares, beyond which a frame is worn."""
 RUT_SECONDS = (20.0, 60.0)
 """Steps are forgotten, little by little, in half the source's length, within these limits."""
-BORROWED = (0.3, 0.9)
+BORROWED = (0.15, 0.4)
 """For playing, elsewhere, the steps of a phrase that returns; and those of a whole chorus."""
 CHORUS_SECONDS = 7.0
 """A passage that lasts this long is a chorus."""
@@ -178,15 +179,17 @@ KEYFRAME = 2.0
 """Times a soft keyframe's strength, for each mean distance from its pose, squared."""
 AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
-PULSE = 1.2
+PULSE = 1.4
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.8
+BOUNCE = 0.45
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
-PAIRS = 0.8
+GROOVE = 0.9
+"""Times On the Beat: the same for a whole clip, among others."""
+PAIRS = 0.55
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
 BEAT = 0.08
 """Times On the Beat: the reward for an accent on a downbeat."""
-STRESS = 2.0
+STRESS = 4.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
@@ -199,6 +202,10 @@ BLEND_PULL = (2.5, 0.35)
 """Times either, toward calm and toward lively. Drawn hard to one lively patch, a blend freezes."""
 HIT = 20.0
 """Times BEAT: the reward for an accent on a hit, which is worth a few cuts."""
+HIT_STOP = 1.5
+"""How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
+SLOWED = 2.0
+"""While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
 STANCE = 0.12
 """Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05
