@@ -122,10 +122,11 @@ def _steady_tempo(clip: Motion, signals: Array) -> float:
     chance = max(SURE_SECONDS / (seconds * independent), 1) ** 0.5
     if prominence[best] < 1 + (LEAST_PROMINENCE - 1) * chance:
         return 0.0
+    if prominence[best] > SURE_PROMINENCE:
+        return float(tempi[best])
     held = min(_prominences(part)[1][best] for part in np.array_split(signals, PARTS))
     waits = (clip.liveliness < WAITING * clip.liveliness.mean()).mean()
-    is_kept = held >= LEAST_HOLD and waits <= MOST_WAITING
-    return float(tempi[best]) * bool(is_kept or prominence[best] > SURE_PROMINENCE)
+    return float(tempi[best]) if held >= LEAST_HOLD and waits <= MOST_WAITING else 0.0
 
 
 def _independent(signals: Array) -> float:

@@ -16,11 +16,11 @@ from .path import Block, Path
 
 RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
-HALVINGS = (6, range(2)), (2, range(2, 4))
-"""At one speed, where a path is less work: how many are refined, and by which sweeps."""
+TRIAL_SWEEPS = range(1, 3)
+"""At one speed, where a path is less work, the finalists get these. More change no figure."""
 HORIZON_SECONDS = 10.0
 """How far a rolling search looks ahead: a move, and one to follow it."""
-SWEEPS = 6
+SWEEPS = 4
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
 GROUPS = 4
@@ -51,17 +51,14 @@ def best_paths(objective: Objective, gradients: Tensor, report: Progress) -> Pat
     return _best(objective, paths, 1)[1]
 
 
-def successive_halving(objective: Objective, gradients: Tensor, report: Progress) -> Path:
+def tried_paths(objective: Objective, gradients: Tensor, report: Progress) -> Path:
     """As `best_paths`, but a few are refined before one is chosen.
 
     With one speed, a path repeats its best moves, and tells little of what it will be without that.
     """
-    search = objective.search
-    paths = search.rough(objective.linearised(gradients))
-    report(0.2)
-    paths = rolled(objective, paths)
-    for count, sweeps in HALVINGS:
-        paths = refined(*_best(objective, paths, count), sweeps, lambda _: report(0.4)).paths
+    paths = rolled(objective, objective.search.rough(objective.linearised(gradients)))
+    report(0.3)
+    paths = refined(*_best(objective, paths, FINALISTS), TRIAL_SWEEPS, lambda _: report(0.4)).paths
     return _best(objective, paths, 1)[1]
 
 

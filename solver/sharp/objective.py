@@ -96,7 +96,10 @@ class Objective:
     def crowding(
         self, paths: Path, blocks: list[Block], loose: Array, unknown: Array | bool = False
     ) -> Array:
-        """(blocks, cells): what a cell costs in each block, for its path's use outside them."""
+        """(blocks, cells): what a cell costs in each block, for its path's use outside them.
+
+        Steps that are `unknown` are yet to be laid, and make no rut.
+        """
         steps, reach = self.search.steps, np.arange(1, self._rut_steps + 1)
         path, first, last = np.array([(n, block[0], block[-1]) for n, block in blocks]).T[..., None]
         around = np.concatenate([first - reach, last + reach], 1)

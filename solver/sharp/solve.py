@@ -18,7 +18,7 @@ from ..features.factors import Factors
 from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
-from .descent import RIVALS, SWEEPS, Progress, best_paths, refined, successive_halving
+from .descent import RIVALS, SWEEPS, Progress, best_paths, refined, tried_paths
 from .framing import last_pose
 from .graph import graph_of, most_samples
 from .joins import Joins
@@ -97,7 +97,7 @@ class _Solve:
         def find(objective: Objective) -> Path:
             # A taste chooses where the descent starts. It ends on the same objective for all seeds.
             liked = replace(objective, costs=objective.costs + tastes)
-            return (successive_halving if is_small else best_paths)(liked, gradients, report)
+            return (tried_paths if is_small else best_paths)(liked, gradients, report)
 
         refine = partial(refined, sweeps=range(SWEEPS), report=report)
         if self._wanted:
@@ -115,9 +115,9 @@ class _Solve:
         repeats = self._in_steps(repeat_costs(problem, database, moves)) if moves else None
         costs, tastes, broad, guesses = [], [], [], []
         for turn in range(len(earlier), len(earlier) + count):
-            on_foot = self._style is weights.ON_FOOT
+            stands = self._style is weights.ON_FOOT or bool(self.time.steps.lead[0] > 0)
             taste, *terms = variety_terms(
-                database, self.time.steps, problem.settings.seed + turn, random, on_foot
+                database, self.time.steps, problem.settings.seed + turn, random, stands
             )
             own = self._shared + as_factors(terms, database.device)
             costs.append(own + repeats if repeats else own)

@@ -23,7 +23,7 @@ OPENING_SAMPLES = 45
 
 
 def variety_terms(
-    database: Database, steps: Steps, turn: int, random: np.random.Generator, on_foot: bool
+    database: Database, steps: Steps, turn: int, random: np.random.Generator, stands: bool
 ) -> list[Term]:
     """A random liking for each phrase, and a price on opening in any but the `turn`th share."""
     position, in_cycle = np.arange(len(database)), database.in_short_cycle
@@ -39,7 +39,7 @@ def variety_terms(
     opening = max(size / RATE * 2 / 3, steps.seconds)
     since = np.arange(1, len(steps) + 1) * steps.seconds
     # Beside a pin or a move that stays, it would force a cut where none suits.
-    price = weights.OPENING[on_foot] * steps.free[since <= opening + PIN_SECONDS].all()
+    price = weights.OPENING[stands] * steps.free[since <= opening + PIN_SECONDS].all()
     return [
         (np.full(len(steps), weights.TASTE), taste),
         (price * (since <= opening + 1e-6), 1.0 * (foreign & ~in_cycle)),

@@ -60,7 +60,7 @@ IN_STEP = Style(
     short=(0.52, 0.26, 0.16),
     evenness=0.1,
     worn=0.05,
-    rut=(0.38, 0.15),
+    rut=(0.35, 0.15),
     off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.34,
@@ -153,7 +153,7 @@ STILLNESS = {"sharp": 0.05, "blend": 1.0}
 A whole move passes through them, but a blend can stay there."""
 UNCONDITIONED_STILLNESS = 0.1
 """The least of that with no control, which could ask for none."""
-GLITCH = 2.0
+GLITCH = 1.4
 """For frames in which a capture lost a joint. A cut around them costs less."""
 STANDSTILL = 1.0
 """More, for frames in which the limbs all but stop, as before an actor's cue."""
@@ -168,7 +168,8 @@ TASTE = 0.13
 WANDERING = 0.15
 """With no control, the weight of following a random walk: for variety, and never a bad join."""
 OPENING = (2.0, 0.2)
-"""For opening outside the seed's share of the source; and the same on a route."""
+"""For opening outside the seed's share of the source; and the same from standing, as a route or a
+song starts, since few moments suit that."""
 
 # What the user asks for, a second.
 FORBIDDEN = 400.0
@@ -179,13 +180,13 @@ KEYFRAME = 2.0
 """Times a soft keyframe's strength, for each mean distance from its pose, squared."""
 AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
-PULSE = 1.4
+PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.45
+BOUNCE = 0.3
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
-GROOVE = 0.9
+GROOVE = 1.1
 """Times On the Beat: the same for a whole clip, among others."""
-PAIRS = 0.55
+PAIRS = 0.45
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
 BEAT = 0.08
 """Times On the Beat: the reward for an accent on a downbeat."""
@@ -193,7 +194,7 @@ STRESS = 4.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
-LIVELINESS = 4.0
+LIVELINESS = 3.5
 """The reward for each deviation of liveliness, times the logarithm of the energy asked for, and
 its size. Following is blind to which way round calm and lively go, so this has to outweigh it."""
 VOICE = 0.75
@@ -204,9 +205,9 @@ HIT = 20.0
 """Times BEAT: the reward for an accent on a hit, which is worth a few cuts."""
 HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
-SLOWED = 2.0
+SLOWED = 1.2
 """While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
-STANCE = 0.12
+STANCE = 0.06
 """Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05
 """In a pause, for each unit of `Database.restlessness`."""
