@@ -27,6 +27,8 @@ WIDE_GAP = 2.8
 """In join units."""
 LIVELY = 10.0
 """Body heights a second squared: the joints' usual acceleration in a street dance."""
+CALM_POWER = 2
+"""A gap shows by the acceleration that it adds, and is priced by its square."""
 CONTACT_GAP = 0.7
 """In join units, how far a planted foot is from a free one."""
 BLOCK = 2**21
@@ -145,7 +147,7 @@ class Joins:
             return price
         # A fade cannot be drawn out there, so a calm dance hides less of a gap than a lively one.
         usual = np.median([clip.usual_acceleration for clip in self.cells.database.clips]) * RATE**2
-        return price * LIVELY / float(np.clip(usual, LIVELY / 4, LIVELY))
+        return price * (LIVELY / float(np.clip(usual, LIVELY / 4, LIVELY))) ** CALM_POWER
 
     @cached_property
     def _points(self) -> Tensor:

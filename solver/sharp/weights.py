@@ -64,7 +64,7 @@ IN_STEP = Style(
     off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.34,
-    stutter=(0.45, 14.0),
+    stutter=(0.38, 11.0),
     hop=0.5,
     on_bars=True,
 )
@@ -110,7 +110,7 @@ DRAWN = 0.4
 """Times `whole_seconds`, for a sketch, a wave, a motion or a route, which turn sooner."""
 OFF_BEAT = 0.15
 """Times On the Beat: for a cut that is not on a beat."""
-OFF_PHRASE = {2: 0.055, 4: 0.02, 8: 0.02}
+OFF_PHRASE = {2: 0.03, 4: 0.012, 8: 0.012}
 """Times `off_bar`: for a cut that is not a multiple of so many bars into its section."""
 NEW_SECTION = 0.1
 """Times On the Beat: the reward for a cut where a section begins."""
@@ -207,7 +207,7 @@ HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
 SLOWED = 1.2
 """While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
-STANCE = 0.06
+STANCE = 0.3
 """Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05
 """In a pause, for each unit of `Database.restlessness`."""
