@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.maths import ease, linear
+from ...core.maths import Array, ease, linear
 from ...core.model import RATE, Problem, Sound, labels_of
 from ..costs import Term, sounding
 from ..features.database import Database
@@ -21,13 +21,15 @@ LEAST_HOLD, LONGEST_HOLD = 0.35, 3.0
 """Seconds. A shorter hold does not read as a pose, and after a longer one the body may rest."""
 WIND_UP, FOLLOW_THROUGH = 0.7, 0.35
 """The seconds before a hit, and after it, that belong to its move."""
-LEAST_MOVE = 1.4
+LEAST_MOVE = 1.2
 """Seconds. A first or a last move that is shorter is a fragment."""
 TAIL_SECONDS = 0.5
 """A song that outlasts the result by no more than this ends with it."""
 FADED_DECIBELS, ATTACK_DECIBELS = 15.0, 1.5
 """An accent is no farther below a song's loud moments than the first, and rises by the second."""
 ATTACK_SAMPLES = 2
+UPRIGHT = (0.85, 0.6)
+"""Shares of its usual height at which a body still stands, and at which it is down."""
 SHORTEST_PIECE = 6.0
 """Seconds. In less, a start and an end would leave no dance."""
 
@@ -82,7 +84,8 @@ def framed(
         lead += ((1 - FIRST_PACE) * (1 - ease(seconds, 0, START_SECONDS)))[::-1].cumsum()[::-1]
         whole.append((0, LEAST_MOVE * fps))
         is_first = np.arange(len(steps)) == np.abs(steps.probes - lead[0]).argmin()
-        terms.append((weights.STANCE / steps.seconds * is_first, database.restlessness))
+        unready = weights.STANCE * database.restlessness + weights.FLOOR_START * _lowness(database)
+        terms.append((is_first / steps.seconds, unready))
         is_slowed = (steps.edges[1:] > lead[0]) & (steps.probes < START_SECONDS * fps)
         terms.append((weights.SLOWED * is_slowed, np.minimum(database.speed, 2) ** 2))
     if held:
@@ -92,9 +95,15 @@ def framed(
     for start, stop in whole:
         # A passage that returns is searched where it first plays.
         inside = (steps.edges[:-1] > start) & (steps.edges[:-1] < stop)
-        price[np.isin(steps.origin, steps.origin[inside]), 0] += weights.ANY_CUT
+        price[np.isin(steps.origin, steps.origin[inside]), 0] += weights.BROKEN_HIT
     lead *= np.repeat(steps.free, np.diff(steps.edges))
     return replace(steps, lead=lead, cut_price=price, hits=hits), terms
+
+
+def _lowness(database: Database) -> Array:
+    """For each position, 0 where the body stands, and 1 where it is on the floor."""
+    tops = np.concatenate([clip.joints[..., 2].max(1) for clip in database.clips])
+    return ease(tops / np.quantile(tops, 0.6), *UPRIGHT)
 
 
 def _starts(steps: Steps, problem: Problem, database: Database) -> bool:

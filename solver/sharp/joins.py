@@ -25,10 +25,10 @@ WIDEST_UNIT = 0.11
 """Body heights. The join unit is half the spread of the source's poses, up to this."""
 WIDE_GAP = 2.8
 """In join units."""
+WIDE_PRICE = 4.0
+"""The most that a wider gap's price is multiplied by, where its fade cannot be drawn out."""
 LIVELY = 10.0
 """Body heights a second squared: the joints' usual acceleration in a street dance."""
-CALM_POWER = 2
-"""A gap shows by the acceleration that it adds, and is priced by its square."""
 CONTACT_GAP = 0.7
 """In join units, how far a planted foot is from a free one."""
 BLOCK = 2**21
@@ -98,7 +98,7 @@ class Joins:
         """Adds all but the gap's price to `gaps`, in place."""
         way_out, way_in, clock, clip, cycle, switches = self._facts
         if self.style.on_bars:  # A bar line excuses a small gap, and no wide one.
-            gaps *= (gaps / (self._gap_price * WIDE_GAP**2)).clamp_(1, 1 / self.style.pose)
+            gaps *= (gaps / (self._gap_price * WIDE_GAP**2)).clamp_(1, WIDE_PRICE)
         price = gaps.add_(way_out[leaving]).add_(way_in[landing] + weights.CUT)
         # Clips lie far apart on the clock.
         back = clock[leaving] - clock[landing]
@@ -147,7 +147,7 @@ class Joins:
             return price
         # A fade cannot be drawn out there, so a calm dance hides less of a gap than a lively one.
         usual = np.median([clip.usual_acceleration for clip in self.cells.database.clips]) * RATE**2
-        return price * (LIVELY / float(np.clip(usual, LIVELY / 4, LIVELY))) ** CALM_POWER
+        return price * LIVELY / float(np.clip(usual, LIVELY / 4, LIVELY))
 
     @cached_property
     def _points(self) -> Tensor:

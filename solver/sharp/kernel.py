@@ -54,7 +54,7 @@ class Rules(NamedTuple):
     hop: Array
     """(choices, cells): 1 where that join is from another clip, and 0 elsewhere."""
     any_join_price: float
-    """For a join that is not among those."""
+    """For a join that is not among those, unless its step asks more for any cut."""
 
 
 def cheapest_path(
@@ -176,7 +176,7 @@ def _join(rules: Rules, leaving: Array, floor: float, cuts: Array, landing: Arra
     """For each cell, the cheapest path that lands there now."""
     origin, price, hop, cut, extra = rules.origin, rules.join_price, rules.hop, cuts[0], cuts[1]
     for cell in range(len(leaving)):
-        landing[cell] = floor + rules.any_join_price
+        landing[cell] = floor + max(rules.any_join_price, cut)
     for choice in range(len(origin) * (cut < rules.any_join_price)):
         for cell in range(len(leaving)):
             joined = leaving[origin[choice, cell]] + price[choice, cell] + cut
@@ -218,7 +218,7 @@ def _back(
                 landed = low + entry % size
                 price, origin = start[0, landed], -1
                 if first:
-                    price = floors[first - 1] + rules.any_join_price
+                    price = floors[first - 1] + max(rules.any_join_price, cuts[first, 0])
                     for choice in range(len(rules.origin)):
                         other = int(rules.origin[choice, landed])
                         joined = leaving[first - 1, other] + rules.join_price[choice, landed]

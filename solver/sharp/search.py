@@ -119,7 +119,8 @@ class Search:
         leaving, landing = paths.exit[number, step - 1], paths.entry[number, step]
         joins = self._scaled(self.joins.between(leaving, landing)) + self._cuts[step, 0]
         joins += self._cuts[step, 1] * self.joins.hops(leaving, landing)
-        joins = joins.clip(max=rules.any_join_price) * ((step > 0) | self.problem.settings.loop)
+        most = self._cuts[step, 0].clip(rules.any_join_price)
+        joins = np.minimum(joins, most) * ((step > 0) | self.problem.settings.loop)
         return (
             np.bincount(number, short + joins) + rules.speed_price[paths.lane, paths.probed] @ free
         )

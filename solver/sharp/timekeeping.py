@@ -48,6 +48,8 @@ PHRASE_SECONDS = 0.25
 """The blur of that level. On a single syllable a stroke should land, and not hurry."""
 USUAL_BOUNCE = 0.5
 """The size of a street dance's. A slighter one counts for more, since it is as easily lost."""
+FIRM_BOUNCE = 0.7
+"""A clip gains nothing by a firmer one, or it would be played far off its tempo."""
 UPBEAT_SECONDS = 1.5
 """Farther than this before a song's first beat, or after its last, a cut may fall anywhere."""
 
@@ -172,7 +174,7 @@ def _in_step(
         price = settings.beat * (ratios == ratio)
         singles, pairs = _groove(bounces, ratios == ratio).T
         terms += [(np.ones(len(steps)), (weights.PULSE - weights.BOUNCE * singles) * price)]
-        groove += price * (singles + pairs)
+        groove += (singles + pairs) * (ratios == ratio)
         terms += _phase_terms(ratio * probed, beats, weights.PULSE * price)
         terms += _phase_terms(ratio * probed / 2, beats / 2, weights.PAIRS * pairs * price)
     # The clock starts before the result does, on a whole beat of every dance.
@@ -182,7 +184,9 @@ def _in_step(
     hurry = np.log(linear(tempos, steps.probes) / usual)
     clip_terms = _stretch_terms(hurry, np.log(rates)[database.clip], ratios > 0, database.share)
     groove = (np.bincount(database.clip, groove) / np.bincount(database.clip))[database.clip]
-    clip_terms.append((np.full(len(steps), -weights.GROOVE), groove))
+    clip_terms.append(
+        (np.full(len(steps), -weights.GROOVE * settings.beat), groove.clip(max=FIRM_BOUNCE))
+    )
     is_in_step = database.share @ (ratios > 0) > 0.5
     return Timekeeping(steps, rates, steady, phases, terms, clip_terms, is_in_step), ratios == 0
 

@@ -57,13 +57,13 @@ DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
     pose=0.5,
-    short=(0.52, 0.26, 0.16),
+    short=(0.58, 0.32, 0.22),
     evenness=0.1,
     worn=0.05,
     rut=(0.35, 0.15),
     off_bar=1.8,
     free_energy=0.25,
-    longest_fade=0.34,
+    longest_fade=0.4,
     stutter=(0.38, 11.0),
     hop=0.5,
     on_bars=True,
@@ -110,7 +110,7 @@ DRAWN = 0.4
 """Times `whole_seconds`, for a sketch, a wave, a motion or a route, which turn sooner."""
 OFF_BEAT = 0.15
 """Times On the Beat: for a cut that is not on a beat."""
-OFF_PHRASE = {2: 0.03, 4: 0.012, 8: 0.012}
+OFF_PHRASE = {2: 0.055, 4: 0.012, 8: 0.012}
 """Times `off_bar`: for a cut that is not a multiple of so many bars into its section."""
 NEW_SECTION = 0.1
 """Times On the Beat: the reward for a cut where a section begins."""
@@ -118,6 +118,8 @@ NEW_SECTION = 0.1
 # Cuts, whatever Long Moves is.
 SWITCH = 0.5
 """For a cut across a change between IK and FK, which a fade cannot hide."""
+BROKEN_HIT = 16.0
+"""For a cut in a hit's wind-up, or in a first or a last move. Only a lack of frames is worth it."""
 ANY_CUT = 4.0
 """The most that a cut costs. A long enough transition joins any two poses."""
 
@@ -126,8 +128,8 @@ SPEED = 1.0
 """Times the cubed logarithm of the speed, since a tenth hardly shows; in proportion to BRISK."""
 BRISK = 0.3
 """Body heights a second. Slow moves bear retiming, and fast ones lose their weight."""
-STRETCH = 18.0
-"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth costs 0.16."""
+STRETCH = 25.0
+"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth costs 0.23."""
 UNPULSED = 0.3
 """For a clip with no pulse, among clips that keep the song's."""
 PACE = 0.5
@@ -182,9 +184,9 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.3
+BOUNCE = 0.36
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
-GROOVE = 1.1
+GROOVE = 1.3
 """Times On the Beat: the same for a whole clip, among others."""
 PAIRS = 0.45
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
@@ -207,7 +209,9 @@ HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
 SLOWED = 1.2
 """While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
-STANCE = 0.3
+FLOOR_START = 10.0
+"""Once, for starting on the floor. A quiet opening is unlike the rest, and would be given that."""
+STANCE = 0.15
 """Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05
 """In a pause, for each unit of `Database.restlessness`."""

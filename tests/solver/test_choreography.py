@@ -34,11 +34,11 @@ def clip(frames, seed=0, speed=1):
     return material.motion_of(material.joints_of(material.improvisation(frames, seed, speed)))
 
 
-def song(seconds, level=1, **parts):
+def song(seconds, level=1, drift=1, **parts):
     """A noise that is struck on every beat and never comes back, with its beats told."""
     time = np.arange(round(seconds * 8000)) / 8000
     noise = np.random.default_rng(0).normal(0, 0.1, len(time) + 1)
-    noise = noise[1:] + noise[:-1] * np.linspace(-1, 1, len(time))
+    noise = noise[1:] + noise[:-1] * np.linspace(-drift, drift, len(time))
     struck = 0.3 + np.exp(-(time % music.BEAT_SECONDS) / 0.08)
     beats = np.arange(0, seconds, music.BEAT_SECONDS)
     told = Correction(tuple(beats), tuple(np.arange(len(beats)) % 4 + 1))
@@ -79,7 +79,7 @@ def test_a_phrase_keeps_to_one_clip():
     clips = tuple(clip(600, number) for number in range(6))
     hops = []
     for seed in range(3):
-        edit, _ = solved(clips, song(70, dancing=Dancing((TEMPO,) * 6)), 60 * RATE, seed)
+        edit, _ = solved(clips, song(70, drift=0, dancing=Dancing((TEMPO,) * 6)), 60 * RATE, seed)
         hops.append(1 + np.flatnonzero(np.diff(edit.played()[0])))
     assert all(2 <= len(own) <= 8 for own in hops)
     bars = np.concatenate(hops) / BAR
@@ -89,7 +89,7 @@ def test_a_phrase_keeps_to_one_clip():
 
 def test_a_glitch_in_a_capture_is_not_played():
     def plays_it(source):
-        edits = (solved((source,), song(40), 900, seed)[0] for seed in range(3))
+        edits = (solved((source,), song(50, drift=0), 1350, seed)[0] for seed in range(3))
         return [(np.abs(edit.played()[1] * RATE - 400) < 1).any() for edit in edits]
 
     joints = clip(900).joints.copy()

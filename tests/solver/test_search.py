@@ -52,7 +52,9 @@ def segment_cost(rules, costs, start, end, cuts, cells, lane, first, left):
     short = rules.length_price[np.flatnonzero(rules.lengths <= stop - first)[-1]]
     listed = (rules.join_price + cuts[first, 0] + cuts[first, 1] * rules.hop)[:, cells[0]]
     listed = listed[rules.origin[:, cells[0]] == left]
-    ways_in = [min([*listed, rules.any_join_price])] if first else start[:, cells[0]]
+    ways_in = (
+        [min([*listed, max(rules.any_join_price, cuts[first, 0])])] if first else start[:, cells[0]]
+    )
     ways_out = end[:, cells[-1]] if stop == len(costs) else [0]
     return total + min(
         way_in + way_out + short * (not (excused_in or excused_out))
