@@ -50,12 +50,11 @@ def scale(anatomy: Anatomy, frames: Frames, gain: Array, survey: Frames) -> None
     ):
         own = rotations.continuous(values[:, columns])
         scaled = rotations.unit(own + change * (own - smooth(own, sigma)))
-        side, seen = (
-            np.copysign(1, own[..., :1]),
-            rotations.near(seen[:, columns], rotations.IDENTITY),
-        )
+        side, seen = np.copysign(1, own[..., :1]), seen[:, columns]
+        seen = rotations.near(seen, rotations.IDENTITY)
         least, most = np.minimum(seen.min(0), own * side), np.maximum(seen.max(0), own * side)
-        values[:, columns] = rotations.unit((scaled * side).clip(least, most) * side)
+        bounded = rotations.unit((scaled * side).clip(least, most) * side)
+        values[:, columns] = np.where(change > 0, bounded, scaled)
 
 
 def breaths(samples: Samples, problem: Problem, start: int) -> Array:

@@ -12,6 +12,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tools"))
 from hands import (
     area,
     click,
+    fill_in,
     find,
     perform,
     press,
@@ -20,7 +21,6 @@ from hands import (
     show_panels,
     until,
     window,
-    write,
 )
 
 import characters
@@ -86,7 +86,7 @@ def everything():
     yield from press("LEFTMOUSE", at)
     yield 0.5
     yield from screenshot(SHOTS / "character_correct.png", stay=True)
-    yield from write("chest", at)
+    yield from fill_in((at[0] - 60, at[1] - 34), "chest")  # The dialog opens about the pointer.
     yield from press("RET", at)
     yield from until(lambda: setup().skeletons[0].pairs["Head"].is_corrected)
     assert setup().skeletons[0].pairs["Head"].source == "chest"
