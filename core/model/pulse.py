@@ -118,7 +118,7 @@ def _steady_tempo(clip: Motion, signals: Array) -> float:
     """The tempo that stands out most, or 0 if it does so too little, or not all the way through."""
     tempi, prominence = _prominences(signals)
     best, seconds = prominence.argmax(), len(signals) / RATE
-    independent = np.mean([_independent(kind) for kind in np.split(signals, 2, 1)])
+    independent = float(np.mean([_independent(kind) for kind in np.split(signals, 2, 1)]))
     chance = max(SURE_SECONDS / (seconds * independent), 1) ** 0.5
     if prominence[best] < 1 + (LEAST_PROMINENCE - 1) * chance:
         return 0.0

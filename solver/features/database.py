@@ -106,12 +106,17 @@ class Database:
         return 3 * spread(dips * np.minimum(0.3 + drop, 1.5), 1.2)
 
     @cached_property
+    def head(self) -> int:
+        """The joint that is highest most of the time. A hand is not on top for long."""
+        heights = np.concatenate([clip.joints[..., 2] for clip in self.clips])
+        return int(np.argmax(heights.mean(0) - 2 * heights.std(0)))
+
+    @cached_property
     def restlessness(self) -> Array:
         """Least where the body is still, and hangs farthest below its head. Mean speed adds 1."""
         heights = np.concatenate([clip.joints[..., 2] for clip in self.clips])
-        head = np.argmax(heights.mean(0) - 2 * heights.std(0))  # A hand is not on top for long.
         importance = self.clips[0].importance
-        raised = heights @ importance / importance.sum() - heights[:, head]
+        raised = heights @ importance / importance.sum() - heights[:, self.head]
         return np.minimum((raised - raised.min()) / RAISED + smooth(self.speed, 3), 6)
 
     @cached_property

@@ -11,8 +11,8 @@ from .patches import windows
 PHRASE_SECONDS = 1.0
 """How much motion on each side of a moment is compared."""
 POSE_AXES = 8
-GLITCH = (0.07, 0.11)
-"""Body heights by which a joint may jump. The first is a karate punch, and the second no body's."""
+GLITCH = (0.065, 0.35)
+"""Body heights by which a joint jumps: in a karate punch, and where a whole limb has flipped."""
 GLITCH_SAMPLES = 7
 """More than a step of the search plays, so that none passes over a glitch unseen."""
 ACTION_SECONDS = 2.5
@@ -68,11 +68,11 @@ def impacts_dropped(database: Database, positions: Array) -> Array:
 
 
 def glitches(database: Database) -> Array:
-    """For each position, 1 near a moment at which a capture lost a joint, and 0 elsewhere."""
+    """For each position, how badly a capture lost a joint near it, from 0 to 1."""
     found = np.zeros(len(database))
     for number, clip in enumerate(database.clips):
         if len(clip) > ACTION_SECONDS * RATE:
             # A sixth of the fourth difference is how far a joint lies off its neighbours' curve.
             off = rotations.length(np.diff(clip.world(), 4, axis=0)).max(1) / 6
-            found[database.span(number)][2:-2] = ease(off, *GLITCH)
+            found[database.span(number)][2:-2] = np.interp(off, GLITCH, (0, 1))
     return found[windows(database.first, database.last, GLITCH_SAMPLES)].max(1)

@@ -101,9 +101,10 @@ def framed(
 
 
 def _lowness(database: Database) -> Array:
-    """For each position, 0 where the body stands, and 1 where it is on the floor."""
-    tops = np.concatenate([clip.joints[..., 2].max(1) for clip in database.clips])
-    return ease(tops / np.quantile(tops, 0.6), *UPRIGHT)
+    """For each position, 0 where the body stands, and 1 where it is down or upside down."""
+    heights = (clip.joints[..., 2] for clip in database.clips)
+    heads = np.concatenate([own[:, database.head] - own.min(1) for own in heights])
+    return ease(heads / max(np.quantile(heads, 0.6), 1e-9), *UPRIGHT)
 
 
 def _starts(steps: Steps, problem: Problem, database: Database) -> bool:

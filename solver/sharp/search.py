@@ -1,6 +1,5 @@
 """Lays paths through the motion graph: whole, or a few moves at a time with the rest held."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -85,8 +84,8 @@ class Search:
         owner, before, after, sizes = np.array(
             [(path, steps[0] - 1, steps[-1] + 1, len(steps)) for path, steps in blocks]
         ).T
-        starts = self._ends(before, paths.exit[owner, before], self.joins.out_of)
-        ends = self._ends(after, paths.entry[owner, after % len(self.steps)], self.joins.into)
+        starts = self._ends(before, paths.exit[owner, before], is_before=True)
+        ends = self._ends(after, paths.entry[owner, after % len(self.steps)], is_before=False)
         batch = sizes.cumsum() * len(self.joins.cells) // MOST_COSTS
         for numbers in np.split(np.arange(len(blocks)), np.flatnonzero(np.diff(batch)) + 1):
             orders = [blocks[number].steps for number in numbers]
@@ -212,8 +211,8 @@ class Search:
         count, cells = len(paths), len(self.joins.cells)
         before, after = np.full(count, span[0] - 1), np.full(count, span[-1] + 1)
         entry = paths.entry[:, after[0] % len(self.steps)]
-        start = self._ends(before, paths.exit[:, before[0]], self.joins.out_of)
-        end = self._ends(after, entry, self.joins.into)
+        start = self._ends(before, paths.exit[:, before[0]], is_before=True)
+        end = self._ends(after, entry, is_before=False)
         start = start if known[before[0]] else self._open(count)
         end = end if known[after[0] % len(known)] else self._open(count)
         if self._is_ring and known.all():  # It must come round to the cell that it sets off from.
@@ -227,7 +226,7 @@ class Search:
             )
             if order is not last:
                 start = self._ends(
-                    np.full(count, order[-1]), paths.exit[:, order[-1]], self.joins.out_of
+                    np.full(count, order[-1]), paths.exit[:, order[-1]], is_before=True
                 )
 
     def _solve(self, costs: Array, order: Array, start: Array, end: Array) -> Array:
@@ -241,14 +240,17 @@ class Search:
         ends[:, 1] = kernel.NEVER
         return ends
 
-    def _ends(self, steps: Array, cells: Array, joins: Callable[[Array], Tensor]) -> Array:
+    def _ends(self, steps: Array, cells: Array, is_before: bool) -> Array:
         """The same beside the cells that play in some steps, which may lie outside the result."""
         ends, stretch = self._open(len(steps)), self.joins.cells.stretch
         inside = np.flatnonzero(
             (steps >= 0) & (steps < len(self.steps)) | self.problem.settings.loop
         )
         if len(inside):
-            ends[inside, 0] = self._scaled(joins(cells[inside]))
+            joins = self.joins.out_of if is_before else self.joins.into
+            hops = self.joins.hops(cells[inside, None], np.arange(len(stretch)))
+            extra = self._cuts[(steps[inside] + is_before) % len(self.steps), 1:]
+            ends[inside, 0] = self._scaled(joins(cells[inside])) + extra * hops
         # To carry a decided move on is free, and for any length.
         for number in inside[~self.steps.free[steps[inside] % len(self.steps)]]:
             cell = cells[number]

@@ -65,7 +65,7 @@ IN_STEP = Style(
     free_energy=0.25,
     longest_fade=0.4,
     stutter=(0.38, 11.0),
-    hop=0.5,
+    hop=0.36,
     on_bars=True,
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
@@ -155,8 +155,8 @@ STILLNESS = {"sharp": 0.05, "blend": 1.0}
 A whole move passes through them, but a blend can stay there."""
 UNCONDITIONED_STILLNESS = 0.1
 """The least of that with no control, which could ask for none."""
-GLITCH = 1.4
-"""For frames in which a capture lost a joint. A cut around them costs less."""
+GLITCH = 6.0
+"""For frames in which a capture lost a joint. A wild pose can follow very well, so this is high."""
 STANDSTILL = 1.0
 """More, for frames in which the limbs all but stop, as before an actor's cue."""
 
@@ -209,7 +209,7 @@ HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
 SLOWED = 1.2
 """While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
-FLOOR_START = 10.0
+FLOOR_START = 40.0
 """Once, for starting on the floor. A quiet opening is unlike the rest, and would be given that."""
 STANCE = 0.15
 """Once, as a song starts, for each unit of `Database.restlessness`."""

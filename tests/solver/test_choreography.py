@@ -172,3 +172,13 @@ def test_a_hit_lands_an_accent_with_its_wind_up(control):
         assert speed[hit - 2 : hit + 2].min() < 0.4 * speed.mean()
         assert speed[hit - 9 : hit].max() > 1.2 * speed.mean()
         assert all(not hit - 15 < move.start < hit + 8 for move in edit.moves)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_dance_starts_on_its_feet_however_strange_the_songs_opening(seed):
+    joints = clip(900).world()
+    down = np.exp(-(((np.arange(900) - 450) / 70) ** 4))
+    joints[..., 2] *= 1 - 0.7 * down[:, None]
+    sound = song(30, lambda time: np.where(time < 2, 0.05, 1), drift=0)
+    edit, _ = solved((material.motion_of(joints),), sound, 750, seed)
+    assert down[round(edit.played()[1][0] * RATE)] < 0.4
