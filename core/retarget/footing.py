@@ -27,10 +27,10 @@ SLIDING = 0.5
 """In legs a second: a low foot that goes this fast is held half as firmly."""
 FIRMNESS = 400.0
 """The cost of slip over that of changing an offset."""
-FORGET_SECONDS, BODY_SECONDS, BLUR_SECONDS = 0.12, 0.1, 0.03
+FORGET_SECONDS, BODY_SECONDS, BLUR_SECONDS = 0.08, 0.085, 0.03
 """For a free foot's offset to die away; for the body's to change; and to blur a foot's height."""
-ARM_SECONDS = 0.045
-"""The blur of a change to an arm."""
+ARM_SECONDS, LEG_SECONDS = 0.045, 0.017
+"""The blur of a change to a limb. More would let a foot slip."""
 LEAN = 0.02
 """How much a hand on the floor counts, beside a foot, in how high the hips are."""
 SITTING, SEAT_SAY = (0.05, 0.15), 10.0
@@ -78,7 +78,7 @@ def keep_footing(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> None:
         puppet.reach(
             contact.number,
             shift + (contact.low * drop)[:, None] * UP,
-            ARM_SECONDS * actor.fps * (contact.number >= body.legs),
+            actor.fps * (ARM_SECONDS if contact.number >= body.legs else LEG_SECONDS),
         )
     for leg in body.limbs[: body.legs]:
         _bend_toes(puppet, leg.foot, actor.fps)

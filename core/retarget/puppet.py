@@ -12,6 +12,8 @@ SHRUG, MOST_SHRUG = 0.5, 0.45
 """The share of a hand's shift that its collarbone takes, and the most that it turns, in radians."""
 FAR = (0.5, 1.0)
 """In legs: a hand that is sent this far goes another way round, and takes longer over it."""
+FOLDED = (0.08, 0.3)
+"""Of its length: a limb that is folded this short would swing right round for a small shift."""
 STEADY = 0.1
 """Keeps an arm that is nearly straight from being rolled for the sake of its elbow."""
 
@@ -63,6 +65,8 @@ class Puppet:
         limb = self.stance.body.limbs[number]
         top, knee, *lower, end = limb.joints
         shift = self._shrug(limb, shift) if number >= self.stance.body.legs else shift
+        whole = rotations.length(np.diff(self.stance.at[list(limb.joints)], axis=0)).sum()
+        shift = shift * ease(rotations.length(self.span(top, end)) / whole, *FOLDED)[:, None]
         wanted = self.span(top, end) + shift
         hinge = rotations.rotate(self.turn(top), self.stance.hinges[number])
         for hock in lower:  # It takes half of the change in length, and bends the other way.
