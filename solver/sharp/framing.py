@@ -26,7 +26,9 @@ LEAST_MOVE = 1.2
 TAIL_SECONDS = 0.5
 """A song that outlasts the result by no more than this ends with it."""
 FADED_DECIBELS, ATTACK_DECIBELS = 15.0, 1.5
-"""An accent is no farther below a song's loud moments than the first, and rises by the second."""
+"""An accent is no farther below the loud moments than the first, and rises by the second."""
+CLOSING_SECONDS = 6.0
+"""Those are the loud moments of this much of a song's end, so that a quiet outro is danced too."""
 ATTACK_SAMPLES = 2
 UPRIGHT = (0.85, 0.6)
 """Shares of its usual height at which a body still stands, and at which it is down."""
@@ -48,12 +50,13 @@ def last_pose(problem: Problem, database: Database, sound: SoundFeatures | None)
     if not (sound and is_framed(problem, database)):
         return range(0)
     fps, decibels = problem.fps, sound.decibels
-    length = problem.frames / fps
-    if sounding(sound, False)[round((length + TAIL_SECONDS) * RATE) :].max(initial=0) > 0.5:
+    length, heard = problem.frames / fps, np.flatnonzero(sounding(sound, False) > 0.5)
+    if not len(heard) or heard[-1] / RATE > length + TAIL_SECONDS:
         return range(0)
+    closing = decibels[heard[-round(CLOSING_SECONDS * RATE) :]]
     seconds = sound.beats if len(sound.beats) else np.arange(len(decibels)) / RATE
     before, after = (linear(decibels, seconds * RATE + n * ATTACK_SAMPLES) for n in (-1, 1))
-    is_loud = after > np.quantile(decibels, 0.9) - FADED_DECIBELS
+    is_loud = after > np.quantile(closing, 0.9) - FADED_DECIBELS
     is_loud &= seconds < length - LEAST_HOLD
     if not is_loud.any():
         return range(0)
@@ -90,7 +93,7 @@ def framed(
         terms.append((weights.SLOWED * is_slowed, np.minimum(database.speed, 2) ** 2))
     if held:
         lead -= ease(seconds - held.start / fps, *STOP_SECONDS).cumsum()
-        whole.append((held.start - LEAST_MOVE * fps, held.stop))
+        whole.append((held.start - LEAST_MOVE * fps, problem.frames))
     price = steps.cut_price.copy()
     for start, stop in whole:
         # A passage that returns is searched where it first plays.

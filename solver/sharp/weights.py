@@ -196,7 +196,7 @@ STRESS = 4.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
-LIVELINESS = 3.5
+LIVELINESS = 6.0
 """The reward for each deviation of liveliness, times the logarithm of the energy asked for, and
 its size. Following is blind to which way round calm and lively go, so this has to outweigh it."""
 VOICE = 0.75

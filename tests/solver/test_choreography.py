@@ -182,3 +182,10 @@ def test_a_dance_starts_on_its_feet_however_strange_the_songs_opening(seed):
     sound = song(30, lambda time: np.where(time < 2, 0.05, 1), drift=0)
     edit, _ = solved((material.motion_of(joints),), sound, 750, seed)
     assert down[round(edit.played()[1][0] * RATE)] < 0.4
+
+
+def test_a_quiet_outro_is_danced_to_its_end():
+    sound = song(30, lambda time: np.where(time > 18, 0.1, 1))
+    edit, _ = solved((clip(900),), sound, 900)
+    held = np.flatnonzero(np.diff(edit.played()[1]) == 0)
+    assert 850 < held[0] < 895
