@@ -130,7 +130,9 @@ def _on_the_beat(
 
 def _spoken_clock(voice: Sound, problem: Problem) -> Array:
     """`Steps.elapsed` under speech: a gesture quickens with the voice, and waits with it."""
-    settings, energy = problem.settings, heard_energy(voice, problem.frames, problem.fps)
+    settings, energy = problem.settings, problem.energy
+    if energy is None:
+        energy = heard_energy(voice, problem.frames, problem.fps)
     phrases = smooth(energy, PHRASE_SECONDS * problem.fps).clip(0)
     speed = np.clip(phrases**QUICKENING, settings.slowest, settings.fastest)
     return np.r_[0, speed.cumsum()] * RATE / problem.fps
