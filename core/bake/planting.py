@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.anatomy import Anatomy
-from ..maths import Array, floor, rejoined, smooth, solve_series
+from ..maths import Array, ease, floor, rejoined, runs, smooth, solve_series
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
 
@@ -32,6 +32,8 @@ QUICK_DROP = 0.025
 """In body heights, how much of that is done within a frame or two."""
 ROLLING = 0.01
 """In body heights: a point this far above the lowest of its foot counts a third as much."""
+LONG_FADE, SOFT_SECONDS = 1.0, 0.08
+"""A fade of more seconds than this joins unlike poses, as lying and standing; and a blur for it."""
 MOST_TWIST = 0.6
 """In radians, how far a foot is turned about the vertical, so that the ankle is not wrung."""
 
@@ -109,7 +111,19 @@ class FootLocking:
             lift = _lift(anatomy, self.frames, columns, points[:, columns, 2]) * ~self.held
             lift[1:] += steps.lift[:, foot]
             plants[:, foot] = np.c_[shift.real, shift.imag, lift, twist]
-        return rejoined(plants, kept, known, 2 * memory)
+        return rejoined(_softened(plants, fading, anatomy.fps), kept, known, 2 * memory)
+
+
+def _softened(plants: Array, fading: Array, fps: float) -> Array:
+    """Plants, blurred inside each long fade. Its poses lie far apart, so a limb lands at speed."""
+    share, blur = np.zeros(len(plants)), SOFT_SECONDS * fps
+    for start, stop in runs(fading):
+        if stop - start > LONG_FADE * fps:
+            inside = np.minimum(np.arange(stop - start), np.arange(stop - start)[::-1])
+            share[start:stop] = ease(inside + 1, 0, blur)
+    return (
+        plants + share[:, None, None] * (smooth(plants, blur) - plants) if share.any() else plants
+    )
 
 
 def _lowness(heights: Array, grip: Array) -> Array:
