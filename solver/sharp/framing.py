@@ -13,8 +13,8 @@ from . import weights
 from .accents import accent_terms
 from .steps import Steps
 
-START_SECONDS, FIRST_PACE = 0.6, 0.1
-"""A dance gathers speed over a beat or so, from this share of it."""
+START_SECONDS, FIRST_PACE = 0.5, 0.1
+"""A dance gathers speed over about a beat, from this share of it."""
 STOP_SECONDS = (-0.1, 0.15)
 """About its last accent, when it starts to slow and when it is still."""
 LEAST_HOLD, LONGEST_HOLD = 0.35, 3.0

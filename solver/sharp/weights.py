@@ -60,7 +60,7 @@ IN_STEP = Style(
     short=(0.58, 0.32, 0.22),
     evenness=0.1,
     worn=0.05,
-    rut=(0.35, 0.15),
+    rut=(0.3, 0.3),
     off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.4,
@@ -207,7 +207,7 @@ HIT = 20.0
 """Times BEAT: the reward for an accent on a hit, which is worth a few cuts."""
 HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
-SLOWED = 1.2
+SLOWED = 3.0
 """While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
 FLOOR_START = 40.0
 """Once, for starting on the floor. A quiet opening is unlike the rest, and would be given that."""
