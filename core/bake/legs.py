@@ -105,7 +105,7 @@ def _move_chain(
             (chain.hip, chain.knee, *chain.foot), (hip, knee, level), strict=False
         ):
             seen = rotations.from_matrix(world[node])
-            local = rotations.product(rotations.inverse(seen), rotations.product(change, seen))
+            local = rotations.seen_from(seen, change)
             frames.rotation[:, node] = rotations.unit(
                 rotations.product(frames.rotation[:, node], local)
             )

@@ -75,7 +75,7 @@ def breathe(anatomy: Anatomy, frames: Frames, angle: Array, front: float) -> Non
     world = node_matrices(anatomy, frames, tops.tolist())
     for node in tops.tolist():
         seen = rotations.from_matrix(world[node])
-        local = rotations.product(rotations.inverse(seen), rotations.product(turn, seen))
+        local = rotations.seen_from(seen, turn)
         frames.rotation[:, node] = rotations.product(frames.rotation[:, node], local)
     for column in np.flatnonzero(np.isin(anatomy.placed, tops)):
         frames.turn[:, column] = rotations.product(turn, frames.turn[:, column])

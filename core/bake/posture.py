@@ -51,7 +51,7 @@ def pose_spine(anatomy: Anatomy, frames: Frames, bend: Array, lean: Array) -> Ar
         )
         for column in np.flatnonzero(anatomy.placed == node):
             frames.turn[:, column] = rotations.product(turn, frames.turn[:, column])
-        local = rotations.product(rotations.inverse(seen), rotations.product(own, seen))
+        local = rotations.seen_from(seen, own)
         frames.rotation[:, node], above = rotations.product(frames.rotation[:, node], local), turn
         is_held = [bool(tree.holds(node, limb.hip)) for limb in anatomy.limbs]
         limbs[:, is_held] = turn[:, None]

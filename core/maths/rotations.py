@@ -74,6 +74,11 @@ def between(start: Array, end: Array) -> Array:
     return product(end, inverse(start))
 
 
+def seen_from(axes: Array, turn: Array) -> Array:
+    """The local rotations that turn some orientations as others do in the world."""
+    return product(inverse(axes), product(turn, axes))
+
+
 def mixed(a: Array, b: Array, share: float) -> Array:
     """Rotations that are a share of the way from some to others."""
     return unit((1 - share) * a + share * near(b, a))

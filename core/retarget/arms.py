@@ -30,10 +30,10 @@ SIDE = 0.15
 def place_hands(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> None:
     """Move a puppet's arms."""
     stance, ours, theirs = puppet.stance, puppet.stance.body.limbs[2:], actor.stance.body.limbs[2:]
-    length, fps = _length(stance, ours[0]), actor.fps
+    length, fps = stance.length(ours[0]), actor.fps
     shoulders, wrists = (np.array([puppet.at(arm.joints[n]) for arm in ours]) for n in (0, -1))
     ways = np.array([_way(stance, arm, puppet.turn(arm.joints[-1])) for arm in ours])
-    their_length = _length(actor.stance, theirs[0])
+    their_length = actor.stance.length(theirs[0])
     given = np.array([_way(actor.stance, arm, actor.turn(arm.joints[-1])) for arm in theirs])
     given = actor.at[[arm.joints[-1] for arm in theirs]] + PALM * their_length * given
     gap, palms = (given[0] - given[1]) / their_length, wrists + PALM * length * ways
@@ -70,10 +70,6 @@ def place_hands(puppet: Puppet, actor: Actor, hulls: list[Hull]) -> None:
     for number, shift in enumerate(places - wrists, 2):
         if shift.any():
             puppet.reach(number, shift, ARM_SECONDS * fps)
-
-
-def _length(stance: Stance, arm: Member) -> float:
-    return float(rotations.length(np.diff(stance.at[list(arm.joints)], axis=0)).sum())
 
 
 def _way(stance: Stance, arm: Member, turn: Array) -> Array:

@@ -121,9 +121,8 @@ def _contact(puppet: Puppet, actor: Actor, number: int) -> _Contact:
 
 def _lack(puppet: Puppet, contact: _Contact, shift: Array) -> Array:
     """How far the hips must come down for a limb to reach its place."""
-    joints = puppet.stance.body.limbs[contact.number].joints
-    whole = rotations.length(np.diff(puppet.stance.at[list(joints)], axis=0)).sum()
-    now = puppet.span(joints[0], joints[-1])
+    limb = puppet.stance.body.limbs[contact.number]
+    now, whole = puppet.span(limb.joints[0], limb.joints[-1]), puppet.stance.length(limb)
     most = rotations.length(now) + STRETCH * (whole - rotations.length(now))
     wanted = now + shift
     steepness = np.maximum(-rotations.unit(wanted)[:, 2], 0.5)

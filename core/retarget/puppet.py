@@ -65,7 +65,7 @@ class Puppet:
         limb = self.stance.body.limbs[number]
         top, knee, *lower, end = limb.joints
         shift = self._shrug(limb, shift) if number >= self.stance.body.legs else shift
-        whole = rotations.length(np.diff(self.stance.at[list(limb.joints)], axis=0)).sum()
+        whole = self.stance.length(limb)
         shift = shift * ease(rotations.length(self.span(top, end)) / whole, *FOLDED)[:, None]
         wanted = self.span(top, end) + shift
         hinge = rotations.rotate(self.turn(top), self.stance.hinges[number])

@@ -35,6 +35,10 @@ class Stance:
     to_world: Array
     """The matrix that puts it where its rig rests, at that size."""
 
+    def length(self, limb: Member) -> float:
+        """Of a limb, when it is straight."""
+        return _length(self.at, limb)
+
     def direction(self, start: int, end: int) -> Array:
         """From one joint to another."""
         return rotations.unit(self.at[end] - self.at[start])

@@ -87,7 +87,8 @@ def framed(
         lead += ((1 - FIRST_PACE) * (1 - ease(seconds, 0, START_SECONDS)))[::-1].cumsum()[::-1]
         whole.append((0, LEAST_MOVE * fps))
         is_first = np.arange(len(steps)) == np.abs(steps.probes - lead[0]).argmin()
-        unready = weights.STANCE * database.restlessness + weights.FLOOR_START * _lowness(database)
+        lowness = database.remember("lowness", lambda: _lowness(database))
+        unready = weights.STANCE * database.restlessness + weights.FLOOR_START * lowness
         terms.append((is_first / steps.seconds, unready))
         is_slowed = (steps.edges[1:] > lead[0]) & (steps.probes < START_SECONDS * fps)
         terms.append((weights.SLOWED * is_slowed, np.minimum(database.speed, 2) ** 2))

@@ -183,13 +183,13 @@ def _in_step(
     elapsed = (count - count[0] // WHOLE_BEATS * WHOLE_BEATS) * 60 * RATE / usual
     steps = replace(steps, elapsed=elapsed)
     phases = np.c_[np.cos(2 * np.pi * beats), np.sin(2 * np.pi * beats)] * (ratios > 0)[:, None]
+    is_in_step = bool(database.share @ (ratios > 0) > 0.5)
     hurry = np.log(linear(tempos, steps.probes) / usual)
-    clip_terms = _stretch_terms(hurry, np.log(rates)[database.clip], ratios > 0, database.share)
+    clip_terms = _stretch_terms(hurry, np.log(rates)[database.clip], ratios > 0, is_in_step)
     groove = (np.bincount(database.clip, groove) / np.bincount(database.clip))[database.clip]
     clip_terms.append(
         (np.full(len(steps), -weights.GROOVE * settings.beat), groove.clip(max=FIRM_BOUNCE))
     )
-    is_in_step = database.share @ (ratios > 0) > 0.5
     return Timekeeping(steps, rates, steady, phases, terms, clip_terms, is_in_step), ratios == 0
 
 
@@ -204,10 +204,10 @@ def _groove(bounces: Array, counted: Array) -> Array:
     return agreement * np.abs(mean) ** 2 / ((np.abs(mean) ** 2).sum() + 1e-12)
 
 
-def _stretch_terms(hurry: Array, rate: Array, is_pulsed: Array, share: Array) -> list[Term]:
+def _stretch_terms(hurry: Array, rate: Array, is_pulsed: Array, is_in_step: bool) -> list[Term]:
     """The price of a speed whose logarithm is a step's `hurry` plus a position's `rate`."""
     price = weights.STRETCH * is_pulsed
-    unpulsed = weights.UNPULSED * (share @ is_pulsed > 0.5) * ~is_pulsed
+    unpulsed = weights.UNPULSED * is_in_step * ~is_pulsed
     return [(hurry**0, price * rate**2 + unpulsed), (2 * hurry, price * rate), (hurry**2, price)]
 
 
