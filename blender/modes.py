@@ -10,8 +10,10 @@ from bpy.types import Object
 
 from .stubs import Context
 
+Mode = Literal["OBJECT", "EDIT", "POSE", "PAINT_GREASE_PENCIL"]
 
-def set_mode(context: Context, mode: Literal["OBJECT", "EDIT", "PAINT_GREASE_PENCIL"]) -> None:
+
+def set_mode(context: Context, mode: Mode) -> None:
     """Set the mode of the view layer's active object, if it has one."""
     active = context.view_layer.objects.active
     if active and active.mode != mode:

@@ -57,6 +57,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     control("--sketch", metavar="OBJECT", help="follow a Grease Pencil or curve object in SOURCE")
     control("--wave", metavar="OBJECT", help="follow an object's animated channels")
     control("--motion", type=_read_file, metavar="FILE", help="follow another rig's motion")
+    control("--block", type=_text, metavar="STEPS", help='such as "Walk to Mark, PickUp"')
     forms = '"A:90 B:60" in frames, ACTION*N whole, or ACTION@FRAME:LENGTH held'
     add("--labels", type=_labels, help=f"follow labels, alone or with --audio: {forms}")
     add("--speech", action="store_true", help="the audio is speech")
@@ -69,6 +70,13 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--place", type=_place, metavar="FRAME:OBJECT", action="append", help="repeatable")
     add("--start-here", action="store_true", help="begin where the rig stands in SOURCE")
     add("--target", metavar="OBJECT", help="keep facing an object")
+    add("--target-frames", type=_frames, metavar="FIRST-LAST", help="only in these frames")
+    for flag, what, does in (
+        ("--layer", "ACTION", "play an action on the upper body"),
+        ("--look", "OBJECT", "turn the head to an object"),
+        ("--reach", "OBJECT", "put a hand on an object"),
+    ):
+        add(flag, type=_ranged, metavar=f"{what}:FIRST-LAST", action="append", help=does)
     add("--ground", metavar="OBJECT", help="a mesh to stand on")
     add("--from-feet", action="store_const", const=True, help="let cycles on the spot travel")
     add("--loop", action="store_const", const=True, help="make a seamless loop")
@@ -78,13 +86,15 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--seed", type=_whole(0, limits.SEEDS - 1), metavar="N")
     add("--takes", type=_whole(1, limits.TAKES), metavar="N", help="how many different results")
     add("--device", choices=["auto", "cpu", "cuda", "mps"])
+    add("--armature-only", action="store_true", help="export no meshes")
+    add("--no-root-motion", action="store_true", help="export the take on the spot")
     add("--report", type=Path, metavar="FILE", help="write the time, moves and beats as JSON")
     options = parser.parse_args(arguments)
     if options.command == "retarget":
         return options
     if options.speech and not options.audio:
         parser.error("--speech needs --audio")
-    for other in ("sketch", "wave", "motion"):
+    for other in ("sketch", "wave", "motion", "block"):
         if options.labels and getattr(options, other) is not None:
             parser.error(f"argument --labels: not allowed with argument --{other}")
     return options
@@ -163,6 +173,20 @@ def _real(least: float, most: float) -> Callable[[str], float]:
 
 def _frame(text: str) -> int:
     return _whole(-LAST_FRAME, LAST_FRAME)(text)
+
+
+def _frames(text: str) -> range:
+    found = re.fullmatch(r"\s*(-?\d+)\s*[-\u2013]\s*(-?\d+)\s*", text)
+    if not (found and (frames := range(_frame(found[1]), _frame(found[2]) + 1))):
+        raise argparse.ArgumentTypeError(f'"{text}" must be FIRST-LAST, such as 90-210')
+    return frames
+
+
+def _ranged(text: str) -> tuple[str, range]:
+    name, _, frames = _text(text).rpartition(":")
+    if not name:
+        raise argparse.ArgumentTypeError(f'"{text}" must be NAME:FIRST-LAST, such as Wave:90-210')
+    return name, _frames(frames)
 
 
 def _energy(text: str) -> float | dict[int, float]:

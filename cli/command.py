@@ -2,16 +2,13 @@
 
 import json
 from argparse import Namespace
-from collections.abc import Callable
-from functools import partial
-from pathlib import Path
 
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender import current_context, fps_of, setup_of
+from ..blender import current_context, fps_of, names, setup_of
 from ..blender.controls.sound import add_strip
-from ..blender.files import outputs, writing
+from ..blender.files import outputs
 from ..blender.properties import Moment, Setup, Take, lists
 from ..core.errors import MammError
 from ..core.formats.beats import read_beats
@@ -20,9 +17,11 @@ from ..job.background import service
 from ..job.inputs.energy import set_energy
 from ..job.inputs.pins import add_hit, add_pin
 from ..job.run import Job
+from ..job.tools.blocking import block
+from ..job.tools.exporting import Export
 from ..job.tools.library import clip_files
 from ..job.tools.places import add_place, first_frame
-from . import labels, names, reading
+from . import labels, reading
 from .reading import Say
 
 SAME_IN_PANEL = ("loop", "mirror", "method", "root", "seed", "device", "from_feet")
@@ -64,10 +63,9 @@ def align(options: Namespace, show: Say) -> tuple[str, str]:
         **made[0],
         "takes": made,
     }
-    writers: dict[Path, Callable[[Path], object]] = {
-        path: partial(_write_take, scene, rig, take)
-        for path, take in zip(outs, takes, strict=False)
-    }
+    writers = Export(not options.armature_only, not options.no_root_motion).each(
+        scene, takes, options.output
+    )
     for path in reports:
         writers[path] = lambda scratch: scratch.write_text(json.dumps(report), encoding="utf-8")
     outputs.write_all(writers)
@@ -92,7 +90,11 @@ def set_up(
     _correct_song(options, setup_of(rig))
     _apply(options, scene, rig)
     bpy.context.view_layer.update()
+    if options.block:
+        setup_of(rig).use_range = bool(options.frames)
+        block(scene, rig, options.block)
     _direct(options, scene, rig)
+    _add_layers(options, scene, setup_of(rig))
     return scene, rig
 
 
@@ -103,11 +105,6 @@ def _described(take: Take) -> dict[str, object]:
     ]
     played = {"source_frames": take.source_frames(), "moves": moves, "notice": take.notice}
     return {"action": take.action.name} | played
-
-
-def _write_take(scene: Scene, rig: Object, take: Take, path: Path) -> None:
-    setup_of(rig).play(take)
-    writing.write(path, scene, rig, take.frames)
 
 
 def _choose_clips(options: Namespace, scene: Scene, rig: Object, show: Say, warn: Say) -> None:
@@ -180,6 +177,9 @@ def _direct(options: Namespace, scene: Scene, rig: Object) -> None:
     for role in ("route", "target", "ground"):
         if (name := getattr(options, role)) is not None:
             setattr(setup_of(rig), role, names.named(name, scene.objects, "object"))
+    if frames := options.target_frames:
+        setup = setup_of(rig)
+        setup.use_target_range, setup.target_start, setup.target_end = True, frames[0], frames[-1]
     places = dict(options.place or ())
     for frame, name in options.place or ():
         if places[frame] != name:
@@ -187,3 +187,19 @@ def _direct(options: Namespace, scene: Scene, rig: Object) -> None:
         add_place(scene, rig, frame, names.named(name, scene.objects, "object"))
     if options.start_here and (first := first_frame(scene, rig)) not in places:
         add_place(scene, rig, first)
+
+
+def _add_layers(options: Namespace, scene: Scene, setup: Setup) -> None:
+    """Those of one kind take the place of the file's own of that kind."""
+    for kind, given in (("CLIP", options.layer), ("LOOK", options.look), ("REACH", options.reach)):
+        for index in reversed(range(len(setup.layers)) if given else ()):
+            if setup.layers[index].kind == kind:
+                lists.check_removable(setup.layers, index)
+                setup.layers.remove(index)
+        for name, frames in given or ():
+            layer = setup.layers.add()
+            layer.kind, layer.frames = kind, frames
+            if kind == "CLIP":
+                layer.action = names.action(name)
+            else:
+                layer.target = names.named(name, scene.objects, "object")

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable
 
+from ..blender import names
 from ..blender.controls.labels import LabelsControl
 from ..blender.properties import lists
 from ..core.errors import MammError
-from . import names
 from .arguments import LAST_FRAME, LabelRun
 
 BINDING = ("action", "use_source_range", "source_start", "source_end")

@@ -11,13 +11,13 @@ from bpy.types import ID, Action, FCurve, Object, Scene
 from ..blender import armature_of, current_context, fps_of, setup_of, untyped
 from ..blender.animation import actions, curves
 from ..blender.files.importing import import_file, read_with, retime
+from ..blender.names import find_action, listed, named
 from ..blender.properties import rig_of
 from ..core.errors import MammError
 from ..core.model import RATE
 from ..core.rig.layout import UNCHANGED
 from ..job.inputs.obstacles import rig_obstacle
 from ..job.tools.library import Import, clip_files
-from .names import find_action, listed, named
 
 GLTF_FPS = 30
 """A glTF file has times and no frame rate."""
@@ -86,7 +86,7 @@ def pass_over_pose(options: Namespace, scene: Scene, rig: Object, warn: Say) -> 
     if options.source.suffix.lower() != ".blend":
         actions.assign(rig, others[0], curves.slot_for(others[0], rig))
         warn(f'{fault}, so "{others[0].name}" is the source. Choose another with --action.')
-    elif not (options.labels or options.clips or setup.labels_in_force()):
+    elif not (options.labels or options.block or options.clips or setup.labels_in_force()):
         raise MammError(f"{fault}. Choose a clip with --action: {listed(others)}.")
 
 

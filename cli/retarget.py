@@ -33,4 +33,4 @@ def retarget(options: Namespace, show: reading.Say) -> tuple[str, str]:
 def _write(scene: Scene, rig: Object, action: Action, path: Path) -> None:
     actions.assign(rig, action, action.slots[0])
     scene.frame_start, scene.frame_end = map(round, action.frame_range[:])
-    writing.write(path, scene, rig)
+    writing.write(path, scene, [rig], range(scene.frame_start, scene.frame_end + 1), action.name)

@@ -3,12 +3,13 @@
 from contextlib import ExitStack
 
 from ..blender.controls.kind import Memos
+from ..blender.controls.labels import Label
 from ..blender.registering import add_handler
 from . import live, run
 from .background import installer, service
 from .inputs import hearing
 from .session import session
-from .tools import audition, suggest
+from .tools import audition, blocking, suggest
 
 
 def _leave_file(*_: object) -> None:
@@ -26,4 +27,5 @@ def register(undo: ExitStack) -> None:
         undo.callback(end)
     add_handler(undo, _leave_file, "load_pre")
     add_handler(undo, audition.end, "save_pre", "undo_pre", "redo_pre")
+    Label.on_place = blocking.pace_quietly
     live.register(undo)

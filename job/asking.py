@@ -72,6 +72,17 @@ def as_it_is(scene: Scene, take: Take) -> tuple[Request, Earlier]:
     return replace(request, into="base", remarks=_remarks(scene, earlier, directions)), earlier
 
 
+def layered(scene: Scene, take: Take) -> Request:
+    """The request to give a take the panel's layers, in place."""
+    earlier, setup = reading.opened(scene, take), setup_of(object_of(take))
+    directions = earlier.directions
+    request = reading.from_take(
+        scene, earlier, take.frames, directions, earlier.pins, layering=setup
+    )
+    request = replace(request, into="base", remarks=_remarks(scene, earlier, directions))
+    return updating(request, earlier, changes(request, earlier))
+
+
 def redo(scene: Scene, take: Take, asked: range) -> Request:
     """The request to search some frames of a take again. Those past an end make it longer."""
     if not asked:

@@ -34,14 +34,19 @@ def with_baking(
 
 
 def with_scene(inputs: Inputs, plan: BakePlan) -> Inputs:
-    """Some inputs, with a plan's ground and its pins."""
+    """Some inputs, with a plan's ground, its pins and its layers."""
     pins = []
     for pin in plan.problem.pins:
         clip = plan.clips[pin.clip]
         pose = clip.version, clip.mirrored, round(clip.first + pin.time * plan.problem.fps)
         pins.append((digest(pose), pin.frame, pin.frame + pin.length))
     ground = digest(plan.ground.triangles) if plan.ground else ""
-    return replace(inputs, ground=ground, pins=tuple(pins))
+    layers = []
+    for order, layer in enumerate(plan.layers.layers if plan.layers else ()):
+        said = [value for name, value in vars(layer).items() if name != "clip"]
+        frames = layer.frames.start - plan.start, layer.frames.stop - plan.start
+        layers.append((digest(order, type(layer).__name__, said), *frames))
+    return replace(inputs, ground=ground, pins=tuple(pins), layers=tuple(layers))
 
 
 def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directions) -> Inputs:

@@ -109,9 +109,8 @@ class Earlier:
         """What it was made from. Where an older take did not say, that is taken to be a plan's."""
         take, inputs = self.take, self._stored[0] if self._stored else None
         if not inputs:
-            inputs = digests.with_scene(
-                Inputs(), plan if take.settings.ground else replace(plan, ground=None)
-            )
+            ground = plan.ground if take.settings.ground else None
+            inputs = digests.with_scene(Inputs(), replace(plan, ground=ground, layers=None))
         if inputs.ground and self.displacement is not None:
             inputs = replace(inputs, ground="under the rig's old place")
         inputs = replace(inputs, actions=self._was)
@@ -179,7 +178,7 @@ class Earlier:
             trajectory=None,
             energy=None,
         )
-        plan = clips.planned(plan, problem)
+        plan = clips.planned(replace(plan, layers=None), problem)
         return bake(plan, transitions.fitted(moves, plan.problem), known).performance
 
     @cached_property

@@ -25,11 +25,13 @@ from .inputs.dancing import accompanied
 from .inputs.directions import Directions, directions_of, ground_under, with_target
 from .inputs.energy import energy_of
 from .inputs.keyframes import resolve_keyframes
+from .inputs.layers import LayerReader
 from .inputs.obstacles import control_obstacle, obstacle
 from .inputs.pins import Pinned, check_reach, marked_pins, resolve_pins
 from .inputs.sources import capture_source
 from .request import Request
 from .session import session
+from .tools.blocking import paced
 
 SPEAKER_RADIUS = 0.15
 """In body heights: a shift of weight, or half a step."""
@@ -39,6 +41,11 @@ def from_panel(scene: Scene, rig: Object) -> Request:
     """The request for a whole take, as a rig's settings and markers ask."""
     if reason := obstacle(scene, rig):
         raise MammError(reason)
+    with paced(scene, rig):
+        return _from_panel(scene, rig)
+
+
+def _from_panel(scene: Scene, rig: Object) -> Request:
     setup, frames = setup_of(rig), setup_of(rig).asked_frames
     if frames is not None:
         limits.check_result(len(frames), fps_of(scene))
@@ -48,7 +55,7 @@ def from_panel(scene: Scene, rig: Object) -> Request:
     reading = _reading(ControlContext(scene, rig, source, session.memos, frames, usual), setup)
     directions = with_target(directions, scene, rig, reading.frames)
     pins = marked_pins(scene, rig)
-    request = _request(scene, setup, setup, source, reading, directions, pins, searches=True)
+    request = _request(scene, setup, setup, source, reading, directions, pins, True, setup)
     request = _with_energy(request, energy_of(scene, reading))
     inputs = digests.of_search(setup, request.plan, reading, directions)
     inputs = digests.with_baking(inputs, setup, setup, directions, reading.frames)
@@ -69,10 +76,12 @@ def from_take(
     pins: list[Pinned],
     baking: Settings | None = None,
     searched: Array | None = None,
+    layering: Settings | None = None,
 ) -> Request:
     """The request for some frames with a take's settings, but for the bake settings of `baking`.
 
-    Those that are `searched` have the energy that the scene has now.
+    Those that are `searched` have the energy that the scene has now. The layers are those of
+    `layering`, if that is given.
     """
     take, searching, source = earlier.take, earlier.take.settings, earlier.source
     reading, baking = Reading(None, frames, ""), baking or searching
@@ -85,7 +94,9 @@ def from_take(
     if searches:
         context = ControlContext(scene, earlier.rig, source, session.memos, frames)
         reading = _reading(context, searching)
-    request = _request(scene, searching, baking, source, reading, directions, pins, searches)
+    request = _request(
+        scene, searching, baking, source, reading, directions, pins, searches, layering or baking
+    )
     energy = earlier.energy(frames)
     if searches and searched is not None:
         energy = np.where(searched, energy_of(scene, reading), energy)
@@ -122,6 +133,7 @@ def _request(
     directions: Directions,
     asked: list[Pinned],
     searches: bool,
+    layering: Settings,
 ) -> Request:
     rig, frames = object_of(searching), reading.frames
     size = len(frames) * len(armature_of(rig).bones)
@@ -150,6 +162,7 @@ def _request(
     planted = baking.plant_feet and problem.settings.method == "sharp"
     ground = ground_under(scene, baking.ground, directions)
     undone = undoing(rig, source.anatomy.layout, frames, setup_of(rig).rest_values())
+    layers = LayerReader(scene, layering, source, frames, searching.loop)
     plan = BakePlan(
         source,
         problem,
@@ -158,19 +171,25 @@ def _request(
         ground=ground,
         undoing=undone,
         start=frames.start,
+        layers=layers.read(),
     )
     if (directions or ground) and not plan.whole_body:
         raise MammError(
             "The bones chosen for baking do not carry the body, so it cannot keep to a route, a "
             "place or the ground. Bake them all."
         )
+    settings = (
+        snapshot(searching) | snapshot(baking, BAKE_SETTINGS) | snapshot(layering, ["layers"])
+    )
+    for number, layer in enumerate(settings["layers"]):
+        layer["edit"] = layers.edits.get(number, "")
     route = searching.route if searching.control == "NONE" else None
     return Request(
         owners=tuple(owner.session_uid for owner in owners_of(rig)),
         plan=clips.planned(plan, problem),
         frames=frames,
         name=f"{source.clips[0].action[:30]} {(route.name if route else reading.name)[:24]}",
-        settings=snapshot(searching) | snapshot(baking, BAKE_SETTINGS),
+        settings=settings,
         pins=[pinned.snapshot() for pinned in asked],
         directions=directions,
         stroke=_stroke(searching, reading),

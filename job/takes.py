@@ -1,5 +1,7 @@
 """Turns a solution into takes on the rig, and looks after them."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import bpy
@@ -7,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Armature, Key, Object
 
 from ..blender import setup_of, state_of
-from ..blender.animation import KeyCache, actions
+from ..blender.animation import KeyCache, actions, polish
 from ..blender.properties import Setup, by_uid, length_of, lists, plain, recall
 from ..blender.properties.take import Take, packed
 from ..blender.properties.version import stamp
@@ -26,6 +28,9 @@ from . import record
 from .inputs.obstacles import rig_obstacle
 from .request import Request
 
+GESTURE_FADE = 10
+"""In frames: about the time that an arm takes to rise."""
+
 
 def deliver(request: Request, solution: Solution, cache: KeyCache | None = None) -> list[Take]:
     """Make each result a take, and play the first. On any failure the file is as it was.
@@ -41,7 +46,9 @@ def deliver(request: Request, solution: Solution, cache: KeyCache | None = None)
         baked = baked_for(request, solution.takes[0])
         setup.unshare(take)
         setup.put_back()
-        _store(take, request, solution.takes[0], *write(take.action, owners, request, baked, cache))
+        with setup.bare():  # Its frames may change, and its strip's with them.
+            written = write(take.action, owners, request, baked, cache)
+            _store(take, request, solution.takes[0], *written)
         made = [take]
     else:
         made = _add(request, solution, owners, setup.takes[index].action if request.base else None)
@@ -142,6 +149,8 @@ def _store(take: Take, request: Request, result: Result, baked: Baked, owned: Ow
     base, plan = request.base, request.plan
     if request.into != "base" or request.frames != take.frames:
         recall(take.settings, request.settings)
+    else:
+        recall(take.settings, {"layers": request.settings["layers"]})
     recall(take, {"pins": request.pins})
     take.frame_start, take.is_preview = request.frames.start, request.into == "preview"
     take.directions, take.keeps_track = request.directions.stored(), bool(base and base.keeps_track)
@@ -192,22 +201,34 @@ def delete(setup: Setup, index: int) -> None:
             bpy.data.actions.remove(action)
 
 
+@contextmanager
+def handing_over(setup: Setup) -> Iterator[Take]:
+    """Give the take that plays, to be laid out in the NLA. Its polish goes on a track above."""
+    take, over, rig = setup.active_take, setup.polish_on_show, object_of(setup)
+    assert take
+    with setup.bare():
+        yield take
+        take.is_preview, rig.animation_data.action = False, None
+    if over:
+        polish.push(rig, over)
+
+
 def push(setup: Setup) -> None:
-    """Move the take that plays onto a new NLA track, for the rig and for its companions."""
-    take = setup.active_take
-    take.is_preview, action = False, take.action
-    for owner in (entry.owner for entry in setup.originals if entry.owner):
-        animation = owner.animation_data
-        if animation and animation.action == action:
-            track = animation.nla_tracks.new()
-            track.name = action.name
-            strip = track.strips.new(action.name, int(action.frame_range[0]), action)
-            strip.action_slot = animation.action_slot
-            if take.settings.loop:
-                # A repeat would start again from the first key. The curves' cycles carry travel on.
-                strip.use_sync_length = False
-                strip.action_frame_end = strip.action_frame_start + 4 * len(take.frames)
-            animation.action = None
+    """Move the take that plays onto a new NLA track, for the rig and for its companions.
+
+    One of some bones only is a gesture: it fades in and out, and leaves other frames alone.
+    """
+    with handing_over(setup) as take:
+        is_gesture = take.settings.baked.mode != "AUTO"
+        for owner in (entry.owner for entry in setup.originals if entry.owner):
+            animation = owner.animation_data
+            if animation and animation.action == take.action:
+                is_over = any(not track.mute for track in animation.nla_tracks)
+                strip = polish.add_strip(owner, take.frames, take.settings.loop).strips[0]
+                if is_gesture and is_over:
+                    strip.extrapolation = "NOTHING"
+                    strip.blend_in = strip.blend_out = min(GESTURE_FADE, len(take.frames) // 2)
+                animation.action = None
 
 
 def _owners(request: Request) -> Owners:

@@ -17,7 +17,7 @@ from .inputs.clips import Clips
 from .inputs.pins import can_reach
 from .request import Base, Request
 
-BAKED_FROM = "root", "plants", "keys", "ground", "actions"
+BAKED_FROM = "root", "plants", "keys", "ground", "layers", "actions"
 HELD_SECONDS = 0.25
 """On each side of a hand key that places the body, the root stays where it was."""
 

@@ -9,6 +9,7 @@ from . import (
     controls,
     example,
     keyframes,
+    layers,
     moves,
     pins,
     route,
@@ -19,7 +20,8 @@ from . import (
 )
 
 CLASSES = classes_in(
-    align, clips, controls, example, keyframes, moves, pins, route, solver, song, source, takes
+    *(align, clips, controls, example, keyframes, layers, moves),
+    *(pins, route, solver, song, source, takes),
 )
 
 

@@ -114,6 +114,13 @@ def named_action(name: str) -> Action | None:
     return bpy.data.actions.get(name)
 
 
+def named_object(scene: Scene, name: str) -> Object | None:
+    """The scene's object with a name, unless that is empty."""
+    if name and name not in scene.objects:
+        raise MammError(f'There is no object "{name}" in the scene. Name another.')
+    return scene.objects.get(name)
+
+
 def required_take(rig: Object) -> Take:
     """The take that plays, or a refusal."""
     if take := setup_of(rig).active_take:

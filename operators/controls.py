@@ -7,10 +7,11 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender import Context, Outcome, compat, fps_of, modes, setup_of
+from ..blender import Context, Outcome, compat, fps_of, modes, props, setup_of, untyped
 from ..blender.controls.labels import letter
 from ..blender.controls.sound import add_strip, sound_strips
 from ..job.inputs.obstacles import unless
+from ..job.tools import blocking
 from ..job.tools.example import MUSIC_NAME
 from ..job.tools.labelling import move_label
 from . import pen
@@ -81,8 +82,26 @@ class MAMM_OT_move_label(RigOperator, bpy.types.Operator):
     ripple: BoolProperty(description="Move the later labels as far as its end", options=TRANSIENT)
 
     def perform(self, context: Context, rig: Object) -> None:
-        labels, frames = list(setup_of(rig).labels.ranges), range(self.start, self.end + 1)
-        move_label(context.scene, labels, self.index, frames, self.ripple)
+        move_label(context.scene, rig, self.index, range(self.start, self.end + 1), self.ripple)
+
+
+class MAMM_OT_block(RigOperator, bpy.types.Operator):
+    """Lay out labels from a list of steps, such as: Walk to Mark, PickUp, Idle for 2 s"""
+
+    bl_label, bl_property = "Block in Words", "steps"
+
+    steps: props.text("Steps", "Each is a clip, a clip to an object, or a clip for some seconds")
+
+    obstacles = (lambda _, rig: "Leave Edit Mode." * (rig.mode == "EDIT"),)
+
+    def invoke(self, context: Context, event: Event) -> Outcome:
+        return untyped(context.window_manager).invoke_props_dialog(self, width=520)
+
+    def draw(self, context: Context) -> None:
+        self.layout.prop(self, "steps", text="", placeholder="Walk to Mark, PickUp, Idle for 2 s")
+
+    def perform(self, context: Context, rig: Object) -> None:
+        blocking.block(context.scene, rig, self.steps)
 
 
 class MAMM_OT_remove_label(RigOperator, bpy.types.Operator):

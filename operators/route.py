@@ -12,7 +12,7 @@ from ..job.inputs.obstacles import source_obstacle
 from ..job.inputs.sources import capture_source
 from ..job.tools import places
 from . import pen
-from .base import TRANSIENT, RigOperator
+from .base import TRANSIENT, RigOperator, named_object
 
 LEAST_SLANT = 0.3
 """The sine of the view's angle to the floor, below which a stroke would run off to the horizon."""
@@ -48,9 +48,7 @@ class MAMM_OT_add_place(_WithSource, bpy.types.Operator):
 
     def perform(self, context: Context, rig: Object) -> None:
         scene, frame = context.scene, self.given("frame", context.scene.frame_current)
-        if self.handle and self.handle not in scene.objects:
-            raise MammError(f'There is no object "{self.handle}" in the scene. Name another.')
-        marker = places.add_place(scene, rig, frame, scene.objects.get(self.handle))
+        marker = places.add_place(scene, rig, frame, named_object(scene, self.handle))
         if not self.handle:
             modes.activate(context, pin_of(marker).handle)
 

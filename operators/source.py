@@ -5,6 +5,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Object
 
 from ..blender import Context, compat, setup_of
+from ..blender.properties.source import BoneChoice
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle, unless
 from ..job.inputs.sources import capture_source
@@ -34,8 +35,16 @@ class _BoneList(RigOperator):
             ("matched", "Matched", "The bones that count in matching", 0),
             ("baked", "Baked", "The bones that are keyed", 1),
             ("feet", "Feet", "The feet and hands that are planted", 2),
+            ("layer", "Layer", "The bones that the active layer plays on", 3),
         ]
     )
+
+    def choice(self, rig: Object) -> BoneChoice:
+        """The one that has the role."""
+        setup = setup_of(rig)
+        if self.role == "layer" and not setup.active_layer:
+            raise MammError("There are no layers. Add one first.")
+        return setup.active_layer.bones if self.role == "layer" else getattr(setup, self.role)
 
 
 class MAMM_OT_add_bones(_BoneList, bpy.types.Operator):
@@ -47,7 +56,7 @@ class MAMM_OT_add_bones(_BoneList, bpy.types.Operator):
         selected = [bone.name for bone in rig.pose.bones if compat.is_selected(bone)]
         if not selected:
             raise MammError("No bones are selected. Select some in Pose Mode.")
-        choice = getattr(setup_of(rig), self.role)
+        choice = self.choice(rig)
         choice.choose(list(dict.fromkeys([*choice.bones.keys(), *selected])))
 
 
@@ -55,7 +64,7 @@ class MAMM_OT_remove_bone(_BoneList, bpy.types.Operator):
     """Take the active bone off the list"""
 
     def perform(self, context: Context, rig: Object) -> None:
-        choice = getattr(setup_of(rig), self.role)
+        choice = self.choice(rig)
         remove_active(choice.bones, choice, "index")
 
 

@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender import Context, Outcome, setup_of
+from ..blender import Context, Outcome, props, setup_of
 from ..blender.animation import curves
 from ..blender.files import outputs, writing
 from ..blender.properties import recall, snapshot
@@ -16,6 +16,7 @@ from ..job import takes
 from ..job.inputs.obstacles import EDIT_OBSTACLES, take_obstacle
 from ..job.inputs.pins import restore_pins
 from ..job.tools import nla
+from ..job.tools.exporting import Export
 from .base import RigOperator, required_rig, required_take
 
 
@@ -47,11 +48,11 @@ class MAMM_OT_take_to_strips(RigOperator, bpy.types.Operator):
     obstacles = EDIT_OBSTACLES
 
     def perform(self, context: Context, rig: Object) -> None:
-        nla.lay_out(context.scene, rig, required_take(rig))
+        nla.lay_out(context.scene, rig)
 
 
 class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
-    """Write this take alone to a file, under its own name, with the rig, meshes and textures"""
+    """Write this take, or all of them, to a file for a game engine or another program"""
 
     bl_options = set()
 
@@ -65,6 +66,9 @@ class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
             ("BVH", "BVH", "The skeleton and its motion alone", 2),
         ],
     )
+    all_takes: props.flag("All Takes", "A glTF file holds them all. Other formats get a file each")
+    meshes: props.flag("Meshes", "With this off, the file has the armature alone", default=True)
+    root_motion: props.flag("Root Motion", "With this off, it plays on the spot", default=True)
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     filter_glob: StringProperty(default="*.fbx;*.glb;*.bvh", options={"HIDDEN"})
 
@@ -82,16 +86,23 @@ class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
         return self.filepath != before
 
     def perform(self, context: Context, rig: Object) -> None:
-        path, frames = Path(bpy.path.abspath(self.filepath)).absolute(), required_take(rig).frames
+        path, setup = Path(bpy.path.abspath(self.filepath)).absolute(), setup_of(rig)
         if path.suffix.lower() not in writing.FORMATS:
             raise MammError(
                 f'"{path.name}" is not an FBX, glTF or BVH. End it in .fbx, .glb or .bvh.'
             )
-        outputs.check([path], Path(bpy.data.filepath), [])
-        outputs.write_all(
-            {path: lambda scratch: writing.export(scratch, context.scene, rig, frames)}
+        chosen = [t for t in setup.takes if t.action] if self.all_takes else [required_take(rig)]
+        writers = Export(self.meshes, self.root_motion).together(context.scene, chosen, path)
+        outputs.check(list(writers), Path(bpy.data.filepath), [])
+        # The file browser has asked about the first file only.
+        if not path.exists() and (taken := next((p for p in writers if p.exists()), None)):
+            raise MammError(
+                f'"{taken.name}" is there already, and would be lost. Use another name.'
+            )
+        outputs.write_all(writers)
+        self.report(
+            {"INFO"}, f'Wrote "{path}"' + f" and {len(writers) - 1} more" * (len(writers) > 1)
         )
-        self.report({"INFO"}, f'Wrote "{path}"')
 
 
 class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):

@@ -9,6 +9,7 @@ import pytest
 import material
 from mamm.blender import compat
 from mamm.blender.animation import actions, curves
+from mamm.blender.files import writing
 from mamm.blender.write.ownership import Ownership
 from mamm.blender.write.splice import Splice, splice
 from mamm.core.edit.diff import Remake
@@ -17,7 +18,7 @@ from mamm.core.maths import floor, rotations
 from mamm.job import live, reading
 from mamm.job.inputs.sources import capture_source
 from mamm.job.session import session
-from mamm.job.tools.example import add_dancer, add_stroke
+from mamm.job.tools.example import add_dancer, add_stroke, key_routine
 from playing import joints
 
 HEIGHT = 1.7
@@ -175,6 +176,29 @@ def track_gap(a, b):
 
 def centre(rig, frames=None):
     return floor.as_complex(joints(rig, frames)).mean(1)
+
+
+def export(path, rig, frames=None):
+    """Write what a rig plays, in some frames or the scene's."""
+    scene = bpy.context.scene
+    frames = frames or range(scene.frame_start, scene.frame_end + 1)
+    writing.write(path, scene, [rig], frames, path.stem)
+
+
+def empty(name, location):
+    made = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(made)
+    made.location = location
+    bpy.context.view_layer.update()
+    return made
+
+
+def extra_clip(rig, routine, name):
+    """Give the dancer another action, which does not play."""
+    own, slot = rig.animation_data.action, rig.animation_data.action_slot
+    made = key_routine(rig, routine, name)
+    actions.assign(rig, own, slot)
+    return made
 
 
 def reopen(path):

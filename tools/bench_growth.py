@@ -64,7 +64,7 @@ def clips(count: int, folder: Path) -> Jobs:
     rig = add_dancer(bpy.context, material.improvisation(90 * count))
     for number in range(count):
         frames = range(90 * number + 1, 90 * number + 91)
-        writing.write(folder / f"{number}.bvh", scene, rig, frames)
+        writing.write(folder / f"{number}.bvh", scene, [rig], frames, "")
     rig = dancer()
 
     def add_files() -> None:

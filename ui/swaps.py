@@ -42,7 +42,7 @@ class MAMM_OT_preview_swap(RigOperator, bpy.types.Operator):
             if not (action := bpy.data.actions.get(offer.name)):
                 raise MammError(f'There is no action "{offer.name}" now. Find swaps again.')
             moves = editor.swapped(move.frame_start, action, offer.source_frame, offer.mirrored)
-            audition.begin(take, editor, moves)
+            audition.begin(take, lambda copy: editor.audition(moves, copy))
         except MammError as error:
             return self.refuse(error)
         window_state().swap_on_show, lead = self.index, round(LEAD_SECONDS * fps_of(scene))

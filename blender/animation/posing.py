@@ -3,11 +3,14 @@
 Blender leaves such a channel at its last value when another action plays.
 """
 
+from collections.abc import Container
+
 import bpy
 import numpy as np
 from bpy.types import Action, Object
 
-from ...core.rig import Resting
+from ...core.rig import Address, Resting
+from ...core.rig.layout import TRANSFORMS, rotation_property
 from . import actions, curves
 
 SAME = 1e-5
@@ -36,6 +39,34 @@ def with_changes(
         if now in (0, 1) or not any(_gives(rig, *take, path, index, now) for take in takes):
             changed[path][str(index)] = now
     return changed
+
+
+def unplayed(rig: Object) -> Resting:
+    """The values of the transform channels that the rig's action does not key, if not the usual."""
+    played, found = {(c.data_path, c.array_index) for c in curves.playing(rig)}, Resting()
+    for node in (rig, *rig.pose.bones):
+        for name in ("location", rotation_property(node.rotation_mode), "scale"):
+            path = node.path_from_id(name)
+            for index, value in enumerate(getattr(node, name)):
+                if (path, index) not in played and value != _usual(path, index):
+                    found.setdefault(path, {})[str(index)] = value
+    return found
+
+
+def under(rig: Object, polish: Action, before: Resting, played: Container[Address]) -> Resting:
+    """What the transform channels held `before` polish keyed them, but for some that are played."""
+    found = Resting()
+    for address in actions.curves_for(polish, (rig,)):
+        _, path, index = address
+        if path.endswith(TRANSFORMS) and address not in played:
+            value = before.get(path, {}).get(str(index), _usual(path, index))
+            found.setdefault(path, {})[str(index)] = value
+    return found
+
+
+def _usual(path: str, index: int) -> float:
+    ones = {"scale": (0, 1, 2), "rotation_quaternion": (0,), "rotation_axis_angle": (2,)}
+    return float(index in ones.get(path.rpartition(".")[2], ()))
 
 
 def restore(rig: Object, resting: Resting) -> None:

@@ -8,12 +8,16 @@ from bpy.types import Object, Scene, UILayout
 
 from ...core import limits
 from ...core.body.source import Source
+from ...core.body.upper import UpperBody
 from ...core.maths import Array
 from ...core.memo import Memo
 from ...core.model import Control, Move
 from ..read.capture import Captures
 from ..stubs import GroupMixin
 from ..widgets import note
+
+MOST_KEPT = 4
+"""Sounds: a song, and a few lines that layers speak."""
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,9 @@ class Memos:
     source: Captures = field(default_factory=Captures)
     guide: Captures = field(default_factory=Captures)
     """The rig whose motion is followed."""
-    sound: Memo[tuple[Array, float]] = field(default_factory=Memo)
+    sound: Memo[tuple[Array, float]] = field(default_factory=lambda: Memo(MOST_KEPT))
+    upper: Memo[UpperBody] = field(default_factory=Memo)
+    layers: Memo[Source] = field(default_factory=lambda: Memo(MOST_KEPT**2))
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,15 @@
 """Named ranges of the timeline as a control: motion by numbers."""
 
+from collections.abc import Callable
+from contextvars import ContextVar
 from itertools import pairwise
 from string import ascii_uppercase
+from typing import ClassVar
 
 import bpy
 import numpy as np
-from bpy.props import CollectionProperty, EnumProperty, FloatVectorProperty
-from bpy.types import Action, Scene, UILayout
+from bpy.props import CollectionProperty, EnumProperty, FloatVectorProperty, IntProperty
+from bpy.types import Action, Object, Scene, UILayout
 from mathutils import Color
 
 from ...core import limits
@@ -17,11 +20,13 @@ from ..access import setup_of
 from ..read.entries import lap_frames
 from ..stubs import Context, object_of
 from ..widgets import Rows
-from . import bound
+from . import bound, carrying
 from .kind import ControlContext, Kind, Reading
 
 GOLDEN_TURN = 0.381966
 """A step round the colour wheel that keeps any number of hues apart."""
+IS_RECALLED = ContextVar("is_recalled", default=False)
+"""While stored labels are put back, they keep the frames that they had."""
 
 
 def letter(number: int) -> str:
@@ -65,7 +70,7 @@ def _adopt_color(label: "Label", _: object) -> None:
 def _fit(label: "Label", context: Context) -> None:
     """Give a label that plays a whole clip the frames that it needs. Later labels move along."""
     rig = object_of(label)
-    if label.mode != "WHOLE" or (others := _siblings(label)) is None:
+    if label.mode != "WHOLE" or IS_RECALLED.get() or (others := _siblings(label)) is None:
         return
     action = label.action or next(iter(setup_of(rig).source_actions()), None)
     if not action:
@@ -77,14 +82,23 @@ def _fit(label: "Label", context: Context) -> None:
     except MammError:
         return  # Align reports it; an update callback cannot show a message.
     growth = label.start + round(label.repeats * lap) - 1 - label.end
-    for other in others if growth else ():
-        if other.start > label.end:
-            other.start, other.end = other.start + growth, other.end + growth
+    later = [other for other in others if growth and other.start > label.end]
+    spans = [range(other.start + growth, other.end + 1 + growth) for other in later]
+    carrying.relay(context.scene, rig, later, spans)
     label.end += growth
+
+
+def _pace(label: "Label", context: Context) -> None:
+    if not IS_RECALLED.get() and _siblings(label) is not None:
+        label.paced = 0
+        Label.on_place(context.scene, object_of(label))
 
 
 class Label(bpy.types.PropertyGroup):
     """A named range of the timeline, which may be bound to part of the source."""
+
+    on_place: ClassVar[Callable[[Scene, Object], None]]
+    """Set by what works out the lengths of walks."""
 
     name: props.text(
         "Label", "Ranges with the same label get the same kind of move", update=_adopt_color
@@ -123,6 +137,20 @@ class Label(bpy.types.PropertyGroup):
     repeats: props.whole(
         "Times", "How often the whole clip plays", 1, min=1, max=limits.REPEATS, update=_fit
     )
+    place: props.link(
+        "End At",
+        "An object to go to. The distance sets the label's length",
+        Object,
+        poll=lambda label, candidate: candidate != label.id_data,
+        update=_pace,
+    )
+    use_facing: props.flag("Facing", "Face the object's -Y there")
+    paced: IntProperty(description="The frames that the way there took at the clip's own pace")
+
+    @property
+    def frames(self) -> range:
+        """Those that it covers."""
+        return range(self.start, self.end + 1)
 
 
 class MAMM_UL_labels(Rows, bpy.types.UIList):
@@ -195,9 +223,14 @@ class LabelsControl(Kind, bpy.types.PropertyGroup):
         buttons = row.column(align=True)
         buttons.operator("mamm.add_label", text="", icon="ADD")
         buttons.operator("mamm.remove_label", text="", icon="REMOVE")
+        layout.operator("mamm.block", text="Block in Words\u2026", icon="TEXT")
         if 0 <= self.index < len(self.ranges):
             label = self.ranges[self.index]
             layout.prop(label, "action")
+            row = layout.row(align=True)
+            row.prop(label, "place")
+            if label.place and label.place.type == "EMPTY":
+                row.prop(label, "use_facing", text="", icon="FORWARD")
             layout.prop(label, "mode")
             if label.mode == "HOLD":
                 layout.prop(label, "source_start", text="Frame")

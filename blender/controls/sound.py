@@ -49,6 +49,16 @@ def path_of(sound: bpy.types.Sound) -> Path:
     return Path(bpy.path.abspath(sound.filepath, library=sound.library))
 
 
+def placement_of(strip: SoundStrip, fps: float) -> Placement:
+    """Where a strip lies, within any meta strips."""
+    content, left, right, trimmed = compat.strip_frames(strip)
+    outer: Strip | None = strip
+    while isinstance(outer := outer.parent_meta(), MetaStrip):
+        _, outer_left, outer_right, _ = compat.strip_frames(outer)
+        left, right = max(left, outer_left), min(right, outer_right)
+    return Placement(strip, range(left, right), (content - trimmed) / fps + strip.sound_offset)
+
+
 def add_strip(scene: Scene, path: Path) -> SoundStrip:
     """Put a sound file on a free channel, at the scene's first frame."""
     _check_present(path)
@@ -85,12 +95,7 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
     def placement(self, scene: Scene, fps: float) -> Placement:
         """Where the chosen strip lies. It is called only where nothing is `missing`."""
         strip = next(s for s in sound_strips(scene) if self.strip in {"", s.name})
-        content, left, right, trimmed = compat.strip_frames(strip)
-        outer: Strip | None = strip
-        while isinstance(outer := outer.parent_meta(), MetaStrip):
-            _, outer_left, outer_right, _ = compat.strip_frames(outer)
-            left, right = max(left, outer_left), min(right, outer_right)
-        return Placement(strip, range(left, right), (content - trimmed) / fps + strip.sound_offset)
+        return placement_of(strip, fps)
 
     def read(self, context: ControlContext) -> Reading:
         placed = self.placement(context.scene, context.fps)
@@ -100,40 +105,24 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
 
     def sound_in(self, frames: range, placed: Placement, fps: float, memos: Memos) -> Sound:
         """What plays in some frames of the timeline, and around them."""
-        strip = placed.strip
-        if len(strip.retiming_keys):
-            raise MammError(f'The strip "{strip.name}" is retimed. Reset its retiming.')
-        # From here on, times are the song's own seconds.
-        edges = frames.start, frames.stop, placed.frames.start, placed.frames.stop
-        first, last, left, right = (frame / fps - placed.origin for frame in edges)
-        start, stop = max(left, first, 0), min(right, last + AROUND_SECONDS)
-        earliest = start
-        if not self.speech:
-            earliest = max(left, first - AROUND_SECONDS, 0)
-            if self.use_downbeat:  # Bars are counted from it, so it has to be heard.
-                stop = min(right, max(stop, self.downbeat + 1))
-                earliest = min(earliest, self.downbeat) if start - first < 1e-6 else earliest
-        heard, rate = _decode(strip, earliest, max(stop, start + 1 / fps), memos)
-        lead_in, heard = np.split(heard, [round((start - earliest) * rate)])
-        silent = round((start - first) * rate)
-        needed = round(len(frames) / fps * rate) - silent
-        where = f"from frame {frames[0]} to {frames[-1]}"
-        if start >= stop or np.abs(heard[: max(needed, 0)]).max(initial=0) < SILENCE:
-            raise MammError(
-                f'The strip "{strip.name}" is silent {where}. '
-                "Choose a strip or a range with sound in it."
-            )
-        samples = np.pad(heard, (silent, max(needed - len(heard), 0)))
         if self.speech:
-            return Sound(samples, rate, speech=True)
+            return voice_in(frames, placed, fps, memos)
+        first, last, left, right = _seconds(frames, placed, fps)
+        start, stop = max(left, first, 0), min(right, last + AROUND_SECONDS)
+        earliest = max(left, first - AROUND_SECONDS, 0)
+        if self.use_downbeat:  # Bars are counted from it, so it has to be heard.
+            stop = min(right, max(stop, self.downbeat + 1))
+            earliest = min(earliest, self.downbeat) if start - first < 1e-6 else earliest
+        sound = _heard(frames, placed, fps, memos, earliest, stop)
         corrections = self.correction(first)
         if corrections.told:
             corrections = _within(corrections, earliest - first, stop - first)
             if len(corrections.told) < 2:
                 raise MammError(
-                    f'"{self.beats_path.name}" has no beats {where}. Choose the file of this song.'
+                    f'"{self.beats_path.name}" has no beats from frame {frames[0]} to '
+                    f"{frames[-1]}. Choose the file of this song."
                 )
-        return Sound(samples, rate, correction=corrections, lead_in=lead_in)
+        return replace(sound, correction=corrections)
 
     def draw(self, layout: UILayout, scene: Scene) -> None:
         layout.operator("mamm.add_sound", icon="FILE_SOUND")
@@ -141,6 +130,39 @@ class SoundControl(Corrections, Kind, bpy.types.PropertyGroup):
             layout.prop(self, "strip", placeholder="Choose one" if strips[1:] else strips[0].name)
         layout.prop(self, "speech")
         layout.prop(self, "use_labels")
+
+
+def voice_in(frames: range, placed: Placement, fps: float, memos: Memos) -> Sound:
+    """What is said in some frames of the timeline, and after them."""
+    first, last, left, right = _seconds(frames, placed, fps)
+    start, stop = max(left, first, 0), min(right, last + AROUND_SECONDS)
+    return replace(_heard(frames, placed, fps, memos, start, stop), speech=True)
+
+
+def _seconds(frames: range, placed: Placement, fps: float) -> list[float]:
+    """The ends of some frames, and then those of a strip, in the sound's own seconds."""
+    edges = frames.start, frames.stop, placed.frames.start, placed.frames.stop
+    return [frame / fps - placed.origin for frame in edges]
+
+
+def _heard(
+    frames: range, placed: Placement, fps: float, memos: Memos, earliest: float, stop: float
+) -> Sound:
+    """A strip between two of its own times, as it plays from the first of some frames."""
+    strip, (first, _, left, _) = placed.strip, _seconds(frames, placed, fps)
+    if len(strip.retiming_keys):
+        raise MammError(f'The strip "{strip.name}" is retimed. Reset its retiming.')
+    start = max(left, first, 0)
+    heard, rate = _decode(strip, earliest, max(stop, start + 1 / fps), memos)
+    lead_in, heard = np.split(heard, [round((start - earliest) * rate)])
+    silent = round((start - first) * rate)
+    needed = round(len(frames) / fps * rate) - silent
+    if start >= stop or np.abs(heard[: max(needed, 0)]).max(initial=0) < SILENCE:
+        raise MammError(
+            f'The strip "{strip.name}" is silent from frame {frames[0]} to {frames[-1]}. '
+            "Choose a strip or a range with sound in it."
+        )
+    return Sound(np.pad(heard, (silent, max(needed - len(heard), 0))), rate, lead_in=lead_in)
 
 
 def _within(corrections: Correction, start: float, stop: float) -> Correction:

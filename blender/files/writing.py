@@ -25,17 +25,19 @@ SAME_RATE = 1e-4
 """The share by which a rate may miss a whole one, as a BVH's rounded Frame Time makes it."""
 
 
-def write(path: Path, scene: Scene, rig: Object, frames: range | None = None) -> None:
-    """Save the whole file, or export what a rig plays over some frames or the scene's."""
+def write(
+    path: Path, scene: Scene, rigs: list[Object], frames: range, name: str, meshes: bool = True
+) -> None:
+    """Save the whole file, or export what some rigs play over some frames, under a name."""
     if path.suffix == ".blend":
-        bpy.context.view_layer.objects.active = rig
+        bpy.context.view_layer.objects.active = rigs[0]
         try:
             bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
         except RuntimeError as error:  # Its text gives the cause of a later step's failure.
             raise RuntimeError(CUT_SHORT) from error
         _check_whole(path)
     else:
-        export(path, scene, rig, frames or range(scene.frame_start, scene.frame_end + 1))
+        _export(path, scene, rigs, frames, name, meshes)
 
 
 def _check_whole(path: Path) -> None:
@@ -47,38 +49,41 @@ def _check_whole(path: Path) -> None:
             raise RuntimeError(CUT_SHORT)
 
 
-def export(path: Path, scene: Scene, rig: Object, frames: range) -> None:
-    """Export a rig, its meshes and the action that it plays. The scene is left as it was."""
-    action, take, units = rig.animation_data.action, setup_of(rig).active_take, scene.unit_settings
-    assert action
+def _export(
+    path: Path, scene: Scene, rigs: list[Object], frames: range, name: str, meshes: bool
+) -> None:
+    """The scene is left as it was."""
+    take, units = setup_of(rigs[0]).active_take, scene.unit_settings
     if frames[0] < 0 and path.suffix != ".bvh":
         raise MammError("Blender exports no frames below 0. Align again with a later start.")
-    if rig.name not in bpy.context.view_layer.objects:
+    for rig in (rig for rig in rigs if rig.name not in bpy.context.view_layer.objects):
         raise MammError(f'"{rig.name}" is in an excluded collection. Include it in the Outliner.')
     metres = 1.0 if units.system == "NONE" else units.scale_length
     with ExitStack() as undo:
         undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
-        objects = _character(rig)
-        _select(current_context(), objects, rig, undo)
-        _set(armature_of(rig), "pose_position", "POSE", undo)
-        for track in actions.starred(rig):
-            _set(track, "is_solo", False, undo)
+        objects = list(dict.fromkeys(part for rig in rigs for part in _character(rig, meshes)))
+        _select(current_context(), objects, rigs[0], undo)
+        for rig in rigs:
+            _set(armature_of(rig), "pose_position", "POSE", undo)
+            for track in actions.starred(rig):
+                _set(track, "is_solo", False, undo)
         if abs(round(fps := fps_of(scene)) / fps - 1) < SAME_RATE:
             _set(scene.render, "fps", round(fps), undo)
             _set(scene.render, "fps_base", 1, undo)
         if path.suffix == ".bvh":
-            write_bvh(path, bvh.record(scene, rig, frames, metres))
+            write_bvh(path, bvh.record(scene, rigs[0], frames, metres))
             return
         # An engine wraps round at the last key, so a loop needs its first pose there again.
         closes = bool(take and take.settings.loop)
         undo.callback(_set_range, scene, scene.frame_start, scene.frame_end)
         _set_range(scene, frames[0], frames[-1] + closes)
-        if closes and action.use_frame_range:
-            _set(action, "frame_end", action.frame_end + 1, undo)
+        for action in {setup_of(rig).played_on(rig) for rig in rigs} if closes else ():
+            if action and action.use_frame_range:
+                _set(action, "frame_end", action.frame_end + 1, undo)
         undo.enter_context(switched_on(FBX if path.suffix == ".fbx" else GLTF))
         _keep_shape_keys(objects, undo)
         if scene.is_editable:
-            _set(scene, "name", action.name, undo)  # The exporters name the animation after it.
+            _set(scene, "name", name, undo)  # The exporters name the animation after it.
         if path.suffix == ".fbx":
             textures.expose(objects, undo)
             # The exporter asks the window what is selected, and that may show another scene.
@@ -117,7 +122,7 @@ def _export_glb(path: Path, scene: Scene, metres: float, undo: ExitStack) -> Non
     glb.rescale(path, metres, stretch)
 
 
-def _character(rig: Object) -> list[Object]:
+def _character(rig: Object, meshes: bool) -> list[Object]:
     """A rig, what it hangs from, and what it moves, less its widgets and what never shows."""
     widgets = {bone.custom_shape for bone in rig.pose.bones}
     held = (
@@ -125,7 +130,7 @@ def _character(rig: Object) -> list[Object]:
         for o in bpy.context.view_layer.objects
         if o != rig and o.type == "MESH" and rides_on(o, rig)
     )
-    parts = dict.fromkeys([*dependents(rig), *held])
+    parts = dict.fromkeys([*dependents(rig), *held] if meshes else ())
     objects = [rig, *(o for o in parts if o not in widgets and _shows(o))]
     while objects[0].parent:
         objects.insert(0, objects[0].parent)

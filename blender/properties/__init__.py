@@ -11,6 +11,7 @@ from ..registering import add_classes, add_handler, classes_in
 from ..stubs import untyped
 from . import (
     constraints,
+    layers,
     migration,
     preferences,
     scene,
@@ -22,6 +23,7 @@ from . import (
     version,
 )
 from .constraints import hits_of, pins_of, places_of
+from .layers import Layer
 from .scene import rig_of
 from .settings import Settings, Snapshot, by_uid, length_of, plain, recall, snapshot
 from .setup import Setup
@@ -29,7 +31,7 @@ from .source import SourceClip
 from .take import Moment, Take, TakeMove, TakePin
 
 CLASSES = classes_in(
-    *table.MODULES, source, constraints, take, skeletons, setup, scene, preferences
+    *table.MODULES, source, layers, constraints, take, skeletons, setup, scene, preferences
 )
 OWNERS: dict[type, type[PropertyGroup]] = {
     Object: setup.Setup,

@@ -11,11 +11,13 @@ from ...core import limits
 from ...core.model import problem
 from .. import props
 from ..controls.kind import Kind
+from ..controls.labels import IS_RECALLED
 from ..controls.strokes import DRAWABLE
 from ..controls.table import KINDS
 from ..stubs import GroupMixin, untyped
 from . import lists
 from .constraints import SoftKeyframe
+from .layers import Layer
 from .source import BoneChoice, BonePair, Original, SourceClip
 
 if TYPE_CHECKING:
@@ -30,7 +32,10 @@ SAME_FOR_SOLVER = (
     *("alpha", "evenness", "epsilon", "patch_seconds", "stages", "rounds", "seed"),
     *("continuity", "slowest", "fastest", "beat", "radius", "loop"),
 )
-BAKE_SETTINGS = ("plant_feet", "feet", "baked", "root", "radius", "ground", "thin", "tolerance")
+BAKE_SETTINGS = (
+    *("plant_feet", "feet", "baked", "root", "radius", "ground"),
+    *("thin", "tolerance", "layers"),
+)
 """Those that a take's moves can be baked again with."""
 
 
@@ -68,6 +73,7 @@ class Settings(GroupMixin):
     frame_start: props.whole("Start", "The result's first frame", 1)
     length: props.whole("Frames", "The result's length", 240, min=2)
     keyframes: CollectionProperty(type=SoftKeyframe)
+    layers: CollectionProperty(type=Layer)
     loop: props.flag("Loop", "End where the result begins, without a seam")
 
     route: props.link(
@@ -82,6 +88,9 @@ class Settings(GroupMixin):
         Object,
         poll=lambda settings, candidate: candidate != settings.id_data,
     )
+    use_target_range: props.flag("Some Frames", "Keep facing it only in some frames")
+    target_start: props.whole("Start", "The first frame in which the body faces it", 1)
+    target_end: props.whole("End", "The last frame in which the body faces it", 60)
     ground: props.link(
         "Ground", "A mesh to stand on", Object, poll=lambda _, candidate: candidate.type == "MESH"
     )
@@ -271,7 +280,7 @@ Settings.__annotations__.update(
 Snapshot = dict[str, Any]
 
 
-def snapshot(settings: Settings, names: Iterable[str] = Settings.__annotations__) -> Snapshot:
+def snapshot(settings: PropertyGroup, names: Iterable[str] = Settings.__annotations__) -> Snapshot:
     """Settings as plain values, which outlive an undo. Data-blocks become their session ids."""
     return {name: plain(getattr(settings, name)) for name in names}
 
@@ -283,19 +292,25 @@ def length_of(frames: range) -> Snapshot:
 
 def recall(settings: PropertyGroup, values: Snapshot) -> None:
     """Set settings from a snapshot."""
+    was = IS_RECALLED.set(True)
+    try:
+        _recall(settings, values)
+    finally:
+        IS_RECALLED.reset(was)
+
+
+def _recall(settings: PropertyGroup, values: Snapshot) -> None:
     for name, value in values.items():
         if isinstance(value, dict):
-            recall(getattr(settings, name), value)
+            _recall(getattr(settings, name), value)
         elif isinstance(value, list):
             lists.resize(getattr(settings, name), len(value))
             for item, stored in zip(getattr(settings, name), value, strict=True):
-                recall(item, stored)
+                _recall(item, stored)
         elif value and settings.bl_rna.properties[name].type == "POINTER":
             setattr(settings, name, by_uid(value))
         else:
             setattr(settings, name, value)
-    if "end" in values:  # A label is fitted to its clip as that is set, so its own end comes last.
-        untyped(settings).end = values["end"]
 
 
 def by_uid(uid: int) -> ID | None:

@@ -51,7 +51,7 @@ def trajectory_of(
         route=None if line is None else Route(line, closed),
         places=tuple(_place(frame, matrix, name, height) for frame, matrix, name in places),
         start=None if start is None else _place(0, start, "Start", height),
-        target=None if target is None else _on_floor(target, height, "The target"),
+        target=None if target is None else np.atleast_2d(target)[:, :2] / height,
     )
     spots = [mark.position for mark in way.marks] + ([] if line is None else [line[0]])
     if spots and np.ptp(spots, axis=0).max() > LONGEST_WAY:

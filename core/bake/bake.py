@@ -1,4 +1,4 @@
-"""A Result to tracks, in steps: play and mix, pins, root, feet, ground, and the rig's channels.
+"""A Result to tracks, in steps: play and mix, pins, root, feet, ground, layers and channels.
 
 Feet are planted around the pins and never move them, and they absorb the steering.
 """
@@ -16,6 +16,7 @@ from ..travel.gait import Gait
 from ..travel.ground import Ground
 from ..travel.travel import RootMotion, gait_of, is_steered, root_motion_of
 from . import liveliness, notices, pinning, placing, posture
+from .layers import Layers, lay_over
 from .legs import Legs
 from .notices import Notice
 from .performance import Performance
@@ -27,8 +28,6 @@ BEARING_FINENESS = 4
 """How much more finely the bones that place a foot are thinned, since their errors show as slip."""
 LOOP_MARGIN_SECONDS = 3.0
 """Repeats baked on each side of a loop, long enough for easing and foot offsets to settle."""
-SWAY_SECONDS = 0.5
-"""In place, what the root does more slowly than this is travel, and the rest is sway."""
 ROLL_SECONDS = 0.04
 """The blur of a foot's contact, so that its roll from heel to toe is one footfall."""
 
@@ -50,6 +49,7 @@ class BakePlan:
     """For each frame and the next, the move that undoes travel which is keyed on a parent."""
     start: int = 0
     """Its first frame on the timeline."""
+    layers: Layers | None = None
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -119,10 +119,9 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
         fading = (samples.weight[:, 0] < 1) & ~held
         plants = feet.plants(root, fading, steered, kept.plants[rows])
     if plan.in_place:
-        sway = floor.between(smooth(root, SWAY_SECONDS * problem.fps), root)
-        root, wanted = floor.moved(source.start, sway), track[rows]
+        root, wanted = placing.on_the_spot(source, root), track[rows]
         wanted[:, 2] = root[:, 2] + floor.wrapped(wanted[:, 2] - root[:, 2])
-        root = rejoined(root, wanted, is_kept, 2 * SWAY_SECONDS * problem.fps)
+        root = rejoined(root, wanted, is_kept, 2 * placing.SWAY_SECONDS * problem.fps)
     if plan.ground and plan.whole_body:
         terrain = survey(source, plan.ground, frames, legs.points, plants, root, kept.level[rows])
     bend = posture.bends(anatomy, frames, root, gait.steps[rows, 2].cumsum()) * (
@@ -131,6 +130,7 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     points = stand(source, frames, legs, plants, terrain, held, steered, bend)
     rise = terrain.rise if terrain else np.zeros(len(rows))
     pose = placing.placed(source, frames, root, rise, plan.in_place)[keyed]
+    found = lay_over(source, plan.layers, pose, root[keyed], plan.start) if plan.layers else []
     if loop:
         stays = problem.settings.travel == "stay" or plan.in_place or not source.travels
         placing.close_loop(source, pose, travels_on=not stays)
@@ -145,7 +145,7 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     made.soles[:] = _soles(source, root, rise, points, frames.contact)[keyed]
 
     played, steering, slide = samples.clip[:, 0], travel.steering, None
-    found = [Notice(source.tied)] if source.tied and source.travels else []
+    found += [Notice(source.tied)] if source.tied and source.travels else []
     found += notices.of_mirror(plan.clips, played[lap])
     found += notices.of_ground(terrain, lap) if terrain else []
     if feet and not plan.in_place:

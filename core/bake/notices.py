@@ -103,7 +103,7 @@ def of_steering(
         target = linear(floor.as_complex(way.target), np.arange(len(track)))
         toward = target - floor.as_complex(track)
         missed = np.abs(floor.wrapped(track[:, 2] + way.front - np.angle(toward)))
-        away = averaged(missed, SWAY_SECONDS * fps) > LOOKS_AWAY
+        away = averaged(np.nan_to_num(missed), SWAY_SECONDS * fps) > LOOKS_AWAY
         for start, stop in runs(away):
             away[start:stop] = stop - start > SPIN_SECONDS * fps  # A spin is let be.
         advice = "Add clips that turn on the spot, and that step sideways and back."

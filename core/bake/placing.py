@@ -3,8 +3,11 @@
 import numpy as np
 
 from ..body.source import Source
-from ..maths import Array, floor, rotations
+from ..maths import Array, floor, rotations, smooth
 from ..rig import Frames, Pose
+
+SWAY_SECONDS = 0.5
+"""In place, what the root does more slowly than this is travel, and the rest is sway."""
 
 
 def placed(source: Source, frames: Frames, root: Array, rise: Array, in_place: bool) -> Pose:
@@ -27,6 +30,27 @@ def placed(source: Source, frames: Frames, root: Array, rise: Array, in_place: b
         world[:, np.flatnonzero(is_stage)] = source.first_world[is_stage]
     carriers.put(skeleton, pose, world, carried)
     return pose
+
+
+def on_the_spot(source: Source, root: Array) -> Array:
+    """A root track with its travel taken out. Its sway stays, about where the source starts."""
+    return floor.moved(
+        source.start, floor.between(smooth(root, SWAY_SECONDS * source.anatomy.fps), root)
+    )
+
+
+def hold_in_place(source: Source, pose: Pose, world: Array, root: Array, rise: Array) -> None:
+    """Take the travel out of a finished pose, which has some matrices and stands at `root`."""
+    carriers, skeleton = source.anatomy.carriers, source.anatomy.layout.skeleton
+    spot = source.anatomy.spot if source.was_on_the_spot else on_the_spot(source, root)
+    back = floor.moved(spot, floor.between(root, np.zeros(3)))
+    back = rotations.transform(np.c_[back[:, :2], -rise], rotations.about(rotations.UP, back[:, 2]))
+    world, is_stage = back[:, None] @ world[:, carriers.nodes], carriers.stage[carriers.nodes]
+    world[:, np.flatnonzero(is_stage)] = source.first_world[is_stage]
+    if (bone := carriers.root) and source.was_on_the_spot:
+        still = np.linalg.inv(bone.space) @ bone.world
+        skeleton.put(pose, bone.node, np.tile(still, (len(root), 1, 1)))
+    carriers.put(skeleton, pose, world)
 
 
 def close_loop(source: Source, pose: Pose, travels_on: bool) -> None:

@@ -71,6 +71,7 @@ class Inputs:
     pins: tuple[Reach, ...] = ()
     keyframes: tuple[Reach, ...] = ()
     """The soft keyframes, and the hits."""
+    layers: tuple[Reach, ...] = ()
     left_out: tuple[Reach, ...] = ()
     """Each an action's digest, and its own frames."""
     actions: tuple[Version, ...] = ()
@@ -106,7 +107,8 @@ def diff(old: Inputs, new: Inputs, edit: Edit, fps: float, loop: bool) -> Array:
         [a.digest != b.digest for a, b in zip(old.actions, new.actions, strict=True)]
     )
     touched: dict[Remake, Array | bool] = {
-        Remake.KEYS: (old.keys, old.ground) != (new.keys, new.ground),
+        Remake.KEYS: _flags({*old.layers} ^ {*new.layers}, count)
+        | ((old.keys, old.ground) != (new.keys, new.ground)),
         Remake.PLANTS: widened(reshaped[edit.played()[0]], settling, loop)
         | (old.plants != new.plants),
         Remake.ROOT: widened(banned, settling, loop) | (old.root != new.root),

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,27 @@ def rescale(path: Path, metres: float, stretch: float) -> None:
         gltf["nodes"].append({"name": "Units", "scale": [metres] * 3, "children": scene["nodes"]})
         scene["nodes"] = [len(gltf["nodes"]) - 1]
     path.write_bytes(_packed(gltf, binary))
+
+
+def merged(files: list[bytes]) -> bytes:
+    """The first of some files of one character, with the animations of them all."""
+    gltf, chunk = _unpacked(files[0])
+    binary = chunk[CHUNK.size :]
+    for other, data in map(_unpacked, files[1:]):
+        copies: dict[int, int] = {}
+        for animation in other.get("animations", ()):
+            for sampler, role in product(animation["samplers"], ("input", "output")):
+                if sampler[role] not in copies:
+                    accessor = other["accessors"][sampler[role]]
+                    view = other["bufferViews"][accessor["bufferView"]]
+                    start, copies[sampler[role]] = view.get("byteOffset", 0), len(gltf["accessors"])
+                    gltf["accessors"].append(accessor | {"bufferView": len(gltf["bufferViews"])})
+                    gltf["bufferViews"].append(view | {"byteOffset": len(binary)})
+                    binary += memoryview(data)[CHUNK.size + start :][: view["byteLength"]]
+                sampler[role] = copies[sampler[role]]
+            gltf.setdefault("animations", []).append(animation)
+    gltf["buffers"][0]["byteLength"] = len(binary)
+    return _packed(gltf, bytearray(CHUNK.pack(len(binary), b"BIN\0")) + binary)
 
 
 def with_skin(content: bytes) -> bytes:

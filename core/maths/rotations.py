@@ -79,7 +79,7 @@ def seen_from(axes: Array, turn: Array) -> Array:
     return product(inverse(axes), product(turn, axes))
 
 
-def mixed(a: Array, b: Array, share: float) -> Array:
+def mixed(a: Array, b: Array, share: float | Array) -> Array:
     """Rotations that are a share of the way from some to others."""
     return unit((1 - share) * a + share * near(b, a))
 

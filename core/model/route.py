@@ -45,7 +45,7 @@ class Trajectory:
     start: Place | None = None
     """Where it sets off. From there it goes to the route's first point, or to the first place."""
     target: Array | None = None
-    """(frames, 2): a point to keep facing. Its last row holds, so one row is a still target."""
+    """(frames, 2): a point to keep facing, or NaN. The last row holds, so one row is still."""
     front: float = 0.0
     """The angle of the body's front, in the frame that `Motion.root` gives it."""
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)

@@ -72,7 +72,8 @@ def wanted(problem: Problem, trial: Leftover | None = None) -> Wanted:
         direction = np.unwrap(np.angle(np.gradient(position) + front))
     facing = direction
     if way.target is not None:
-        facing = np.unwrap(np.angle(linear(floor.as_complex(way.target), every) - position))
+        toward = linear(floor.as_complex(way.target), every) - position
+        facing = np.unwrap(np.where(np.isnan(toward), direction, np.angle(toward)))
     velocity = np.abs(np.gradient(position)) * np.exp(1j * (direction - facing + way.front))
     rates, blur = (velocity, np.gradient(facing)), SWAY_SECONDS * fps / 2
     velocity, turn = (linear(smooth(values * fps, blur), frames) for values in rates)

@@ -174,7 +174,7 @@ class _Chain:
         turn, known = np.zeros(len(knots)), np.zeros(len(knots), bool)
         if (facing := self._facing(position)) is not None:
             steadied = spread(facing, SPIN_SECONDS / KNOT_SECONDS)
-            turn, known = -np.angle(steadied), ~known
+            turn, known = -np.angle(steadied), facing != 0
         if course:
             goes = (self.walking > 0.5) & (np.abs(self.velocity) > SLOWEST_WALK)
             goes &= self.keeping > 0
@@ -259,12 +259,15 @@ class _Chain:
     def _facing(self, position: Array) -> Array | None:
         """The body's own heading over the one that it should have."""
         aims = self.aims
-        if aims.target is not None:
-            toward = linear(aims.target, self.knots) - position
-            # A target that is all but overhead gives no direction.
-            toward /= np.hypot(np.abs(toward), DANCER_SLACK)
-            return self.heading * np.exp(1j * aims.front) * toward.conj()
-        return None if aims.yaw is None else self.heading * np.exp(-1j * aims.yaw)
+        held = None if aims.yaw is None else self.heading * np.exp(-1j * aims.yaw)
+        if aims.target is None:
+            return held
+        toward = linear(aims.target, self.knots) - position
+        is_faced, toward = ~np.isnan(toward), np.nan_to_num(toward)
+        # A target that is all but overhead gives no direction.
+        toward /= np.hypot(np.abs(toward), DANCER_SLACK)
+        faced = self.heading * np.exp(1j * aims.front) * toward.conj()
+        return np.where(is_faced, faced, 0 if held is None else held)
 
 
 def _parts(values: Array) -> Array:

@@ -143,7 +143,8 @@ def _steered(track: Array, gait: Gait, way: Trajectory, problem: Problem) -> Ste
             for frame, point in ((0, line.points[0]), (last, line.points[-1])):
                 marks.setdefault(frame, Place(frame, (point.real, point.imag)))
     elif not marks:
-        marks[0] = Place(0, tuple(track[0, :2]), track[0, 2] if way.target is None else None)
+        is_turned = way.target is not None and not np.isnan(way.target[0, 0])
+        marks[0] = Place(0, tuple(track[0, :2]), None if is_turned else track[0, 2])
     home = marks[min(marks)]
     if loop and (stays or way.leads_somewhere or way.rejoins):
         again = home.position if way.track is None else tuple(way.track[-1, :2])

@@ -10,6 +10,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...blender import fps_of, pin_of, setup_of
+from ...blender.controls.labels import Label
 from ...blender.controls.strokes import strokes_of
 from ...blender.properties import places_of
 from ...blender.read.trajectory import ground_of, matrices_of, trajectory_of
@@ -19,11 +20,16 @@ from ...core.maths import Array, evenly, rotations
 from ...core.model import Trajectory
 from ...core.travel import timetable
 from ...core.travel.ground import Ground
+from .sources import capture_source
 
 LOOP_GAP = 0.1
 """For a loop, a route is closed if its ends are this near, as a share of its length."""
 TARGET_SECONDS = 0.2
 """How often a moving target is looked at. A body turns more slowly than that."""
+STAND_OFF = 0.25
+"""In body heights: how far from a solid object a body stops, which a hand can reach."""
+FLAT = 0.02
+"""In body heights: an object that is no taller is a mark on the floor, to be stood on."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Stop:
     matrix: Array
     name: str
     faces: bool
+    clearance: float = 0.0
+    """For a solid object, its radius. The body stops an arm's length from it, and faces it."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +53,7 @@ class Directions:
     closed: bool = False
     stops: tuple[Stop, ...] = ()
     target: Array | None = None
-    """A point for each of the result's frames, or one for all."""
+    """A point for each of the result's frames, or one for all. Where it is NaN, none is faced."""
     has_left: bool = False
     """Whether the take has been made longer or shorter than its route, which no longer leads it."""
     is_drawn: bool = True
@@ -58,14 +66,27 @@ class Directions:
         """The solver's form of these, for a result that begins at `first_frame`."""
         if not self:
             return None
-        places = [(stop.frame - first_frame, stop.matrix, stop.name) for stop in self.stops]
+        stops = self.stood(source.anatomy.height)
+        places = [(stop.frame - first_frame, stop.matrix, stop.name) for stop in stops]
         way = trajectory_of(
             source, None if self.has_left else self.route, self.closed, places, target=self.target
         )
-        pairs = zip(way.places, self.stops, strict=True)
+        pairs = zip(way.places, stops, strict=True)
         return replace(
             way, places=tuple(p if s.faces else replace(p, facing=None) for p, s in pairs)
         )
+
+    def stood(self, height: float) -> list[Stop]:
+        """The stops, with those at solid objects where a body of some height stands for them."""
+        stops = list(self.stops)
+        for number, stop in enumerate(stops):
+            if stop.clearance and number:
+                at = stop.matrix[:3, 3]
+                back = rotations.unit((stops[number - 1].matrix[:3, 3] - at) * (1, 1, 0) + 1e-9)
+                turn = rotations.about(rotations.UP, np.arctan2(-back[0], back[1]))
+                at = at + (stop.clearance + STAND_OFF * height) * back
+                stops[number] = replace(stop, matrix=rotations.transform(at, turn), faces=True)
+        return stops
 
     def natural_frames(self, scene: Scene, source: Source) -> range:
         """The frames that the route takes. With none, the scene's, and on to the last place."""
@@ -99,7 +120,10 @@ class Directions:
 
     def stored(self) -> str:
         """As JSON, or empty."""
-        values = vars(self) | {"stops": [vars(stop) for stop in self.stops]}
+        stops = [dict(vars(stop)) for stop in self.stops]
+        for stop in (stop for stop in stops if not stop["clearance"]):
+            del stop["clearance"]  # Takes store a digest of this text.
+        values = vars(self) | {"stops": stops}
         # In double precision, so that what is read back is stored as the same text.
         text = json.dumps(values, default=lambda a: a.astype(float).round(6).tolist())
         return text if self else ""
@@ -127,6 +151,9 @@ def directions_of(scene: Scene, rig: Object) -> Directions:
             )
         matrix = matrices_of(handle, [marker.frame])[0]
         stops.append(Stop(marker.frame, matrix, handle.name, pin_of(marker).use_facing))
+    if ends := [label for label in setup.labels_in_force() if label.place]:
+        first = min(label.start for label in setup.labels_in_force())
+        stops = _with_ends(stops, ends, capture_source(scene, rig), None if setup.route else first)
     if not _is_there(setup.route, "route"):
         return Directions(stops=tuple(stops))
     strokes = strokes_of(setup.route, scene.frame_current)
@@ -136,6 +163,27 @@ def directions_of(scene: Scene, rig: Object) -> Directions:
     return Directions(
         points, bool(meets or (len(strokes) == 1 and strokes[0].cyclic)), tuple(stops)
     )
+
+
+def _with_ends(
+    marked: list[Stop], labels: list[Label], source: Source, start: int | None
+) -> list[Stop]:
+    """The places at which some labels end. In the frame `start`, the body is where it sets off."""
+    stops, height = {}, source.anatomy.height
+    if start is not None:
+        at = rotations.transform(np.r_[source.start[:2], source.floor], rotations.IDENTITY)
+        stops[start] = Stop(start, at, "", faces=False)
+    for label in labels:
+        place, size = label.place, label.place.dimensions
+        if not place.users_scene:
+            raise MammError(
+                f'"{place.name}", where "{label.name}" ends, was deleted. Choose another.'
+            )
+        clearance = min(size.x, size.y) / 2 + 1e-3 if size.z > FLAT * height else 0
+        matrix = matrices_of(place, [label.end])[0]
+        stops[label.end] = Stop(label.end, matrix, place.name, label.use_facing, clearance)
+    stops |= {stop.frame: stop for stop in marked}
+    return [stops[frame] for frame in sorted(stops)]
 
 
 def with_handles(directions: Directions, frames: Container[int]) -> Directions:
@@ -163,14 +211,24 @@ def left_behind(
 
 def with_target(directions: Directions, scene: Scene, rig: Object, frames: range) -> Directions:
     """Some directions, and where the rig's target is in some frames."""
-    target = setup_of(rig).target
+    setup, target = setup_of(rig), setup_of(rig).target
     if not _is_there(target, "target"):
         return directions
     rows = evenly(len(frames), int(len(frames) / fps_of(scene) / TARGET_SECONDS) + 2)
     seen = matrices_of(target, (frames.start + rows).tolist())[:, :3, 3]
-    if not np.ptp(seen, axis=0).any():
+    if not np.isfinite(seen).all():
+        raise MammError("The target has a NaN or infinite coordinate. Mend it.")
+    if not (np.ptp(seen, axis=0).any() or setup.use_target_range):
         return replace(directions, target=seen[:1])
     points = np.stack([np.interp(np.arange(len(frames)), rows, column) for column in seen.T], 1)
+    if setup.use_target_range:
+        is_faced = np.isin(frames, range(setup.target_start, setup.target_end + 1))
+        if not is_faced.any():
+            raise MammError(
+                f"Keep Facing, in frames {setup.target_start} to {setup.target_end}, lies outside "
+                f"the take, frames {frames[0]} to {frames[-1]}. Give it other frames."
+            )
+        points[~is_faced] = np.nan
     return replace(directions, target=points)
 
 

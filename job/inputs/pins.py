@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene, TimelineMarker
 
 from ...blender import pin_of, setup_of
-from ...blender.animation import actions, curves, owners_of, present_tracks
+from ...blender.animation import actions, curves, owners_of, polish, present_tracks
 from ...blender.properties import Moment, Snapshot, Take, TakePin, hits_of, plain
 from ...blender.properties.constraints import MarkerPin, pins_of
 from ...core.errors import MammError
@@ -96,8 +96,10 @@ def is_pose(action: Action | None) -> bool:
 def store_pose(scene: Scene, rig: Object) -> Moment:
     """The rig's pose as it is now, in a new action."""
     layout, owners = capture_source(scene, rig).anatomy.layout, owners_of(rig)
-    action = bpy.data.actions.new(f"{rig.name} pose")
-    actions.write(action, owners, present_tracks(layout, owners), 1)
+    action, tracks = bpy.data.actions.new(f"{rig.name} pose"), present_tracks(layout, owners)
+    if over := setup_of(rig).polish_on_show:  # It will be added to the pinned pose again.
+        tracks = polish.taken_out(tracks, rig, over, scene.frame_float)
+    actions.write(action, owners, tracks, 1)
     return Moment(action, 1)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from bpy.types import Action, Object, Scene
 
-from ...blender import setup_of
+from ...blender import object_of, setup_of
 from ...blender.animation import Curves, addressed, curves, layout_of, owners_of
 from ...blender.properties import Settings, SourceClip
 from ...blender.read.capture import capture
@@ -13,7 +13,7 @@ from ...blender.read.entries import Entry, Options
 from ...blender.stubs import Owners, fps_of
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.rig import Layout, renamed
+from ...core.rig import Layout, Pairs, renamed
 from ..session import session
 
 STRETCH = re.compile(r"(-?\d+)(?:\s*(?:[-\u2013:]|\.\.|to)\s*(-?\d+))?")
@@ -32,19 +32,25 @@ def capture_source(
     To `find_feet`, their list is ignored. To `find_sides`, nothing is mirrored, as that may fail.
     """
     setup, owners = setup_of(rig), owners_of(rig)
-    settings, names = settings or setup, setup.new_names()
+    settings = settings or setup
     options = Options(
         fps_of(scene),
         shortest=settings.for_solver().patch + 1,
         mirror=settings.mirror and not find_sides,
-        pairs=tuple(
-            (names.get(p.bone, p.bone), names.get(p.opposite, p.opposite)) for p in settings.sides
-        ),
+        pairs=sides_of(settings),
         matched=settings.matched.names(),
         feet=None if find_feet else (baking or settings).feet.names(),
         resting=setup.rest_values(),
     )
     return capture(owners, _entries(settings, owners), options, session.memos.source)
+
+
+def sides_of(settings: Settings) -> Pairs:
+    """The pairs of bones that the user has listed, by their present names."""
+    names = setup_of(object_of(settings)).new_names()
+    return tuple(
+        (names.get(p.bone, p.bone), names.get(p.opposite, p.opposite)) for p in settings.sides
+    )
 
 
 def layout_for(rig: Object, settings: Settings) -> Layout:

@@ -146,7 +146,7 @@ def _replace(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action | Non
         _write(rig, record, clip, action)
         for listed in (listed for listed in setup_of(rig).clips if listed.action == old):
             listed.action = action
-        if rig.animation_data and rig.animation_data.action == old:
+        if setup_of(rig).played_on(rig) == old:
             actions.assign(rig, action, action.slots[0])
         return action
     return None

@@ -1,5 +1,6 @@
 """Shows what is not chosen yet: a pose, or a changed take, from a copy of its action."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import bpy
@@ -10,11 +11,9 @@ from ...blender.animation import actions, owners_of
 from ...blender.properties import Take, by_uid
 from ...blender.read.trajectory import standing_now
 from ...core.bake.bake import still
-from ...core.edit.editing import Moves
 from ..inputs.clips import Clips
 from ..inputs.sources import capture_source
 from ..session import session
-from .editing import Editor
 
 
 @dataclass(frozen=True)
@@ -27,15 +26,15 @@ class Audition:
     """Session ids: the take's own action, and the one that stands in for it."""
 
 
-def begin(take: Take, editor: Editor, moves: Moves) -> None:
-    """Have the rig play a take with other moves, until `end`. Its own keys are not touched."""
+def begin(take: Take, change: Callable[[Action], None]) -> None:
+    """Have the rig play a changed copy of a take, until `end`. Its own keys are not touched."""
     rig, original = object_of(take), take.action
     copy = actions.copied(original, owners_of(rig))
     copy.name, copy.use_fake_user = "Preview", False
     session.audition = Audition(rig.session_uid, original.session_uid, copy.session_uid)
     try:
         setup_of(rig).put_back()
-        editor.audition(moves, copy)
+        change(copy)
         setup_of(rig).exchange(take, copy)
     except BaseException:
         end()

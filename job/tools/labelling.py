@@ -1,13 +1,15 @@
 """Moves and stretches labels."""
 
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
-from ...blender.controls.labels import Label
+from ...blender import setup_of
+from ...blender.controls import carrying
 from ...core.errors import MammError
 
 
-def move_label(scene: Scene, labels: list[Label], index: int, frames: range, ripple: bool) -> None:
+def move_label(scene: Scene, rig: Object, index: int, frames: range, ripple: bool) -> None:
     """Give a label other frames. Later ones ripple, or else those in its way are trimmed."""
+    labels = list(setup_of(rig).labels.ranges)
     if index >= len(labels):
         raise MammError(f"There are {len(labels)} labels, so none has index {index}. Name another.")
     if not frames:
@@ -15,7 +17,7 @@ def move_label(scene: Scene, labels: list[Label], index: int, frames: range, rip
     moved, last = labels[index], max(label.end for label in labels)
     spans = []
     for label in labels:
-        span = range(label.start, label.end + 1)
+        span = label.frames
         if label == moved:
             span = frames
         elif ripple and label.start > moved.start:
@@ -25,13 +27,12 @@ def move_label(scene: Scene, labels: list[Label], index: int, frames: range, rip
             span = range(frames.stop, span.stop) if is_later else range(span.start, frames.start)
             if not span:
                 raise MammError(f'That would cover the label "{label.name}". Stop short of it.')
-        if label.mode == "WHOLE" and len(span) != label.end + 1 - label.start:
+        if label.mode == "WHOLE" and len(span) != len(label.frames):
             raise MammError(
                 f'The label "{label.name}" plays its clip whole, which sets its length. Change '
                 "its Times instead."
             )
         spans.append(span)
-    for label, span in zip(labels, spans, strict=True):
-        label.start, label.end = span.start, span.stop - 1
+    carrying.relay(scene, rig, labels, spans)
     end = max(label.end for label in labels)
     scene.frame_end = end if scene.frame_end == last else max(scene.frame_end, end)

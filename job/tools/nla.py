@@ -11,6 +11,7 @@ from ...blender.properties import Take, TakeMove
 from ...core.maths import Array
 from ...core.model import Move
 from ..inputs.sources import capture_source
+from ..takes import handing_over
 
 MOST_DRIFT = 1.0
 """Frames of its clip by which a move may stray from one speed, before its strip's time is keyed."""
@@ -18,8 +19,13 @@ GAP = 0.01
 """Frames left between two strips, which may not overlap on one track."""
 
 
-def lay_out(scene: Scene, rig: Object, take: Take) -> None:
+def lay_out(scene: Scene, rig: Object) -> None:
     """Add two tracks of moves, which fade into each other, under one that carries the body."""
+    with handing_over(setup_of(rig)) as take:
+        _lay_out(scene, rig, take)
+
+
+def _lay_out(scene: Scene, rig: Object, take: Take) -> None:
     anatomy = capture_source(scene, rig, settings=take.settings).anatomy
     animation, name = rig.animation_data, take.action.name
     own_slot, moves = animation.action_slot, list(take.moves)
@@ -65,7 +71,6 @@ def lay_out(scene: Scene, rig: Object, take: Take) -> None:
             bag.fcurves.remove(curve)
     frames = np.array(take.frames)
     _strip(travel, carried, carried.slots[own_slot.identifier], frames, frames)
-    take.is_preview, animation.action = False, None
 
 
 def _fades(moves: list[TakeMove]) -> tuple[list[int], list[int]]:

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 
-from mamm.blender.files import writing
+import stage
 from mamm.blender.files.importing import import_file
 from mamm.core.formats.bvh import POSITIONS, Bvh, Joint, read_bvh, write_bvh
 from playing import bones_over, empty_scene
@@ -56,7 +56,7 @@ def test_a_file_keeps_its_joints_and_channels(addon, tmp_path):
     write_bvh(tmp_path / "a.bvh", given)
     rig = imported(tmp_path / "a.bvh")
     played = bones_over(rig, FRAMES)
-    writing.write(tmp_path / "b.bvh", bpy.context.scene, rig, FRAMES)
+    stage.export(tmp_path / "b.bvh", rig, FRAMES)
     for old, new in zip(given.joints, read_bvh(tmp_path / "b.bvh").joints, strict=True):
         assert (new.name, new.parent, new.channels) == (old.name, old.parent, old.channels)
         assert new.offset == pytest.approx(old.offset, abs=1e-5)
@@ -67,7 +67,7 @@ def test_several_roots_are_written_under_one(addon, tmp_path):
     write_bvh(tmp_path / "a.bvh", flailing([-1, 0, 1, 2, -1, 4]))
     rig = imported(tmp_path / "a.bvh")
     played = bones_over(rig, FRAMES)
-    writing.write(tmp_path / "b.bvh", bpy.context.scene, rig, FRAMES)
+    stage.export(tmp_path / "b.bvh", rig, FRAMES)
     again = bones_over(imported(tmp_path / "b.bvh", by_blender=True), FRAMES)
     assert again[:, 1:] == pytest.approx(played, abs=1e-4)
 

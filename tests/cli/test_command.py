@@ -163,7 +163,7 @@ def test_an_export_comes_back_the_same(folder, suffix, placed):
 
 def test_a_bvh_is_read_at_its_own_frame_rate(scene, tmp_path):
     scene.render.fps, scene.frame_end = 120, 400
-    writing.write(tmp_path / "fast.bvh", scene, stage.walker(400, period=128))
+    stage.export(tmp_path / "fast.bvh", stage.walker(400, period=128))
     assert mamm(tmp_path / "fast.bvh", "-o", tmp_path / "out.blend", "--frames", 1200) == 0
     path = stage.centre(opened(tmp_path / "out.blend"))
     assert abs(path[-1] - path[0]) / len(path) == pytest.approx(0.9 / 32, rel=0.1)
@@ -254,7 +254,7 @@ def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, monkey
     cause = r"before its end\)\. Check the free" if suffix == ".blend" else r"large\)\. Name a file"
     try:
         with pytest.raises(MammError, match=cause):
-            outputs.write_all({out: lambda path: writing.write(path, scene, walker)})
+            outputs.write_all({out: lambda path: stage.export(path, walker)})
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
     assert contents(tmp_path) == {out.name: b"old"}
@@ -316,7 +316,7 @@ def test_every_path_is_checked_before_the_solve(folder, capfd, monkeypatch, word
         taken.actions = offered.actions
     rig["linked"] = taken.actions[0]
     bpy.ops.wm.save_as_mainfile(filepath=str(folder / "in.blend"))
-    writing.write(folder / "a_2.bvh", scene, rig)
+    stage.export(folder / "a_2.bvh", rig)
     Path("hard.json").hardlink_to("in.blend")
     Path("here").symlink_to(folder)
     Path("c_3.bvh").mkdir()

@@ -10,7 +10,6 @@ import pytest
 import material
 import stage
 from mamm import cli
-from mamm.blender.files import writing
 from mamm.blender.files.importing import import_file
 from playing import bones_over, empty_scene
 
@@ -190,7 +189,7 @@ def test_an_fbx_bone_at_its_parents_tail_still_slides(scene, tmp_path):
         bones["head"].use_connect = False
     stage.key(rig, 'pose.bones["head"].location', [(0, 0, 0), (0, 0.3, 0)], [1, 20])
     played = heads(rig, [20], ["head"])
-    writing.write(tmp_path / "a.fbx", scene, rig, range(1, 21))
+    stage.export(tmp_path / "a.fbx", rig, range(1, 21))
     empty_scene()
     import_file(tmp_path / "a.fbx")
     rig = bpy.data.objects["Dancer"]

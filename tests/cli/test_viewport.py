@@ -10,7 +10,6 @@ import pytest
 import characters
 import stage
 from mamm.blender.controls.strokes import strokes_of
-from mamm.blender.files import writing
 from mamm.blender.files.importing import import_file
 from mamm.core.formats import glb
 from playing import bones_over, empty_scene
@@ -83,7 +82,7 @@ def test_a_file_that_is_read_back_matches_the_viewport(addon, tmp_path, seed, su
     scene, rig = generated_scene(seed)
     wanted, path = meshes(scene, 0), tmp_path / f"out{suffix}"
     before = stage.everything()
-    writing.export(path, scene, rig, range(1, 42))
+    stage.export(path, rig, range(1, 42))
     assert stage.everything() == before
     scene = empty_scene()
     import_file(path)
@@ -102,7 +101,7 @@ def test_a_starred_track_hides_neither_a_take_nor_its_export(walker, tmp_path):
     stage.align(walker, length=60)
     assert not track.is_solo
     for name in ("plain", "starred"):
-        writing.export(tmp_path / f"{name}.bvh", bpy.context.scene, walker, range(1, 61))
+        stage.export(tmp_path / f"{name}.bvh", walker, range(1, 61))
         assert track.is_solo == (name == "starred")
         track.is_solo = True
     assert (tmp_path / "plain.bvh").read_text() == (tmp_path / "starred.bvh").read_text()
@@ -114,7 +113,7 @@ def test_a_starred_track_hides_neither_a_take_nor_its_export(walker, tmp_path):
 def test_files_go_out_and_in_with_blenders_own_add_on_off(walker, tmp_path, module, suffix):
     addon_utils.disable(module)
     try:
-        writing.export(tmp_path / f"out{suffix}", bpy.context.scene, walker, range(1, 30))
+        stage.export(tmp_path / f"out{suffix}", walker, range(1, 30))
         import_file(tmp_path / f"out{suffix}")
         assert not addon_utils.check(module)[1]
     finally:
@@ -123,7 +122,7 @@ def test_files_go_out_and_in_with_blenders_own_add_on_off(walker, tmp_path, modu
 
 
 def test_an_animation_for_each_bone_is_one_clip(walker, tmp_path):
-    writing.export(path := tmp_path / "walk.glb", bpy.context.scene, walker, range(1, 30))
+    stage.export(path := tmp_path / "walk.glb", walker, range(1, 30))
     wanted, (gltf, binary) = (
         bones_over(walker, range(1, 30))[:, :, 0],
         glb._unpacked(path.read_bytes()),
@@ -167,7 +166,7 @@ def as_text(node, depth=0):
 def test_an_fbx_in_text_is_read(walker, tmp_path):
     from io_scene_fbx import parse_fbx
 
-    writing.export(path := tmp_path / "walk.fbx", bpy.context.scene, walker, range(1, 30))
+    stage.export(path := tmp_path / "walk.fbx", walker, range(1, 30))
     wanted, nodes = bones_over(walker, range(1, 30))[:, :, 0], parse_fbx.parse(str(path))[0].elems
     kept = (node for node in nodes if node.id not in {b"FileId", b"CreationTime", b"Creator"})
     path.write_text("; FBX 7.4.0 project file\n" + "".join(map(as_text, kept)))

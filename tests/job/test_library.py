@@ -10,7 +10,6 @@ import rigs
 import stage
 from mamm import cli
 from mamm.blender.animation import actions
-from mamm.blender.files import writing
 from mamm.blender.read import capture
 from mamm.core.body.anatomy import Anatomy
 from mamm.core.formats import glb
@@ -27,7 +26,7 @@ def export(path, change=lambda rig: None, fps=30):
     rig = stage.walker(2 * fps + 1, period=32 * fps // 30)
     change(rig)
     bpy.context.view_layer.update()
-    writing.write(path, scene, rig)
+    stage.export(path, rig)
 
 
 def in_centimetres_and_turned(rig):
@@ -119,7 +118,8 @@ def test_bad_files_are_named_and_skipped_and_the_rest_are_added(scene, tmp_path)
     (tmp_path / "a.fbx").write_text("no")
     (tmp_path / "c.glb").write_text("")
     (tmp_path / "d.vrma").write_text("no")
-    writing.write(tmp_path / "beast.bvh", empty_scene(), rigs.beast(60))
+    empty_scene()
+    stage.export(tmp_path / "beast.bvh", rigs.beast(60))
     empty_scene()
     rig = stage.walker(61)
     assert bpy.ops.mamm.import_clips(directory=str(tmp_path)) == {"FINISHED"}
@@ -143,7 +143,7 @@ def test_the_rigs_own_skeleton_with_another_up_axis_plays_upright(scene, tmp_pat
 
 
 def test_another_motion_with_the_name_of_the_rigs_own_is_added(scene, tmp_path):
-    writing.write(tmp_path / "Dance.bvh", scene, stage.walker(61, period=20), range(1, 62))
+    stage.export(tmp_path / "Dance.bvh", stage.walker(61, period=20), range(1, 62))
     empty_scene()
     rig = stage.walker(61)
     bpy.ops.mamm.import_clips(directory=str(tmp_path))
@@ -154,9 +154,7 @@ def test_a_file_is_known_by_what_it_holds_and_is_read_once(scene, tmp_path, monk
     for folder, period in (("a", 32), ("b", 24)):
         (tmp_path / folder).mkdir()
         scene = empty_scene()
-        writing.write(
-            tmp_path / folder / "take.bvh", scene, stage.walker(61, period=period), range(1, 62)
-        )
+        stage.export(tmp_path / folder / "take.bvh", stage.walker(61, period=period), range(1, 62))
     empty_scene()
     rig, read, importer = stage.walker(61), [], library.import_file
     monkeypatch.setattr(library, "import_file", lambda path: (read.append(path), importer(path)))
@@ -217,7 +215,7 @@ def test_the_command_retargets_frame_for_frame_and_keeps_the_characters_own_acti
     export(tmp_path / "clips" / "b.fbx")
     (tmp_path / "clips" / "c.bvh").write_text("no")
     scene = empty_scene()
-    writing.write(tmp_path / "dancer.blend", scene, stage.walker(40))
+    stage.export(tmp_path / "dancer.blend", stage.walker(40))
     words = ["retarget", tmp_path / "dancer.blend", "--clips", tmp_path / "clips", "-o"]
     for name in ("out.glb", "out.blend"):
         assert cli.main(list(map(str, [*words, tmp_path / name]))) == 0
@@ -233,10 +231,9 @@ def test_the_command_retargets_frame_for_frame_and_keeps_the_characters_own_acti
 
 
 def test_a_character_with_no_action_dances_to_a_folder(scene, tmp_path):
-    writing.write(tmp_path / "dance.bvh", scene, stage.dancer(material.improvisation(250)))
-    writing.write(
-        tmp_path / "figure.blend", empty_scene(), characters.build(characters.person(2), 2)[0]
-    )
+    stage.export(tmp_path / "dance.bvh", stage.dancer(material.improvisation(250)))
+    empty_scene()
+    stage.export(tmp_path / "figure.blend", characters.build(characters.person(2), 2)[0])
     words = ["align", tmp_path / "figure.blend", "--clips", tmp_path / "dance.bvh", "--frames", 90]
     assert cli.main(list(map(str, [*words, "-o", tmp_path / "out.blend"]))) == 0
     take = bpy.data.objects["Figure"].mamm.active_take
@@ -254,7 +251,7 @@ def test_an_empty_folder_and_a_broken_file(walker, tmp_path):
 def test_the_command_adds_clips_that_labels_can_name(scene, tmp_path):
     export(tmp_path / "walk.glb")
     scene = empty_scene()
-    writing.write(tmp_path / "dance.bvh", scene, stage.dancer(material.improvisation(250)))
+    stage.export(tmp_path / "dance.bvh", stage.dancer(material.improvisation(250)))
     words = ["align", tmp_path / "dance.bvh", "--clips", tmp_path, "--labels", "dance:40 walk*1"]
     assert cli.main(list(map(str, [*words, "-o", tmp_path / "walk.glb"]))) == 2
     words += ["-o", tmp_path / "out.blend", "--report", tmp_path / "r.json"]

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+import stage
 from mamm import cli
 from mamm.blender import redraw
-from mamm.blender.files import writing
 
 
 class Console(io.FileIO):
@@ -26,7 +26,7 @@ def test_the_command_says_what_it_wrote_in_a_console_and_in_a_pipe(
     scene, walker, tmp_path, monkeypatch, kind, encoding
 ):
     source, out, screen = (tmp_path / name for name in ("in.bvh", "舞.bvh", "screen"))
-    writing.write(source, scene, walker)
+    stage.export(source, walker)
     with io.TextIOWrapper(kind(screen, "w"), encoding, write_through=True) as stream:
         monkeypatch.setattr(sys, "stdout", stream)
         assert cli.main(["align", str(source), "--frames", "40", "-o", str(out)]) == 0

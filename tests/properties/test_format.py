@@ -19,6 +19,8 @@ NUMBERS = {
     "sound.dance_ratio": {"AUTO": 0, "1/2": 1, "1": 2, "2": 3, "1/4": 4, "1/3": 5, "3": 6, "4": 7},
     "wave.shape": {"SINE": 0, "OBJECT": 1, "CHANNEL": 2, "GRAPH": 3},
     "labels.ranges[0].mode": {"FILL": 0, "WHOLE": 1, "HOLD": 2},
+    "layers[0].kind": {"CLIP": 0, "LOOK": 1, "REACH": 2},
+    "layers[0].hand": {"AUTO": 0, "LEFT": 1, "RIGHT": 2},
     "feet.mode": {"AUTO": 0, "LIST": 1, "COLLECTION": 2},
 }
 RETIRED = {"digest", "feet_digest"}
@@ -98,6 +100,7 @@ def test_an_edited_take_of_format_2_keeps_its_track_its_notice_and_its_hand_key(
 @pytest.mark.parametrize("path", NUMBERS)
 def test_enum_items_keep_their_numbers(walker, path):
     walker.mamm.labels.add("A", 1, 9)
+    walker.mamm.layers.add()
     owner, _, name = f"mamm.{path}".rpartition(".")
     items = walker.path_resolve(owner).bl_rna.properties[name].enum_items
     assert {item.identifier: item.value for item in items}.items() >= NUMBERS[path].items()

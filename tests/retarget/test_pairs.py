@@ -4,7 +4,6 @@ import pytest
 
 import characters
 import stage
-from mamm.blender.files import writing
 from mamm.core.maths import rotations
 from playing import empty_scene
 
@@ -14,9 +13,7 @@ def figure(scene, tmp_path):
     """A character that has taken two walks from files, and its bones' names."""
     for name, period in (("a", 32), ("b", 24)):
         scene = empty_scene()
-        writing.write(
-            tmp_path / f"{name}.bvh", scene, stage.walker(41, period=period), range(1, 42)
-        )
+        stage.export(tmp_path / f"{name}.bvh", stage.walker(41, period=period), range(1, 42))
     empty_scene()
     rig, names = characters.build(characters.person(2, fingers=2), 2, skin=False)
     bpy.ops.mamm.import_clips(directory=str(tmp_path), files=[{"name": "a.bvh"}])

@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.mamm.blender.files import writing
 from bl_ext.user_default.mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
@@ -12,6 +11,7 @@ sys.path.insert(0, str(Path(__file__).parents[2] / "tools"))
 from hands import (
     area,
     click,
+    export,
     fill_in,
     find,
     perform,
@@ -45,7 +45,7 @@ def lay_out():
         dancer = bpy.data.objects["Dancer"]
         for number in range(12):
             frames = range(1 + 40 * number, 200 + 40 * number)
-            writing.write(CLIPS / f"dance_{number:02}.bvh", bpy.context.scene, dancer, frames)
+            export(CLIPS / f"dance_{number:02}.bvh", dancer, frames)
         (CLIPS / "broken.fbx").write_text("no")
         bpy.data.batch_remove([o for o in bpy.data.objects if o.type not in {"CAMERA", "LIGHT"}])
         rig, names = characters.build(characters.person(2, fingers=2), 2)

@@ -9,6 +9,7 @@ import traceback
 
 import bpy
 from bl_ext.user_default.mamm import ui
+from bl_ext.user_default.mamm.blender.files import writing
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 
@@ -111,6 +112,12 @@ def show_panels(*titles):
         bpy.utils.register_class(panel)
     region("UI").tag_redraw()
     yield 0.3
+
+
+def export(path, rig, frames=None):
+    scene = bpy.context.scene
+    frames = frames or range(scene.frame_start, scene.frame_end + 1)
+    writing.write(path, scene, [rig], frames, path.stem)
 
 
 def until(holds, seconds=40):

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 import bpy
-from bl_ext.user_default.mamm.blender.files import writing
 from bl_ext.user_default.mamm.job.session import session
 
 sys.path.insert(0, str(Path(__file__).parent))
@@ -13,6 +12,7 @@ from hands import (
     area,
     click,
     drag,
+    export,
     find,
     inside,
     move,
@@ -217,7 +217,7 @@ def clips_from_files():
     folder.mkdir(exist_ok=True)
     scene, dancer = bpy.context.scene, bpy.data.objects["Dancer"]
     for name in ("a.bvh", "b.fbx", "c.glb"):
-        writing.write(folder / name, scene, dancer)
+        export(folder / name, dancer)
     before = len(bpy.data.objects), scene.render.fps
     yield from show_panels("Source")
     yield from click("mamm.import_clips")
