@@ -22,3 +22,13 @@ def redraw_panels(*_: object) -> None:
                 is_sidebar = region.type == "UI" and region.active_panel_category == "MAMM"
                 if is_sidebar or area.type == "PREFERENCES":
                     region.tag_redraw()
+
+
+def show_all_frames() -> None:
+    """Have the timelines show the whole of the scene's range."""
+    window = None if bpy.app.background else bpy.context.window
+    for area in window.screen.areas if window and window.scene == bpy.context.scene else ():
+        if area.ui_type == "TIMELINE":
+            region = next(region for region in area.regions if region.type == "WINDOW")
+            with bpy.context.temp_override(area=area, region=region):
+                bpy.ops.anim.scene_range_frame()

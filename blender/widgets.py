@@ -31,3 +31,8 @@ def note(layout: UILayout, *lines: str) -> None:
     column.active, column.scale_y = False, 0.8
     for line in lines:
         column.label(text=line, translate=False)
+
+
+def folded(layout: UILayout, name: str) -> tuple[UILayout, UILayout | None]:
+    """The heading of a section that starts closed, and its body while it is open."""
+    return layout.panel(name, default_closed=True)

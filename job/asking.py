@@ -58,9 +58,7 @@ def bake_again(scene: Scene, take: Take) -> Request:
     directions = earlier.first_directions
     request = reading.from_take(scene, earlier, take.frames, directions, earlier.pins, setup)
     remake = np.maximum(changes(request, earlier), Remake.KEYS)
-    request = replace(
-        request, name=take.action.name, remarks=_off_the_way(scene, earlier, directions)
-    )
+    request = replace(request, remarks=_off_the_way(scene, earlier, directions))
     return updating(request, earlier, remake)
 
 
@@ -172,10 +170,8 @@ def _off_the_way(scene: Scene, earlier: Earlier, directions: Directions) -> tupl
 
 
 def _named(request: Request, frames: Sequence[int]) -> Request:
-    """The request, named after the frames that it searches, if any."""
-    if not frames:
-        return request
-    return replace(request, name=f"{request.name[:40]} {frames[0]}-{frames[-1]}")
+    """The request, to be named after the frames that it searches, if any."""
+    return replace(request, searched=range(frames[0], frames[-1] + 1) if frames else None)
 
 
 def _played(take: Take, request: Request) -> tuple[Move, ...]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..blender.controls.kind import Reading
 from ..blender.properties import Settings
+from ..blender.properties.source import NamedMove
 from ..core.bake.bake import BakePlan
 from ..core.edit.diff import Inputs, Reach
 from ..core.maths import Array, rotations, runs
@@ -67,6 +68,7 @@ def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directi
         solver = replace(solver, travel="free", radius=0)
     timing = reading.frames, problem.fps, settings.control
     versions = {clip.action_uid: clip.version.digest for clip in plan.source.clips}
+    named = [m for m in settings.named_moves if m.action and m.action.session_uid in versions]
     reach = round(HIT_SECONDS * problem.fps)
     return Inputs(
         moves=digest(plan.source.digest, solver, timing, settings.from_feet, whole, way.stored()),
@@ -77,13 +79,21 @@ def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directi
         keyframes=(
             *(reach for key in problem.keyframes for reach in _reach(key, plan, signal)),
             *(("hit", hit - reach, hit + reach) for hit in problem.hits),
+            *((digest(_frames_of(m, versions)), 0, problem.frames) for m in named if m.favoured),
         ),
-        left_out=tuple(
-            (versions.get(clip.action.session_uid, ""), first, last + 1)
-            for clip in settings.clips
-            for first, last in left_out(clip)
+        left_out=(
+            *(
+                (versions.get(clip.action.session_uid, ""), first, last + 1)
+                for clip in settings.clips
+                for first, last in left_out(clip)
+            ),
+            *(_frames_of(move, versions) for move in named if move.banned),
         ),
     )
+
+
+def _frames_of(move: NamedMove, versions: dict[int, str]) -> Reach:
+    return versions[move.action.session_uid], move.start, move.end + 1
 
 
 def energy(problem: Problem) -> Array:

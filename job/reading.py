@@ -24,7 +24,7 @@ from .inputs.clips import Clips
 from .inputs.dancing import accompanied
 from .inputs.directions import Directions, directions_of, ground_under, with_target
 from .inputs.energy import energy_of
-from .inputs.keyframes import resolve_keyframes
+from .inputs.keyframes import favoured_in, resolve_keyframes
 from .inputs.layers import LayerReader
 from .inputs.obstacles import control_obstacle, obstacle
 from .inputs.pins import Pinned, check_reach, marked_pins, resolve_pins
@@ -149,6 +149,7 @@ def _request(
         keyframes=resolve_keyframes(searching, source, reading) if searches else (),
         decided=reading.decided,
         trajectory=directions.trajectory(source, frames.start),
+        favoured=favoured_in(searching, source),
         hits=tuple(m.frame - frames.start for m in hits_of(scene, rig) if m.frame in frames),
     )
     if searches:

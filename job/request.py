@@ -56,6 +56,8 @@ class Request:
     """Its moves, where there are none to search for."""
     remarks: tuple[str, ...] = ()
     """What the user should know of inputs that have changed."""
+    searched: range | None = None
+    """From the first frame that it searches to the last, where that is only a part."""
     into: Literal["new", "preview", "base"] = "new"
 
     @property

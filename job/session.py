@@ -5,6 +5,7 @@ It holds session ids in place of data-blocks, which an undo would leave dangling
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -14,12 +15,15 @@ from ..blender.controls.kind import Memos
 if TYPE_CHECKING:
     from bpy.utils.previews import ImagePreviewCollection
 
+    from ..core.edit.editing import Moves
+    from ..core.maths import Array
     from ..worker.client import Ticket, Worker
     from ..worker.install import Installation
     from ..worker.launch import Launch
     from .inputs.hearing import Song
     from .run import Job
-    from .tools.audition import Audition
+    from .tools.browsing import Browser
+    from .tools.editing import Editor
     from .tools.library import Import
 
 
@@ -47,6 +51,8 @@ class Listening:
     ticket: Ticket | None = None
     song: Song | None = None
     """It stays on show while a correction is being heard."""
+    levels: Array | None = None
+    """From 0 to 1, how loud each of the frames is."""
     error: str = ""
 
 
@@ -56,9 +62,21 @@ class Ghost:
 
     frames: range
     text: str
-    is_label: bool
     operator: str
     arguments: dict[str, int]
+    edit: Callable[[Editor], Moves] | None = field(default=None, compare=False)
+    """For a change of moves, the same, to be shown on the rig meanwhile."""
+
+
+@dataclass(frozen=True)
+class Copied:
+    """A move on the clipboard: frames of an action, and how many of the timeline they fill."""
+
+    action: int
+    mirrored: bool
+    first: int
+    last: int
+    length: int
 
 
 @dataclass
@@ -78,8 +96,12 @@ class Session:
     importing: Import | None = None
     skipped: list[str] = field(default_factory=list)
     """A line on each file that the last import passed over."""
-    audition: Audition | None = None
+    audition: ExitStack | None = None
+    """Closing this ends what is on trial on a rig. It is closed before any undo."""
     ghost: Ghost | None = None
+    copied: Copied | None = None
+    browser: Browser | None = None
+    has_played: bool = False
     icons: ImagePreviewCollection | None = None
     live: Live = field(default_factory=Live)
     listening: Listening = field(default_factory=Listening)

@@ -26,6 +26,7 @@ from ..core.memo import digest
 from ..core.model import Edit, Result, Solution
 from . import record
 from .inputs.obstacles import rig_obstacle
+from .naming import name_for
 from .request import Request
 
 GESTURE_FADE = 10
@@ -131,8 +132,10 @@ def _add(request: Request, solution: Solution, owners: Owners, base: Action | No
         raise
     for number in sorted({0} | {address[0] for address in written[0][1].channels}):
         setup.remember(owners[number])
+    before = setup.active_take or (setup.takes[-1] if setup.takes else None)
+    for number, action in enumerate(made):
+        action.name, action.use_fake_user = name_for(request, before, number), True
     for action, result, (baked_now, owned) in zip(made, solution.takes, written, strict=True):
-        action.name, action.use_fake_user = request.name, True
         take = setup.takes.add()
         take.action, take.name, take.device = action, action.name, solution.device
         _store(take, request, result, baked_now, owned)

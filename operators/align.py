@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Event, Object
 
 from ..blender import Context, Outcome, props
+from ..blender.redraw import show_all_frames
 from ..core.errors import MammError, explained
 from ..job import asking, run
 from ..job.inputs.obstacles import (
@@ -72,7 +73,10 @@ class _Solving(Replacing, Waiting, RigOperator):
             run.cancel()
 
     def _finish(self, job: run.Job) -> None:
+        end = bpy.context.scene.frame_end
         solution, takes = job.finish()
+        if bpy.context.scene.frame_end != end:
+            show_all_frames()
         more = f" and {len(takes) - 1} more" * (len(takes) > 1)
         where = f", on the {solution.device.upper()} in {solution.seconds:.1f} s"
         if job.request.into == "new":

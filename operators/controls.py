@@ -10,6 +10,7 @@ from bpy.types import Event, Object
 from ..blender import Context, Outcome, compat, fps_of, modes, props, setup_of, untyped
 from ..blender.controls.labels import letter
 from ..blender.controls.sound import add_strip, sound_strips
+from ..blender.redraw import show_all_frames
 from ..job.inputs.obstacles import unless
 from ..job.tools import blocking
 from ..job.tools.example import MUSIC_NAME
@@ -61,6 +62,7 @@ class MAMM_OT_add_sound(RigOperator, bpy.types.Operator):
         scene.sync_mode = "AUDIO_SYNC"
         for other in sound_strips(scene):
             other.mute |= other.name == MUSIC_NAME
+        show_all_frames()
 
 
 class MAMM_OT_add_label(RigOperator, bpy.types.Operator):
@@ -102,6 +104,7 @@ class MAMM_OT_block(RigOperator, bpy.types.Operator):
 
     def perform(self, context: Context, rig: Object) -> None:
         blocking.block(context.scene, rig, self.steps)
+        show_all_frames()
 
 
 class MAMM_OT_remove_label(RigOperator, bpy.types.Operator):

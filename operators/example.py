@@ -6,6 +6,7 @@ from bpy.types import Object
 from mathutils import Euler, Vector
 
 from ..blender import Context
+from ..blender.redraw import show_all_frames
 from ..job.tools.example import add_example, add_walking_example
 from .base import TRANSIENT, Button
 
@@ -29,18 +30,14 @@ class MAMM_OT_load_example(Button, bpy.types.Operator):
         is_shown = context.window and context.window.scene == context.scene
         if is_shown and context.area and context.area.type == "VIEW_3D":
             _look_at(context, dancer, self.walk)
+            show_all_frames()
 
 
 def _look_at(context: Context, dancer: Object, from_above: bool) -> None:
-    """Show the dancer with her sketch or her route, and all her frames in the timeline."""
+    """Show the dancer with her sketch or her route."""
     view = context.area.spaces.active.region_3d
     view.view_location, view.view_distance = dancer.location + Vector((-0.2, 0, 1)), 7.5
     view.view_rotation, view.view_perspective = Euler((1.4, 0, 0.2)).to_quaternion(), "PERSP"
     if from_above:
         view.view_location, view.view_distance = dancer.location + Vector((1.5, -2.5, 0)), 14
         view.view_rotation = Euler((0.95, 0, 0.2)).to_quaternion()
-    for area in context.screen.areas:
-        if area.ui_type == "TIMELINE":
-            region = next(region for region in area.regions if region.type == "WINDOW")
-            with context.temp_override(area=area, region=region):
-                bpy.ops.anim.scene_range_frame()

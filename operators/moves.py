@@ -1,17 +1,20 @@
 """Edits the moves of the take that plays."""
 
+from typing import ClassVar
+
 import bpy
 from bpy.props import BoolProperty, IntProperty
-from bpy.types import Event, Object, Scene
+from bpy.types import Action, Event, Object, Scene
 
 from ..blender import Context, Outcome, props, untyped, window_state
-from ..blender.properties import Take, TakeMove
+from ..blender.properties import Moment, Take, TakeMove, by_uid
 from ..blender.redraw import redraw
-from ..core.edit.editing import Moves
+from ..core.edit.editing import Moves, landing
 from ..core.errors import MammError, explained
-from ..job.inputs.obstacles import EDIT_OBSTACLES
+from ..job.inputs.obstacles import EDIT_OBSTACLES, Obstacle
 from ..job.request import HandKeysError
-from ..job.tools.editing import Editor, move_number, selected_move, swaps_key
+from ..job.session import Copied, session
+from ..job.tools.editing import Editor, move_number, selected_move
 from .base import TRANSIENT, Replacing, RigOperator, named_action, required_rig, required_take
 
 
@@ -21,7 +24,7 @@ class _OnMove(RigOperator):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    obstacles = EDIT_OBSTACLES
+    obstacles: ClassVar[tuple[Obstacle, ...]] = EDIT_OBSTACLES
 
     def meant(self, scene: Scene, take: Take) -> int:
         """The frame of the timeline."""
@@ -100,20 +103,77 @@ class MAMM_OT_move_cut(_Editing, bpy.types.Operator):
         return {"to": move.frame_start}
 
 
+class MAMM_OT_shift_move(_Editing, bpy.types.Operator):
+    """Play this move earlier or later. Past the middle of another, the two change places"""
+
+    to: props.whole("To", "The frame at which it would start", options=TRANSIENT)
+
+    def edited(self, editor: Editor, frame: int) -> Moves:
+        return editor.shifted(frame, self.to)
+
+    def perform(self, context: Context, rig: Object) -> None:
+        take = required_take(rig)
+        number = move_number(take, self.meant(context.scene, take))
+        start = landing([move.frames for move in take.moves], number, self.to)[1]
+        super().perform(context, rig)
+        window_state().move_frame = start
+
+
+class _Putting(_Editing):
+    def meant(self, scene: Scene, take: Take) -> int:
+        return self.given("frame", scene.frame_current)
+
+
+class MAMM_OT_put_move(_Putting, bpy.types.Operator):
+    """Play some frames of a clip from the playhead, in place of what was there"""
+
+    action: props.text("Clip", "The action that plays", options=TRANSIENT)
+    source_frame: props.whole("From Frame", "The clip's frame that it starts on", options=TRANSIENT)
+    length: props.whole("Frames", "How long it plays", 30, min=1, max=100_000, options=TRANSIENT)
+    mirrored: props.flag("Flipped", "Swap left and right", options=TRANSIENT)
+
+    def edited(self, editor: Editor, frame: int) -> Moves:
+        if not self.action:
+            raise MammError("No clip is named. Give an action.")
+        start = Moment(named_action(self.action), self.source_frame, self.mirrored)
+        return editor.put(frame, start, start.frame + self.length - 1, self.length)
+
+
+class MAMM_OT_copy_move(_OnMove, bpy.types.Operator):
+    """Copy this move, to paste it into this take or another"""
+
+    bl_options = set()
+
+    def perform(self, context: Context, rig: Object) -> None:
+        take = required_take(rig)
+        move = take.moves[move_number(take, self.meant(context.scene, take))]
+        if not move.action:
+            raise MammError(f'This move plays "{move.name}", which has been deleted.')
+        frames = move.source_start, move.source_end, len(move.frames)
+        session.copied = Copied(move.action.session_uid, move.mirrored, *frames)
+        self.report({"INFO"}, "Copied the move")
+
+
+class MAMM_OT_paste_move(_Putting, bpy.types.Operator):
+    """Play the copied move from the playhead, in place of what was there"""
+
+    obstacles = (*EDIT_OBSTACLES, lambda *_: "Copy a move first." * (not session.copied))
+
+    def edited(self, editor: Editor, frame: int) -> Moves:
+        copied = session.copied
+        if not (copied and isinstance(action := by_uid(copied.action), Action)):
+            raise MammError("The clip of the copied move has been deleted. Copy another.")
+        start = Moment(action, copied.first, copied.mirrored)
+        return editor.put(frame, start, copied.last, copied.length)
+
+
 class MAMM_OT_swap_move(_Editing, bpy.types.Operator):
     """Play another part of the source in this move's place"""
 
-    bl_property = "source_frame"
-
     source_frame: props.whole("From Frame", "The clip's frame that it starts on", options=TRANSIENT)
-    action: props.text(
-        "Clip",
-        "The action that plays; if empty, the move's own",
-        options=TRANSIENT,
-        search=lambda _, context, text: bpy.data.actions.keys(),
-    )
+    action: props.text("Clip", "The action that plays; if empty, the move's own", options=TRANSIENT)
     mirrored: props.flag(
-        "Mirrored",
+        "Flipped",
         "Swap left and right; if unset, a move keeps its side within its own action",
         options=TRANSIENT,
     )
@@ -121,10 +181,6 @@ class MAMM_OT_swap_move(_Editing, bpy.types.Operator):
     def edited(self, editor: Editor, frame: int) -> Moves:
         mirrored = self.mirrored if self.properties.is_property_set("mirrored") else None
         return editor.swapped(frame, named_action(self.action), self.source_frame, mirrored)
-
-    def unanswered(self, move: TakeMove) -> dict[str, object]:
-        action = move.action.name if move.action else ""
-        return {"action": action, "source_frame": move.source_start, "mirrored": move.mirrored}
 
 
 class MAMM_OT_slip_move(_Editing, bpy.types.Operator):
@@ -181,6 +237,8 @@ class MAMM_OT_repeat_move(_Editing, bpy.types.Operator):
 class MAMM_OT_mirror_move(_Editing, bpy.types.Operator):
     """Swap left and right in this move"""
 
+    bl_label = "Flip Move"
+
     def edited(self, editor: Editor, frame: int) -> Moves:
         return editor.mirrored(frame)
 
@@ -221,5 +279,4 @@ class MAMM_OT_find_swaps(_OnMove, bpy.types.Operator):
             assert action
             offer = state.swaps.add()
             offer.name, offer.source_frame, offer.mirrored = action.name, source_frame, mirrored
-        state.swaps_for = swaps_key(take, move_number(take, frame))
         state.move_frame = frame

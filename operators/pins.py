@@ -4,7 +4,7 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Object, Scene, TimelineMarker
 
-from ..blender import Context
+from ..blender import Context, pin_of
 from ..blender.properties import Moment, hits_of, pins_of
 from ..core.errors import MammError
 from ..job.inputs.obstacles import source_obstacle
@@ -32,6 +32,7 @@ class MAMM_OT_add_pin(PoseChoice, bpy.types.Operator):
     """Add a marker at the playhead, at which the result holds a pose exactly"""
 
     hand_made: BoolProperty(description="Hold the rig's pose as it is now", options=TRANSIENT)
+    length: IntProperty(description="How many frames play", default=1, min=1, options=TRANSIENT)
 
     @classmethod
     def description(cls, context: Context, properties: "MAMM_OT_add_pin") -> str:
@@ -42,7 +43,9 @@ class MAMM_OT_add_pin(PoseChoice, bpy.types.Operator):
     def perform(self, context: Context, rig: Object) -> None:
         scene = context.scene
         pose = store_pose(scene, rig) if self.hand_made else self.pose(scene, rig)
-        add_pin(scene, rig, self.given("frame", scene.frame_current), pose)
+        marker = add_pin(scene, rig, self.given("frame", scene.frame_current), pose)
+        if self.properties.is_property_set("length"):
+            pin_of(marker).length = self.length
 
 
 class MAMM_OT_remove_pin(RigOperator, bpy.types.Operator):

@@ -1,19 +1,21 @@
 """Acts on the take that plays."""
 
 from pathlib import Path
+from typing import ClassVar
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender import Context, Outcome, props, setup_of
+from ..blender import Context, Outcome, props, setup_of, window_state
 from ..blender.animation import curves
 from ..blender.files import outputs, writing
 from ..blender.properties import recall, snapshot
+from ..blender.redraw import redraw
 from ..core.errors import MammError
 from ..core.rig import bone_path
 from ..job import takes
-from ..job.inputs.obstacles import EDIT_OBSTACLES, take_obstacle
+from ..job.inputs.obstacles import EDIT_OBSTACLES, Obstacle, take_obstacle, unless
 from ..job.inputs.pins import restore_pins
 from ..job.tools import nla
 from ..job.tools.exporting import Export
@@ -21,7 +23,7 @@ from .base import RigOperator, required_rig, required_take
 
 
 class _OnTake(RigOperator):
-    obstacles = (take_obstacle,)
+    obstacles: ClassVar[tuple[Obstacle, ...]] = (take_obstacle,)
 
 
 class MAMM_OT_delete_take(_OnTake, bpy.types.Operator):
@@ -31,10 +33,27 @@ class MAMM_OT_delete_take(_OnTake, bpy.types.Operator):
         takes.delete(setup_of(rig), setup_of(rig).take_index)
 
 
+class MAMM_OT_compare_takes(_OnTake, bpy.types.Operator):
+    """Go back and forth between this take and the one that played before it"""
+
+    bl_label = "Compare"
+
+    obstacles = take_obstacle, unless(lambda setup: len(setup.takes) > 1, "Make another take.")
+
+    def perform(self, context: Context, rig: Object) -> None:
+        setup, wanted = setup_of(rig), window_state().last_take
+        others = [take for take in setup.takes if take.action and take != setup.active_take]
+        if not others:
+            raise MammError("The other takes' actions were deleted. Make another take.")
+        setup.play(other := next((t for t in others if t.action.session_uid == wanted), others[-1]))
+        self.report({"INFO"}, f'Playing "{other.action.name}"')
+        redraw()
+
+
 class MAMM_OT_push_take(_OnTake, bpy.types.Operator):
     """Move this take onto a new track in the NLA editor"""
 
-    bl_label = "Push to NLA"
+    bl_label = "Push Down"
 
     def perform(self, context: Context, rig: Object) -> None:
         takes.push(setup_of(rig))
@@ -43,7 +62,7 @@ class MAMM_OT_push_take(_OnTake, bpy.types.Operator):
 class MAMM_OT_take_to_strips(RigOperator, bpy.types.Operator):
     """Lay this take out in the NLA editor, as a strip of its source action for each move"""
 
-    bl_label = "Moves to NLA"
+    bl_label = "Moves as Strips"
 
     obstacles = EDIT_OBSTACLES
 

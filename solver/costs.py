@@ -7,7 +7,17 @@ import torch
 
 from ..core.edit.playback import on_cycle
 from ..core.maths import Array, ease, evenly, linear, smooth, standardised
-from ..core.model import RATE, Control, Keyframe, Move, Problem, Sound, is_speech, labels_of
+from ..core.model import (
+    RATE,
+    Binding,
+    Control,
+    Keyframe,
+    Move,
+    Problem,
+    Sound,
+    is_speech,
+    labels_of,
+)
 from ..core.travel import gait
 from ..core.travel.travel import whereabouts
 from .features.control import ControlFeatures
@@ -40,6 +50,9 @@ def constraint_costs(problem: Problem, database: Database, control: ControlFeatu
     terms = [*_control_terms(problem, database, control.sound)]
     for keyframe in problem.keyframes:
         terms += _keyframe_terms(keyframe, problem, database, control)
+    if problem.favoured:
+        liked = np.any([_inside(part, database) for part in problem.favoured], 0)
+        terms.append((np.full(problem.rows, -weights.FAVOUR), 1.0 * liked))
     if problem.settings.travel == "stay" and problem.settings.method == "sharp":
         away = whereabouts(database.clips, problem.settings.radius) ** 2
         turned = weights.SPEAKER_TURNED if is_speech(problem.control) else weights.AWAY
@@ -91,12 +104,18 @@ def bound_ranges(control: Control, database: Database) -> dict[int, Array]:
     ranges: dict[int, Array] = {}
     labels = labels_of(control)
     for binding in labels.bindings if labels else ():
-        clip, first = database.clips[binding.clip], int(database.position(binding.clip, 0))
-        time = np.arange(len(clip)) / RATE % (clip.period or np.inf)
-        inside = (time >= binding.start - 0.5 / RATE) & (time <= binding.stop + 0.5 / RATE)
-        allowed = ranges.setdefault(binding.channel, np.zeros(len(database), bool))
-        allowed[first : first + len(clip)] |= inside
+        ranges[binding.channel] = ranges.get(binding.channel, False) | _inside(binding, database)
     return ranges
+
+
+def _inside(part: Binding, database: Database) -> Array:
+    clip, first = database.clips[part.clip], int(database.position(part.clip, 0))
+    time, flags = (
+        np.arange(len(clip)) / RATE % (clip.period or np.inf),
+        np.zeros(len(database), bool),
+    )
+    flags[first : first + len(clip)] = np.abs(time - time.clip(part.start, part.stop)) <= 0.5 / RATE
+    return flags
 
 
 def sounding(sound: SoundFeatures, speech: bool) -> Array:

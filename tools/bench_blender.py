@@ -22,7 +22,7 @@ from mamm.core.model.motion import RATE
 from mamm.core.rig.layout import Track
 from mamm.job import live
 from mamm.job.session import session
-from mamm.job.tools.example import add_dancer, add_stroke
+from mamm.job.tools.example import add_dancer, add_stroke, key_routine
 from playing import empty_scene, forget_source, leave
 
 BONES = 65
@@ -80,7 +80,12 @@ def edits(runs: int) -> dict[str, float]:
 
         return median_seconds(once, runs)
 
+    rig.mamm.add_clip(rig.mamm.own_action())
+    wave = key_routine(rig, material.improvisation(90, seed=1), "Wave")
+    rig.mamm.take_index = 0
+    bpy.ops.mamm.add_layer(action=wave.name, start=100)
     return {
+        "move a layer": timed(lambda frame: bpy.ops.mamm.move_layer(start=frame, end=frame + 89)),
         "move a cut": timed(lambda frame: bpy.ops.mamm.move_cut(frame=frame, to=frame + 1)),
         "swap a move": timed(lambda frame: bpy.ops.mamm.swap_move(frame=frame, source_frame=50)),
     }

@@ -3,11 +3,14 @@
 from contextlib import ExitStack
 
 from ..blender.properties.preferences import Preferences
-from ..blender.registering import add_classes, classes_in
+from ..blender.registering import add_classes, add_handler, classes_in
+from ..job.session import session
 from . import (
+    browser,
     constraints,
     gestures,
     install,
+    layers,
     main,
     moves,
     overlays,
@@ -15,15 +18,22 @@ from . import (
     results,
     settings,
     song,
-    swaps,
 )
 
-CLASSES = classes_in(main, pairs, song, constraints, results, moves, swaps, settings, gestures)
+CLASSES = classes_in(
+    *(main, results, moves, layers, song, constraints, settings, pairs), *(browser, gestures)
+)
+"""In the sidebar's order. Those that are open, from a character to an export, come first."""
+
+
+def _note_playback(*_: object) -> None:
+    session.has_played = True
 
 
 def register(undo: ExitStack) -> None:
     """Add the sidebar's panels, the preferences' page and the overlays."""
     add_classes(undo, CLASSES)
     Preferences.painter = install.in_preferences
-    overlays.register(undo)
-    gestures.register(undo)
+    add_handler(undo, _note_playback, "animation_playback_pre")
+    for module in (overlays, gestures, browser):
+        module.register(undo)

@@ -7,13 +7,14 @@ from numpy.typing import ArrayLike
 
 from ..blender import Context, setup_of, state_of
 from ..blender.controls.labels import Label
-from ..blender.properties import Take, rig_of
+from ..blender.properties import Layer, Take, rig_of
 from ..core.maths import Array
-from ..job.inputs.hearing import Song, song_on_show
+from ..job.inputs.hearing import Song, levels_on_show, song_on_show
 
 MARKER_ROW, SCROLL_BAR, RULER = 42, 14, 23
-TINT_HEIGHT, NAMED_HEIGHT, MOVE_HEIGHT = 6, 14, 18
-"""All in pixels, at an interface scale of 1."""
+TINT_HEIGHT, NAMED_HEIGHT, MOVE_HEIGHT, SOUND_HEIGHT = 6, 14, 18, 22
+LEAST_HEIGHT = 8
+"""All in pixels, at an interface scale of 1. Under the last, no text can be read."""
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,13 @@ class Bands:
     view: View
     take: Take | None
     song: Song | None
+    levels: tuple[range, Array] | None
     labels: list[Label]
+    layers: list[Layer]
     of_take: Band
     of_song: Band
     of_labels: Band
+    of_layers: list[Band]
 
 
 def bands_of(context: Context) -> Bands | None:
@@ -67,21 +71,23 @@ def bands_of(context: Context) -> Bands | None:
         return None
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     view = View(left, right, region.width, region.height, context.preferences.system.ui_scale)
-    setup, is_shown = setup_of(rig), state_of(scene).show_overlays
-    take, song = (setup.active_take, song_on_show(scene, rig)) if is_shown else (None, None)
-    labels = setup.labels_in_force()
-    of_take = (MOVE_HEIGHT if take.moves else TINT_HEIGHT) if take else 0
-    heights = np.array([of_take, NAMED_HEIGHT * bool(song), NAMED_HEIGHT * bool(labels)], float)
+    setup, take, song, levels = setup_of(rig), None, None, None
+    if state_of(scene).show_overlays:
+        take, song, levels = setup.active_take, song_on_show(scene, rig), levels_on_show(scene, rig)
+    labels, layers = setup.labels_in_force(), list(setup.layers)
     room = view.height / view.scale - RULER
     if room < TINT_HEIGHT:
         return None
-    # The bands lie above Blender's own rows, where the editor is tall enough for that.
-    least = SCROLL_BAR * (room >= SCROLL_BAR + MOVE_HEIGHT)
-    if (heights + (heights > 0)).sum() > room - least and take and take.moves:
-        heights[1] = 0  # In the default layout there is one row, and the moves need it most.
-    steps = heights + (heights > 0)
-    squeeze = min((room - least) / max(steps.sum(), 1), 1)
-    bottom = min(MARKER_ROW if scene.timeline_markers else least, room - steps.sum() * squeeze)
+    of_take = (MOVE_HEIGHT if take.moves else TINT_HEIGHT) if take else 0
+    heights = [of_take, SOUND_HEIGHT * bool(song or levels), NAMED_HEIGHT * bool(labels)]
+    # Each layer has a row or, where the editor is short, they share one.
+    rows = max(min(len(layers), int(room // LEAST_HEIGHT) - np.count_nonzero(heights)), 1)
+    sizes = np.array(heights + [NAMED_HEIGHT * bool(layers)] * rows, float)
+    steps = sizes + (sizes > 0)
+    squeeze = min(room / max(steps.sum(), 1), 1)
+    # The bands lie above Blender's own rows, as far as the editor is tall enough for that.
+    bottom = min(MARKER_ROW if scene.timeline_markers else SCROLL_BAR, room - steps.sum() * squeeze)
     bottoms = bottom + (steps.cumsum() - steps) * squeeze
-    rows = map(Band, bottoms * view.scale, heights * squeeze * view.scale)
-    return Bands(view, take, song, labels, *rows)
+    laid = list(map(Band, bottoms * view.scale, sizes * squeeze * view.scale))
+    of_layers = [laid[3 + number % rows] for number in range(len(layers))]
+    return Bands(view, take, song, levels, labels, layers, laid[0], laid[1], laid[2], of_layers)

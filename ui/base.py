@@ -5,6 +5,7 @@ import textwrap
 from bpy.types import Object, PropertyGroup, UILayout
 
 from ..blender.properties import rig_of
+from ..blender.properties.source import BoneChoice
 from ..blender.stubs import Context, Icon, PanelMixin, current_context
 
 PIXELS_PER_LETTER = 6.1
@@ -57,6 +58,17 @@ def listing(layout: UILayout, rows: str, owner: PropertyGroup, items: str, index
     return row.column(align=True)
 
 
+def bone_choice(layout: UILayout, choice: BoneChoice, role: str, title: str) -> None:
+    """How some bones are chosen, and which they are."""
+    layout.prop(choice, "mode", text=title)
+    if choice.mode == "COLLECTION":
+        layout.prop(choice, "collection")
+    elif choice.mode == "LIST":
+        buttons = listing(layout, "MAMM_UL_bones", choice, "bones", "index")
+        buttons.operator("mamm.add_bones", text="", icon="ADD").role = role
+        buttons.operator("mamm.remove_bone", text="", icon="REMOVE").role = role
+
+
 def stacked(layout: UILayout, owner: PropertyGroup, *names: str) -> None:
     """Properties that belong together."""
     column = layout.column(align=True)
@@ -71,8 +83,3 @@ def beside(layout: UILayout, enabled: bool = True) -> UILayout:
     row = split.row(align=True)
     row.enabled = enabled
     return row
-
-
-def folded(layout: UILayout, name: str) -> tuple[UILayout, UILayout | None]:
-    """The heading of a section that starts closed, and its body while it is open."""
-    return layout.panel(name, default_closed=True)

@@ -8,15 +8,15 @@ from ..blender.controls.sketch import is_drawing
 from ..blender.properties.constraints import SoftKeyframe, hits_of, pins_of, places_of
 from ..blender.properties.scene import Suggestion
 from ..blender.stubs import Context, Icon, object_of
-from ..blender.widgets import Rows
+from ..blender.widgets import Rows, folded
 from ..job.inputs.pins import is_pose
-from .base import Sidebar, folded, listing
+from .base import Sidebar, listing, stacked
 
 
 class MAMM_PT_route(Sidebar, bpy.types.Panel):
     """A route, places, a target and the ground."""
 
-    bl_label, bl_options = "Route", {"DEFAULT_CLOSED"}
+    bl_label, bl_options = "Route and Facing", {"DEFAULT_CLOSED"}
 
     def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
         setup, row = setup_of(rig), layout.row(align=True)
@@ -25,8 +25,12 @@ class MAMM_PT_route(Sidebar, bpy.types.Panel):
             row.operator("mamm.draw_route", text="Clear", icon="GREASEPENCIL")
         else:
             row.operator("mamm.draw_route", icon="GREASEPENCIL")
-        for name in ("route", "target", "ground", "from_feet"):
+        for name in ("route", "ground", "from_feet", "target"):
             layout.prop(setup, name)
+        if setup.target:
+            layout.prop(setup, "use_target_range")
+            if setup.use_target_range:
+                stacked(layout, setup, "target_start", "target_end")
         row = layout.row(align=True)
         row.operator("mamm.add_place", icon="MARKER_HLT")
         row.operator("mamm.start_here", icon="OUTLINER_OB_ARMATURE")
@@ -44,7 +48,7 @@ class MAMM_PT_route(Sidebar, bpy.types.Panel):
 class MAMM_PT_pins(Sidebar, bpy.types.Panel):
     """Hard keyframes, and hits."""
 
-    bl_label = "Pins"
+    bl_label, bl_options = "Pins and Hits", {"DEFAULT_CLOSED"}
 
     def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
         row = layout.row(align=True)

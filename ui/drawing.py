@@ -59,8 +59,10 @@ def dots(context: Context, pixels: Array, colors: ArrayLike, radius: float) -> N
     _shapes(pixels[:, None] + fan, colors)
 
 
-def boxes(starts: Array, stops: Array, bottom: float, height: float, colors: ArrayLike) -> None:
-    """A row of rectangles."""
+def boxes(
+    starts: Array, stops: Array, bottom: float | Array, height: float | Array, colors: ArrayLike
+) -> None:
+    """A row of rectangles. For heights that differ, give a column of them."""
     x = np.stack([starts, stops, stops, starts, stops, starts], 1)
     y = np.broadcast_to(bottom + height * np.array([0, 0, 1, 0, 1, 1]), x.shape)
     _shapes(np.stack([x, y], -1), colors)

@@ -1,12 +1,13 @@
 """What the pointer can take hold of on the timeline, and what dragging it would do."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from ..blender.properties import Take
+from ..core.edit import editing
 from ..job.session import Ghost
 from .bands import Bands
 
@@ -16,7 +17,7 @@ EDGE, SNAP_TO_BAR = 5, 8
 
 @dataclass(frozen=True)
 class Grip:
-    """A move, a cut, an end of the take, a label or one of its ends."""
+    """A move, a cut, an end of the take, or a label or a layer or one of its ends."""
 
     ghost: Callable[[float, bool, bool], Ghost]
     """For a drag of so many frames, with snapping or not, and with Shift held or not."""
@@ -24,21 +25,26 @@ class Grip:
     frame: int | None = None
     """A frame of the move to select."""
     label: int | None = None
+    layer: int | None = None
 
 
 def grip_at(bands: Bands, x: float, y: float) -> Grip | None:
     """What lies under a pixel of the editor."""
     take = bands.take
     if take and take.moves and bands.of_take.holds(y):
-        spans = [range(move.frame_start, move.frame_end + 1) for move in take.moves]
+        spans = [move.frames for move in take.moves]
         if found := _part_at(bands, spans, x):
             return _on_move(bands, take, spans, *found)
-    if bands.of_labels.holds(y):
-        spans = [range(label.start, label.end + 1) for label in bands.labels]
+    if bands.labels and bands.of_labels.holds(y):
+        spans = [label.frames for label in bands.labels]
         if found := _part_at(bands, spans, x):
             number, side = found
             hint = "Drag: move or stretch it.  Shift: later labels follow.  Ctrl: no snapping"
             return Grip(partial(_label, bands, number, spans[number], side), hint, label=number)
+    for number, layer in reversed(list(enumerate(bands.layers))):
+        if bands.of_layers[number].holds(y) and (found := _part_at(bands, [layer.frames], x)):
+            hint = "Drag: move or stretch the layer.  Ctrl: no snapping"
+            return Grip(partial(_layer, bands, number, layer.frames, found[1]), hint, layer=number)
     return None
 
 
@@ -63,8 +69,8 @@ def _on_move(bands: Bands, take: Take, spans: list[range], number: int, side: in
     if side:
         hint = "Drag: make the take longer or shorter.  Ctrl: no snapping"
         return Grip(partial(_end, bands, take.frames, side), hint, frame)
-    hint = "Drag: slip the move along its clip.  Ctrl: need not keep in step"
-    return Grip(partial(_slip, spans[number], take.moves[number].source_start), hint, frame)
+    hint = "Drag: move it, or reorder.  Shift: slip it along its clip.  Ctrl: no snapping"
+    return Grip(partial(_move, bands, spans, number, take.moves[number].source_start), hint, frame)
 
 
 def _cut(
@@ -74,29 +80,49 @@ def _cut(
     if shift:
         length = min(max(fade + round(2 * by), 0), 2 * min(len(leaving), len(landing)))
         frames = range(cut - length // 2, cut + length - length // 2)
-        return Ghost(frames, str(length), False, "set_transition", {"frame": cut, "length": length})
+        arguments = {"frame": cut, "length": length}
+        return Ghost(
+            frames, str(length), "set_transition", arguments, lambda e: e.faded(cut, length)
+        )
     to = min(max(_snapped(bands, cut + by, snap), leaving.start + 1), landing[-1])
     frames = range(min(cut, to), max(cut, to))
-    return Ghost(frames, str(to), False, "move_cut", {"frame": cut, "to": to})
+    return Ghost(
+        frames, str(to), "move_cut", {"frame": cut, "to": to}, lambda e: e.moved_cut(cut, to)
+    )
 
 
 def _end(bands: Bands, frames: range, side: int, by: float, snap: bool, shift: bool) -> Ghost:
     if side > 0:
         stop = max(_snapped(bands, frames.stop + by, snap), frames.start + 2)
         changed = range(*sorted((frames.stop, stop)))
-        return Ghost(changed, str(stop - 1), False, "resize_take", {"end": stop - 1})
+        return Ghost(changed, str(stop - 1), "resize_take", {"end": stop - 1})
     start = min(_snapped(bands, frames.start + by, snap), frames.stop - 2)
     changed = range(*sorted((frames.start, start)))
-    return Ghost(changed, str(start), False, "resize_take", {"start": start})
+    return Ghost(changed, str(start), "resize_take", {"start": start})
 
 
-def _slip(frames: range, source_start: int, by: float, snap: bool, shift: bool) -> Ghost:
-    # The clip goes with the pointer, so a drag to the right brings earlier frames in.
-    arguments = {"frame": frames.start, "by": -round(by), "snap": snap}
-    return Ghost(frames, f"from {source_start - round(by)}", False, "slip_move", arguments)
+def _move(
+    bands: Bands, spans: list[range], number: int, source: int, by: float, snap: bool, shift: bool
+) -> Ghost:
+    frames, frame = spans[number], spans[number].start
+    if shift:  # The clip goes with the pointer, so a drag to the right brings earlier frames in.
+        later = -round(by)
+        arguments, text = {"frame": frame, "by": later, "snap": snap}, f"from {source + later}"
+        return Ghost(frames, text, "slip_move", arguments, lambda e: e.slipped(frame, later, snap))
+    to = _snapped(bands, frame + by, snap)
+    start = editing.landing(spans, number, to)[1]
+    frames, arguments = range(start, start + len(frames)), {"frame": frame, "to": to}
+    return Ghost(frames, str(start), "shift_move", arguments, lambda e: e.shifted(frame, to))
 
 
 def _label(
+    bands: Bands, index: int, frames: range, side: int, by: float, snap: bool, shift: bool
+) -> Ghost:
+    ghost = _layer(bands, index, frames, side, by, snap, shift)
+    return replace(ghost, operator="move_label", arguments=ghost.arguments | {"ripple": shift})
+
+
+def _layer(
     bands: Bands, index: int, frames: range, side: int, by: float, snap: bool, shift: bool
 ) -> Ghost:
     start, stop = frames.start, frames.stop
@@ -105,8 +131,8 @@ def _label(
     else:
         start = _snapped(bands, start + by, snap)
         start, stop = (min(start, stop - 1), stop) if side else (start, start + len(frames))
-    arguments = {"index": index, "start": start, "end": stop - 1, "ripple": shift}
-    return Ghost(range(start, stop), f"{start}\u2013{stop - 1}", True, "move_label", arguments)
+    arguments = {"index": index, "start": start, "end": stop - 1}
+    return Ghost(range(start, stop), f"{start}\u2013{stop - 1}", "move_layer", arguments)
 
 
 def _snapped(bands: Bands, frame: float, snap: bool) -> int:

@@ -8,13 +8,13 @@ from ..blender.controls.sketch import is_drawing
 from ..blender.properties import SourceClip, places_of, rig_of
 from ..blender.properties.preferences import ADDON
 from ..blender.stubs import Context, Icon, fps_of
-from ..blender.widgets import Rows, note
+from ..blender.widgets import Rows, folded, note
 from ..job.background import service
 from ..job.inputs.obstacles import obstacle
 from ..job.session import session
 from ..worker import wire
 from . import install
-from .base import Sidebar, folded, listing, paragraph, stacked
+from .base import Sidebar, listing, paragraph
 
 
 def next_step(scene: Scene, rig: Object | None) -> str:
@@ -22,14 +22,17 @@ def next_step(scene: Scene, rig: Object | None) -> str:
     if (reason := obstacle(scene, rig)) or not rig:
         return reason
     drawing = setup_of(rig).sketch.object if setup_of(rig).control == "SKETCH" else None
+    play = "Press Space to play. " * (not session.has_played)
+    if setup_of(rig).polish_on_show and not window_state().live:
+        return "Pose the rig, and key it. Your keys go into the polish."
     if window_state().live:
-        return "Press Space to play. The motion follows your edits."
+        return f"{play}The motion follows your edits."
     if is_drawing(setup_of(rig).route):
         return "Draw the route on the floor, then press Done and Align."
     if is_drawing(drawing):
         return "Draw a stroke in the viewport, then press Done and Align."
     if setup_of(rig).active_take:
-        return "Press Space to play. Each press of Align makes a new take."
+        return f"{play}Each press of Align makes a new take."
     if setup_of(rig).control == "NONE" and not (setup_of(rig).route or places_of(scene, rig)):
         return "Choose what to follow under Control, then press Align."
     return "Press Align."
@@ -51,7 +54,9 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             install.in_place_of_align(layout)
             return
         if rig:
-            layout.label(text=rig.name, icon="ARMATURE_DATA", translate=False)
+            row = layout.split(factor=0.6)
+            row.label(text=rig.name, icon="ARMATURE_DATA", translate=False)
+            row.menu("MAMM_MT_examples")
         elif any(candidate.type == "ARMATURE" for candidate in context.scene.objects):
             layout.prop(state_of(context.scene), "rig")
         row = layout.row(align=True)
@@ -83,9 +88,21 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
         if failure:
             layout.operator("preferences.addon_show", text="Open Preferences").module = ADDON
         if not (rig and setup_of(rig).source_actions()):
-            layout.operator("mamm.load_example", icon="OUTLINER_OB_ARMATURE")
-            walking = "Load Walking Example"
-            layout.operator("mamm.load_example", text=walking, icon="CURVE_PATH").walk = True
+            layout.menu_contents("MAMM_MT_examples")
+
+
+class MAMM_MT_examples(bpy.types.Menu):
+    """Scenes that are ready to align"""
+
+    bl_label = "Examples"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        assert layout
+        layout.operator("mamm.load_example", icon="OUTLINER_OB_ARMATURE")
+        layout.operator(
+            "mamm.load_example", text="Load Walking Example", icon="CURVE_PATH"
+        ).walk = True
 
 
 class MAMM_UL_clips(Rows, bpy.types.UIList):
@@ -116,34 +133,22 @@ class MAMM_PT_source(Sidebar, bpy.types.Panel):
             buttons = listing(layout, "MAMM_UL_clips", setup, "clips", "clip_index")
             buttons.operator("mamm.add_clip", text="", icon="ADD")
             buttons.operator("mamm.remove_clip", text="", icon="REMOVE")
-        if 0 <= setup.clip_index < len(setup.clips):
-            clip = setup.clips[setup.clip_index]
-            layout.prop(clip, "weight")
-            if setup.control == "SOUND" and not setup.sound.speech:
-                layout.prop(clip, "tempo")
-            layout.prop(clip, "left_out", placeholder="40-80, 200-215")
-            layout.prop(clip, "use_range")
-            if clip.use_range:
-                stacked(layout, clip, "start", "end")
-        if bound := setup.bound_actions():
-            paragraph(layout, "From labels: " + ", ".join(action.name for action in bound), "NLA")
         if reading := session.importing:
             layout.progress(factor=reading.done / len(reading.origins), text=reading.status)
             note(layout, "Press Esc to cancel.")
         else:
             row = layout.row(align=True)
             row.operator("mamm.import_clips", icon="FILE_FOLDER")
-            row.operator("mamm.import_rig", text="", icon="ARMATURE_DATA")
+            row.operator("mamm.browse_moves", text="Browse", icon="IMGDISPLAY")
         if session.skipped:
             heading, body = folded(layout, "mamm_skipped")
             heading.label(text=f"Skipped: {len(session.skipped)}", icon="ERROR")
             for line in session.skipped if body else ():
                 paragraph(body or layout, line)
-        layout.prop(setup, "mirror")
 
 
 class MAMM_PT_control(Sidebar, bpy.types.Panel):
-    """What is followed, and for how long."""
+    """What is followed."""
 
     bl_label = "Control"
 
@@ -153,7 +158,3 @@ class MAMM_PT_control(Sidebar, bpy.types.Panel):
         setup.kind.draw(layout, context.scene)
         if setup.control == "SOUND" and setup.follows_labels:
             setup.labels.draw(layout, context.scene)
-        layout.prop(state_of(context.scene), "energy")
-        stacked(layout, setup, "loop", "use_range")
-        if setup.use_range:
-            stacked(layout, setup, "frame_start", "length")

@@ -3,23 +3,22 @@
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender import setup_of, window_state
+from ..blender import setup_of
 from ..blender.properties import Take, TakeMove, rig_of
 from ..blender.stubs import Context, Icon
-from ..job.tools.editing import selected_move, swaps_key
+from ..job.tools.editing import selected_move
 from .base import Sidebar
-from .swaps import list_swaps
 from .timeline import caption
 
 BUTTONS: tuple[tuple[str, str, Icon], ...] = (
     ("move_cut", "Start\u2026", "TRACKING_BACKWARDS_SINGLE"),
     ("set_transition", "Transition\u2026", "IPO_EASE_IN_OUT"),
     ("slip_move", "Slip\u2026", "ARROW_LEFTRIGHT"),
-    ("swap_move", "Swap\u2026", "UV_SYNC_SELECT"),
     ("split_move", "Split", "MOD_EDGESPLIT"),
     ("repeat_move", "Repeat", "DUPLICATE"),
-    ("mirror_move", "Mirror", "MOD_MIRROR"),
-    ("delete_move", "Delete", "X"),
+    ("mirror_move", "Flip", "MOD_MIRROR"),
+    ("copy_move", "Copy", "COPYDOWN"),
+    ("paste_move", "Paste", "PASTEDOWN"),
 )
 
 
@@ -32,7 +31,7 @@ def _edited_take(context: Context) -> Take | None:
 class MAMM_PT_move(Sidebar, bpy.types.Panel):
     """The move that is selected on the timeline."""
 
-    bl_label = "Move"
+    bl_label, bl_options = "Move", {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -41,14 +40,11 @@ class MAMM_PT_move(Sidebar, bpy.types.Panel):
     def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
         if not (take := _edited_take(context)):
             return
-        number = selected_move(take)
-        move, column = take.moves[number], layout.column(align=True)
+        move, column = take.moves[selected_move(take)], layout.column(align=True)
         column.label(text=caption(move), translate=False)
         column.label(text=f"Plays in frames {move.frame_start} to {move.frame_end}")
         grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
         _buttons(grid, move)
-        if window_state().swaps_for == swaps_key(take, number):
-            list_swaps(layout.column(align=True), move)
 
 
 class MAMM_MT_move(bpy.types.Menu):
@@ -63,8 +59,9 @@ class MAMM_MT_move(bpy.types.Menu):
 
 
 def _buttons(layout: UILayout, move: TakeMove) -> None:
-    for name, text, icon in BUTTONS:
-        layout.operator(f"mamm.{name}", text=text, icon=icon)
+    layout.operator("mamm.browse_moves", text="Swap\u2026", icon="UV_SYNC_SELECT").swap = True
     lock: tuple[str, Icon] = ("Unlock", "LOCKED") if move.locked else ("Lock", "UNLOCKED")
     layout.operator("mamm.lock_move", text=lock[0], icon=lock[1]).locked = not move.locked
-    layout.operator("mamm.find_swaps", icon="VIEWZOOM")
+    for name, text, icon in BUTTONS:
+        layout.operator(f"mamm.{name}", text=text, icon=icon)
+    layout.operator("mamm.delete_move", text="Delete", icon="X")

@@ -7,8 +7,8 @@ from ..blender import setup_of
 from ..blender.properties import rig_of
 from ..blender.properties.skeletons import BoneMatch, ClipSkeleton
 from ..blender.stubs import Context, Icon
-from ..blender.widgets import Rows
-from .base import Sidebar, folded, paragraph
+from ..blender.widgets import Rows, folded
+from .base import Sidebar, paragraph
 
 
 class MAMM_UL_skeletons(Rows, bpy.types.UIList):
@@ -34,7 +34,7 @@ class MAMM_UL_matches(Rows, bpy.types.UIList):
 class MAMM_PT_pairs(Sidebar, bpy.types.Panel):
     """The pairs of bones, for each skeleton."""
 
-    bl_label, bl_parent_id, bl_options = "Bone Pairs", "MAMM_PT_source", {"DEFAULT_CLOSED"}
+    bl_label, bl_options = "Bone Pairs", {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:

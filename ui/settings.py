@@ -1,17 +1,52 @@
-"""The closed panels: motion, bones and the solver's own settings."""
+"""The closed panels: length, clips, motion, bones and the solver's own settings."""
 
 import bpy
 from bpy.types import Object, UILayout
 
-from ..blender import setup_of
+from ..blender import setup_of, state_of
 from ..blender.properties.source import BoneName, BonePair
 from ..blender.stubs import Context, Icon
 from ..blender.widgets import Rows
-from .base import Sidebar, listing, stacked
+from .base import Sidebar, bone_choice, listing, paragraph, stacked
 
 
 class _Closed(Sidebar):
     bl_options = {"DEFAULT_CLOSED"}
+
+
+class MAMM_PT_length(_Closed, bpy.types.Panel):
+    """How long the result is, and how big."""
+
+    bl_label = "Length and Energy"
+
+    def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
+        setup = setup_of(rig)
+        layout.prop(state_of(context.scene), "energy")
+        stacked(layout, setup, "loop", "use_range")
+        if setup.use_range:
+            stacked(layout, setup, "frame_start", "length")
+
+
+class MAMM_PT_clips(_Closed, bpy.types.Panel):
+    """The active clip's settings, and the source's."""
+
+    bl_label = "Clip Settings"
+
+    def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
+        setup = setup_of(rig)
+        if 0 <= setup.clip_index < len(setup.clips):
+            clip = setup.clips[setup.clip_index]
+            layout.prop(clip, "weight")
+            if setup.control == "SOUND" and not setup.sound.speech:
+                layout.prop(clip, "tempo")
+            layout.prop(clip, "left_out", placeholder="40-80, 200-215")
+            layout.prop(clip, "use_range")
+            if clip.use_range:
+                stacked(layout, clip, "start", "end")
+        if bound := setup.bound_actions():
+            paragraph(layout, "From labels: " + ", ".join(action.name for action in bound), "NLA")
+        layout.prop(setup, "mirror")
+        layout.operator("mamm.import_rig", icon="ARMATURE_DATA")
 
 
 class MAMM_PT_motion(_Closed, bpy.types.Panel):
@@ -62,14 +97,7 @@ class MAMM_PT_bones(_Closed, bpy.types.Panel):
 
     def paint(self, layout: UILayout, context: Context, rig: Object) -> None:
         for role, title in (("matched", "Match"), ("baked", "Bake"), ("feet", "Feet")):
-            choice = getattr(setup_of(rig), role)
-            layout.prop(choice, "mode", text=title)
-            if choice.mode == "COLLECTION":
-                layout.prop(choice, "collection")
-            elif choice.mode == "LIST":
-                buttons = listing(layout, "MAMM_UL_bones", choice, "bones", "index")
-                buttons.operator("mamm.add_bones", text="", icon="ADD").role = role
-                buttons.operator("mamm.remove_bone", text="", icon="REMOVE").role = role
+            bone_choice(layout, getattr(setup_of(rig), role), role, title)
         layout.operator("mamm.find_feet", icon="VIEWZOOM")
         layout.label(text="Sides" if setup_of(rig).sides else "Sides: by the rig's shape")
         if setup_of(rig).sides:
@@ -96,5 +124,3 @@ class MAMM_PT_advanced(_Closed, bpy.types.Panel):
         column.label(text="For Blend only")
         for name in ("alpha", "stages", "rounds"):
             column.prop(setup, name)
-        layout.operator("mamm.load_example")
-        layout.operator("mamm.load_example", text="Load Walking Example").walk = True

@@ -7,11 +7,11 @@ from bpy.types import Object, UILayout
 from ..blender import Context, setup_of, window_state
 from ..blender.controls.sound import SoundControl
 from ..blender.properties import Setup, rig_of
-from ..blender.widgets import note
+from ..blender.widgets import folded, note
 from ..job.inputs import hearing
 from ..job.inputs.hearing import Song
 from ..job.session import session
-from .base import Sidebar, beside, folded, paragraph
+from .base import Sidebar, beside, paragraph
 
 CHANGE = 1.08
 """A ratio of tempi within one song that is a change, and more than players drift."""
@@ -29,7 +29,7 @@ def summary(song: Song) -> str:
 class MAMM_PT_song(Sidebar, bpy.types.Panel):
     """The song's beats, and the dance's."""
 
-    bl_label = "Beats"
+    bl_label, bl_options = "Beats", {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:

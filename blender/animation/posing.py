@@ -7,7 +7,7 @@ from collections.abc import Container
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, FCurve, Object
 
 from ...core.rig import Address, Resting
 from ...core.rig.layout import TRANSFORMS, rotation_property
@@ -39,6 +39,15 @@ def with_changes(
         if now in (0, 1) or not any(_gives(rig, *take, path, index, now) for take in takes):
             changed[path][str(index)] = now
     return changed
+
+
+def channels_of(rig: Object, played: list[FCurve]) -> Resting:
+    """The values that some curves' transform channels have now."""
+    found = Resting()
+    for curve in (curve for curve in played if curve.data_path.endswith(TRANSFORMS)):
+        if isinstance(value := curves.value_of(rig, curve.data_path, curve.array_index), float):
+            found.setdefault(curve.data_path, {})[str(curve.array_index)] = value
+    return found
 
 
 def unplayed(rig: Object) -> Resting:

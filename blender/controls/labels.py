@@ -19,7 +19,7 @@ from .. import props
 from ..access import setup_of
 from ..read.entries import lap_frames
 from ..stubs import Context, object_of
-from ..widgets import Rows
+from ..widgets import Rows, folded
 from . import bound, carrying
 from .kind import ControlContext, Kind, Reading
 
@@ -161,8 +161,9 @@ class MAMM_UL_labels(Rows, bpy.types.UIList):
         swatch.ui_units_x = 0.9
         swatch.prop(item, "color", text="")
         row.prop(item, "name", text="", emboss=False)
-        row.prop(item, "start", text="")
-        row.prop(item, "end", text="")
+        frames = row.row()
+        frames.alignment = "RIGHT"
+        frames.label(text=f"{item.start}\u2013{item.end}")
 
 
 class LabelsControl(Kind, bpy.types.PropertyGroup):
@@ -225,20 +226,29 @@ class LabelsControl(Kind, bpy.types.PropertyGroup):
         buttons.operator("mamm.remove_label", text="", icon="REMOVE")
         layout.operator("mamm.block", text="Block in Words\u2026", icon="TEXT")
         if 0 <= self.index < len(self.ranges):
-            label = self.ranges[self.index]
-            layout.prop(label, "action")
-            row = layout.row(align=True)
-            row.prop(label, "place")
-            if label.place and label.place.type == "EMPTY":
-                row.prop(label, "use_facing", text="", icon="FORWARD")
-            layout.prop(label, "mode")
-            if label.mode == "HOLD":
-                layout.prop(label, "source_start", text="Frame")
-                return
-            if label.mode == "WHOLE":
-                layout.prop(label, "repeats")
-            layout.prop(label, "use_source_range")
-            if label.use_source_range:
-                column = layout.column(align=True)
-                column.prop(label, "source_start")
-                column.prop(label, "source_end")
+            label, (heading, body) = self.ranges[self.index], folded(layout, "mamm_label")
+            heading.label(text="This Label")
+            if body:
+                self._draw_label(body, label)
+
+    @staticmethod
+    def _draw_label(layout: UILayout, label: Label) -> None:
+        column = layout.column(align=True)
+        column.prop(label, "start")
+        column.prop(label, "end")
+        layout.prop(label, "action")
+        row = layout.row(align=True)
+        row.prop(label, "place")
+        if label.place and label.place.type == "EMPTY":
+            row.prop(label, "use_facing", text="", icon="FORWARD")
+        layout.prop(label, "mode")
+        if label.mode == "HOLD":
+            layout.prop(label, "source_start", text="Frame")
+            return
+        if label.mode == "WHOLE":
+            layout.prop(label, "repeats")
+        layout.prop(label, "use_source_range")
+        if label.use_source_range:
+            column = layout.column(align=True)
+            column.prop(label, "source_start")
+            column.prop(label, "source_end")

@@ -22,7 +22,7 @@ class MarkerPin(bpy.types.PropertyGroup):
         "Action", "Where the pose comes from: any action, or if none, the source", Action
     )
     source_frame: props.whole("Source Frame", "The frame that plays at the marker", 1)
-    mirrored: props.flag("Mirrored", "Swap the pose's left and right")
+    mirrored: props.flag("Flipped", "Swap the pose's left and right")
     length: props.whole("Frames", "How many frames play from there, unchanged", 1, min=1)
     is_place: props.flag("Place", "Stand at an object at this marker")
     handle: props.link("Object", "Where the body stands. Move it like any other", Object)
@@ -66,7 +66,7 @@ class SoftKeyframe(bpy.types.PropertyGroup):
         update=_redraw_handle,
     )
     source_frame: props.whole("Source Frame", "The pose", 1, update=_redraw_handle)
-    mirrored: props.flag("Mirrored", "Swap the pose's left and right. It needs Mirror on")
+    mirrored: props.flag("Flipped", "Swap the pose's left and right. It needs Mirror Clips on")
     frame: props.whole(
         "At Frame",
         "The pose is drawn to this moment of the control, and to all that are like it",

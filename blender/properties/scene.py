@@ -4,7 +4,14 @@ from collections.abc import Callable
 from typing import ClassVar
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    StringProperty,
+)
 from bpy.types import Object
 
 from .. import props
@@ -71,6 +78,24 @@ class Offer(bpy.types.PropertyGroup):
     mirrored: BoolProperty()
 
 
+class Tile(bpy.types.PropertyGroup):
+    """A move on the browser's page."""
+
+    on_mark: ClassVar[Callable[["Tile"], None]]
+    on_click: ClassVar[Callable[["Tile"], None]]
+    """Set by the browser."""
+
+    number: IntProperty()
+    name: props.text("Name", "Type a name for this move", update=lambda t, _: Tile.on_mark(t))
+    favoured: props.flag("Favour", "Have Align play it more", update=lambda t, _: Tile.on_mark(t))
+    banned: props.flag("Ban", "Have Align never play it", update=lambda t, _: Tile.on_mark(t))
+    picture: BoolProperty(
+        description="Click to put it on the timeline",
+        get=lambda _: False,
+        set=lambda tile, _: Tile.on_click(tile),
+    )
+
+
 class FoundTempo(bpy.types.PropertyGroup):
     """What Find Tempo found in a clip, or 0. `name` is the action's."""
 
@@ -82,6 +107,9 @@ class WindowState(bpy.types.PropertyGroup):
 
     on_live: ClassVar[Callable[[], None]]
     """Set by live mode."""
+    on_browse: ClassVar[Callable[[], None]]
+    on_page: ClassVar[Callable[[], None]]
+    """Set by the browser."""
 
     live: props.flag(
         "Live",
@@ -91,6 +119,25 @@ class WindowState(bpy.types.PropertyGroup):
     suggestions: CollectionProperty(type=Suggestion)
     move_frame: props.whole("Move", "A frame of the move that is selected")
     swaps: CollectionProperty(type=Offer)
-    swaps_for: StringProperty(description="The take and the frames that the swaps were found for")
-    swap_on_show: IntProperty(description="Which of the swaps was last previewed")
+    tiles: CollectionProperty(type=Tile)
+    search: props.text(
+        "Search",
+        "Show only the moves with these words in their names, or in their clips'",
+        options={"TEXTEDIT_UPDATE"},
+        update=lambda _, __: WindowState.on_browse(),
+    )
+    shelf: EnumProperty(
+        name="Show",
+        description="Which moves the browser shows",
+        items=[
+            ("FITTING", "Best Fits", "Those that join the selected move's neighbours best", 0),
+            ("ALL", "All", "Every move of the clips", 1),
+            ("MARKED", "Mine", "Those that you have named, favoured or banned", 2),
+        ],
+        update=lambda _, __: WindowState.on_browse(),
+    )
+    page: props.whole(
+        "Page", "Of the browser", 1, min=1, update=lambda _, __: WindowState.on_page()
+    )
+    last_take: IntProperty(description="The action of the take that played before this one")
     tempos: CollectionProperty(type=FoundTempo)

@@ -18,7 +18,7 @@ from ..stubs import GroupMixin, untyped
 from . import lists
 from .constraints import SoftKeyframe
 from .layers import Layer
-from .source import BoneChoice, BonePair, Original, SourceClip
+from .source import BoneChoice, BonePair, NamedMove, Original, SourceClip
 
 if TYPE_CHECKING:
     from ..controls.labels import Label, LabelsControl
@@ -55,7 +55,8 @@ class Settings(GroupMixin):
 
     originals: CollectionProperty(type=Original)
     clips: CollectionProperty(type=SourceClip)
-    mirror: props.flag("Mirror", "Add a copy of the source with left and right swapped")
+    named_moves: CollectionProperty(type=NamedMove)
+    mirror: props.flag("Mirror Clips", "Add a copy of the source with left and right swapped")
     sides: CollectionProperty(type=BonePair)
     matched: PointerProperty(type=BoneChoice)
     baked: PointerProperty(type=BoneChoice)
@@ -66,6 +67,7 @@ class Settings(GroupMixin):
         description="What the result follows",
         items=[(key, k.label, k.__doc__, k.icon, number) for key, (number, k) in KINDS.items()],
         default="NONE",
+        update=lambda settings, _: settings.on_control(),
     )
     use_range: props.flag(
         "Set Length", "Choose the result's frames, rather than take the control's or the scene's"
@@ -261,6 +263,9 @@ class Settings(GroupMixin):
 
     def on_seed(self) -> None:
         """Called when the seed is set."""
+
+    def on_control(self) -> None:
+        """Called when the control is chosen."""
 
     def for_solver(self) -> problem.Settings:
         """The solver's share of these."""

@@ -10,6 +10,7 @@ from bpy.types import Action
 
 from ...core.rig import Resting, Track, bone_path, renamed
 from .. import props
+from ..access import window_state
 from ..animation import actions, curves, owners_of, posing, renames
 from ..animation import polish as polishing
 from ..stubs import Owner, object_of
@@ -115,6 +116,11 @@ class Setup(Settings, bpy.types.PropertyGroup):
     def on_seed(self) -> None:
         self.seed_is_used = False
 
+    def on_control(self) -> None:
+        drawing = self.sketch.object if self.control == "SKETCH" else None
+        if drawing and drawing.name in bpy.context.view_layer.objects:
+            drawing.hide_set(False)
+
     def remember(self, owner: Owner) -> None:
         """Note the user's action on a data-block, before a take replaces it."""
         action, slot = self.original(owner)
@@ -209,6 +215,8 @@ class Setup(Settings, bpy.types.PropertyGroup):
 
     def play(self, take: Take | None) -> None:
         """Have a take play on the rig and its companions or, with None, the source."""
+        if (before := self.active_take) and before != take:
+            window_state().last_take = before.action.session_uid
         with self.bare():
             self._play(take)
 

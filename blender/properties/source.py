@@ -31,6 +31,17 @@ class SourceClip(bpy.types.PropertyGroup):
     tempo: tempo_property("Tempo", "The clip's own beats a minute, for a song. At 0, it is found")
 
 
+class NamedMove(bpy.types.PropertyGroup):
+    """Some frames of a clip, which the user has named, favoured or banned."""
+
+    name: props.text("Name", "What the browser and the timeline call it")
+    action: props.link("Action", "The clip", Action)
+    start: props.whole("Start", "Its first frame in the clip")
+    end: props.whole("End", "Its last frame in the clip")
+    favoured: props.flag("Favour", "Have Align play it more often")
+    banned: props.flag("Ban", "Have Align never play it")
+
+
 class Original(bpy.types.PropertyGroup):
     """What played on the rig, its armature or its shape keys before a take replaced it."""
 

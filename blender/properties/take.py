@@ -49,6 +49,11 @@ class TakeMove(bpy.types.PropertyGroup):
     fade_after: IntProperty(description="The frames of its transition from its start on")
     locked: props.flag("Locked", "Whether Align and edits leave it as it is")
 
+    @property
+    def frames(self) -> range:
+        """Those of the timeline that it covers."""
+        return range(self.frame_start, self.frame_end + 1)
+
     def set_timing(
         self, frame_start: int, exact: Array, nearest: Array, way_in: Transition
     ) -> None:

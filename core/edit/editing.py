@@ -3,6 +3,7 @@
 A cut that changes loses its transition, and `transitions.fitted` then gives it another.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -40,6 +41,45 @@ def with_move(moves: Moves, move: Move, clips: tuple[Motion, ...]) -> Moves:
     if not after:  # In a loop, the first move's way in is the last one's way out.
         parts[0] = replace(parts[0], transition=None)
     return tuple(parts)
+
+
+def landing(spans: Sequence[range], number: int, to: int) -> tuple[int, int]:
+    """The place in the order, and the start, of a move that is dragged to start at `to`.
+
+    It slides between its neighbours until an end passes the middle of one, and then they swap.
+    """
+    own = spans[number]
+    middles = np.array([(span.start + span.stop) / 2 for span in spans])
+    later = int((middles[number + 1 :] < to + len(own)).sum())
+    if earlier := int((middles[:number] > to).sum()):
+        return number - earlier, spans[number - earlier].start
+    if later:
+        return number + later, spans[number + later].stop - len(own)
+    return number, to if 0 < number < len(spans) - 1 else own.start
+
+
+def with_move_shifted(
+    moves: Moves, number: int, to: int, clips: tuple[Motion, ...], fps: float
+) -> Moves:
+    """One move plays just as it did, at its `landing`."""
+    place, start = landing([range(move.start, move.stop) for move in moves], number, to)
+    order = list(moves)
+    order.insert(place, replace(order.pop(number), start=start, transition=None))
+    if place != number:
+        starts = np.cumsum([0, *map(len, order)]).tolist()
+        cuts = {min(place, number), max(place, number) + 1, place, place + 1}
+        cuts |= {0} if len(moves) in cuts else set()
+        return tuple(
+            replace(move, start=starts[n], transition=None if n in cuts else move.transition)
+            for n, move in enumerate(order)
+        )
+    if start == moves[number].start:
+        return moves
+    before, after = moves[number - 1], moves[number + 1]
+    longer = _spanning(before, before.start, start, clips, fps)
+    order[number - 1] = replace(longer, transition=before.transition)
+    order[number + 1] = _spanning(after, order[number].stop, after.stop, clips, fps)
+    return tuple(order)
 
 
 def without_move(moves: Moves, number: int, clips: tuple[Motion, ...], fps: float) -> Moves:

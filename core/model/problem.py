@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ..maths import Array
-from .control import Control
+from .control import Binding, Control
 from .edit import Move
 from .motion import RATE, Motion
 from .route import Trajectory
@@ -97,6 +97,8 @@ class Problem:
     """For each frame, the limb speed that is wanted, over the source's usual."""
     hits: tuple[int, ...] = ()
     """The frames on which a move's own accent must land."""
+    favoured: tuple[Binding, ...] = ()
+    """The parts of clips that are to be played more often. They have no channel."""
 
     @property
     def mean_energy(self) -> float:

@@ -64,7 +64,7 @@ class Mirror:
         if (partner == np.arange(len(partner))).all():
             raise MammError(
                 "No two bones mirror each other, so the rig has no left and right. Pair them under "
-                "Bones > Sides, or turn Mirror off."
+                "Bones > Sides, or turn Mirror Clips off."
             )
         moving = free.swapaxes(1, 2) @ symmetry.space @ free[partner]
         location = np.einsum("nij,fnj->fni", moving, pose.location[:, partner])

@@ -248,7 +248,5 @@ def ground_under(scene: Scene, surface: Object | None, directions: Directions) -
 def _is_there(chosen: Object | None, role: str) -> bool:
     """Whether an object is chosen. Deleting one in the viewport leaves it in use here, unseen."""
     if chosen and not chosen.users_scene:
-        raise MammError(
-            f'The {role} "{chosen.name}" was deleted. Choose another under Route, or none.'
-        )
+        raise MammError(f'The {role} "{chosen.name}" was deleted. Choose another, or none.')
     return bool(chosen)

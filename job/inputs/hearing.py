@@ -42,10 +42,14 @@ class Song:
         return self.frames.start + self.grid.beats * self.fps
 
 
+def has_sound(scene: Scene, rig: Object) -> bool:
+    """Whether a rig follows music or speech that is there to be heard."""
+    return setup_of(rig).control == "SOUND" and not setup_of(rig).sound.missing(scene)
+
+
 def has_song(scene: Scene, rig: Object) -> bool:
-    """Whether a rig follows music that is there to be heard."""
-    setup = setup_of(rig)
-    return setup.control == "SOUND" and not (setup.sound.speech or setup.sound.missing(scene))
+    """Whether that is music."""
+    return has_sound(scene, rig) and not setup_of(rig).sound.speech
 
 
 def song_of(scene: Scene, rig: Object) -> Song:
@@ -64,11 +68,18 @@ def song_of(scene: Scene, rig: Object) -> Song:
 def song_on_show(scene: Scene, rig: Object) -> Song | None:
     """What is known of the song, at once. If that is out of date, it is heard in the background."""
     state = session.listening
-    if not has_song(scene, rig):
+    if not has_sound(scene, rig):
         return None
     if state.ticket or state.asked != _question(scene, rig):
         start_timer(tick)  # Drawing may not evaluate a sound.
     return state.song if state.rig == rig.session_uid else None
+
+
+def levels_on_show(scene: Scene, rig: Object) -> tuple[range, Array] | None:
+    """The frames of the sound that `song_on_show` has asked about, and how loud each is."""
+    state = session.listening
+    is_own = state.rig == rig.session_uid and has_sound(scene, rig)
+    return (state.frames, state.levels) if is_own and state.levels is not None else None
 
 
 def tick() -> float | None:
@@ -77,11 +88,11 @@ def tick() -> float | None:
     scene, rig = current_context().scene, rig_of(current_context())
     if state.ticket and not state.ticket.finished.is_set():
         return LOOK_SECONDS
-    shown = state.song, state.error
+    shown = state.song, state.error, state.levels
     _receive(scene)
-    if rig and has_song(scene, rig) and state.asked != _question(scene, rig):
+    if rig and has_sound(scene, rig) and state.asked != _question(scene, rig):
         _ask(scene, rig)
-    if state.song is not shown[0] or state.error != shown[1]:
+    if state.song is not shown[0] or state.error != shown[1] or state.levels is not shown[2]:
         redraw()
     return LOOK_SECONDS if state.ticket else None
 
@@ -102,7 +113,7 @@ def _question(scene: Scene, rig: Object) -> object:
     paths = corrections.beats_path, path_of(sound) if sound else None
     return (
         (sound and sound.session_uid, placed.frames, placed.origin, len(strip.retiming_keys)),
-        [getattr(corrections, name) for name in OF_ONE_SONG],
+        [getattr(corrections, name) for name in (*OF_ONE_SONG, "speech")],
         [_changed_at(path) for path in paths if path],
         (rig.session_uid, setup.asked_frames, fps, session.warmed),
     )
@@ -119,14 +130,16 @@ def _ask(scene: Scene, rig: Object) -> None:
     setup, fps = setup_of(rig), fps_of(scene)
     placed = setup.sound.placement(scene, fps)
     state.asked, state.ticket, state.error = _question(scene, rig), None, ""
-    state.song = state.song if state.rig == rig.session_uid else None
-    state.rig = rig.session_uid
+    state.song = state.song if state.rig == rig.session_uid and not setup.sound.speech else None
+    state.rig, state.levels = rig.session_uid, None
     state.frames = setup.asked_frames or placed.frames
     try:
         limits.check_result(len(state.frames), fps)
-        state.ticket = service.worker().analyse(
-            setup.sound.sound_in(state.frames, placed, fps, session.memos)
-        )
+        sound = setup.sound.sound_in(state.frames, placed, fps, session.memos)
+        edges = (np.arange(len(state.frames) + 1) * sound.rate / fps).astype(int)
+        power = np.add.reduceat(np.square(sound.samples[: edges[-1]]), edges[:-1])
+        state.levels = np.sqrt(power / power.max())
+        state.ticket = None if sound.speech else service.worker().analyse(sound)
     except MammError as error:
         state.song, state.error = None, str(error)
 

@@ -1,4 +1,4 @@
-"""Soft keyframes to the solver's, and the canvas on which their handles stand."""
+"""Soft keyframes and favoured moves to the solver's, and the canvas for handles."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ...blender.properties.take import TakeSettings
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.maths import Array
-from ...core.model import Keyframe, Signal
+from ...core.model import Binding, Keyframe, Signal
 
 
 def resolve_keyframes(settings: Settings, source: Source, reading: Reading) -> tuple[Keyframe, ...]:
@@ -38,6 +38,17 @@ def resolve_keyframes(settings: Settings, source: Source, reading: Reading) -> t
         frame = max(key.frame - frames.start, 0)
         found.append(Keyframe(*moment, key.strength, key.avoid, frame, place))
     return tuple(found)
+
+
+def favoured_in(settings: Settings, source: Source) -> tuple[Binding, ...]:
+    """The parts of a source's clips that its favoured moves lie in."""
+    fps = source.anatomy.fps
+    return tuple(
+        Binding(0, number, (move.start - clip.first) / fps, (move.end - clip.first) / fps)
+        for move in settings.named_moves
+        for number, clip in enumerate(source.clips if move.favoured and move.action else ())
+        if clip.weight and clip.action_uid == move.action.session_uid
+    )
 
 
 def canvas_of(points: Array) -> tuple[Array, Array]:

@@ -75,7 +75,21 @@ def _entries(settings: Settings, owners: Owners) -> list[Entry]:
     for action in settings.bound_actions():
         entry = _entry(action, None, owners, leads=not entries)
         entries.append(replace(entry, weight=float(action in filling or not is_enough)))
-    return [replace(entry, may_be_short=entry.action in bound) for entry in entries]
+    entries = [_with_bans(replace(e, may_be_short=e.action in bound), settings) for e in entries]
+    if not any(entry.weight for entry in entries):
+        raise MammError("Every move is banned. Allow some in the browser.")
+    return entries
+
+
+def _with_bans(entry: Entry, settings: Settings) -> Entry:
+    banned = [
+        (m.start, m.end) for m in settings.named_moves if m.banned and m.action == entry.action
+    ]
+    if not banned:
+        return entry
+    left = set(entry.whole_frames.tolist()).difference(*(range(a, b + 1) for a, b in banned))
+    weight = entry.weight * (len(left) > settings.for_solver().patch)
+    return replace(entry, left_out=(*entry.left_out, *banned), weight=weight, may_be_short=True)
 
 
 def _entry(action: Action, clip: SourceClip | None, owners: Owners, leads: bool) -> Entry:

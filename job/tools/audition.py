@@ -1,13 +1,13 @@
-"""Shows what is not chosen yet: a pose, or a changed take, from a copy of its action."""
+"""Shows what is not chosen yet: a pose, a clip, or a changed copy of a take."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import ExitStack
 
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ...blender import object_of, setup_of
-from ...blender.animation import actions, owners_of
+from ...blender import object_of, setup_of, window_state
+from ...blender.animation import actions, curves, owners_of, posing
 from ...blender.properties import Take, by_uid
 from ...blender.read.trajectory import standing_now
 from ...core.bake.bake import still
@@ -16,22 +16,13 @@ from ..inputs.sources import capture_source
 from ..session import session
 
 
-@dataclass(frozen=True)
-class Audition:
-    """What it takes to go back. It holds no Blender data."""
-
-    rig: int
-    action: int
-    copy: int
-    """Session ids: the take's own action, and the one that stands in for it."""
-
-
 def begin(take: Take, change: Callable[[Action], None]) -> None:
     """Have the rig play a changed copy of a take, until `end`. Its own keys are not touched."""
     rig, original = object_of(take), take.action
     copy = actions.copied(original, owners_of(rig))
     copy.name, copy.use_fake_user = "Preview", False
-    session.audition = Audition(rig.session_uid, original.session_uid, copy.session_uid)
+    session.audition = ExitStack()
+    session.audition.callback(_give_back, rig.session_uid, original.session_uid, copy.session_uid)
     try:
         setup_of(rig).put_back()
         change(copy)
@@ -41,12 +32,34 @@ def begin(take: Take, change: Callable[[Action], None]) -> None:
         raise
 
 
+def begin_clip(rig: Object, action: Action) -> None:
+    """Have the rig play a clip as it is, until `end`."""
+    setup, slot = setup_of(rig), curves.slot_for(action, rig)
+    undo, number, own = ExitStack(), setup.take_index, setup.original(rig)
+    session.audition = undo
+    undo.callback(setattr, window_state(), "last_take", window_state().last_take)
+    setup.play(None)
+    posed = posing.channels_of(rig, curves.curves_in(action, slot))
+
+    def back(uid: int = rig.session_uid) -> None:
+        if isinstance(rig := by_uid(uid), Object):
+            actions.assign(rig, own[0], curves.slot_for(own[0], rig, own[1]) if own[0] else None)
+            posing.restore(rig, posed)
+            setup_of(rig).take_index = number
+
+    undo.callback(back)
+    actions.assign(rig, action, slot)
+
+
 def end(*_: object) -> None:
-    """Have the take as it was. No file and no undo step may ever hold the copy."""
-    audition, session.audition = session.audition, None
-    if not audition:
-        return
-    rig, original, copy = map(by_uid, (audition.rig, audition.action, audition.copy))
+    """Have the rig as it was. No file and no undo step may ever hold what is on trial."""
+    undo, session.audition = session.audition, None
+    if undo:
+        undo.close()
+
+
+def _give_back(*uids: int) -> None:
+    rig, original, copy = map(by_uid, uids)
     if isinstance(rig, Object) and isinstance(original, Action) and copy:
         setup = setup_of(rig)
         setup.put_back()  # The channels that only the copy keyed.

@@ -12,7 +12,6 @@ from ...blender.controls.labels import Label
 from ...blender.properties import lists, recall, snapshot
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.maths import rotations
 from ...core.travel import gait
 from ..inputs.directions import directions_of
 from ..inputs.obstacles import obstacle
@@ -29,6 +28,8 @@ ANY_WALK = {"go", "walk"}
 """With no clip of such a name, any clip that gets there will do."""
 SHORTEST_SECONDS = 0.5
 """A walk to a place that is very near still needs a step."""
+TURN_SECONDS = 0.4
+"""For each radian by which a body has to turn as it sets off."""
 TIMED = "control", "labels", "layers", "keyframes", "target_start", "target_end"
 """The settings that move with labels."""
 
@@ -83,8 +84,10 @@ def _pace(scene: Scene, rig: Object) -> None:
         stops = directions_of(scene, rig).stood(anatomy.height)
         at = np.array([stop.matrix[:2, 3] for stop in stops if stop.frame <= label.end])
         first = max(sum(stop.frame <= label.start for stop in stops) - 1, 0)
-        distance = rotations.length(np.diff(at[first:], axis=0)).sum() / anatomy.height
-        needed = round(max(distance / _speed(label, source), SHORTEST_SECONDS) * anatomy.fps)
+        legs = np.r_[np.exp(1j * (source.start[2] + source.front)), np.diff(at @ (1, 1j))][first:]
+        seconds = np.abs(legs[1:]).sum() / anatomy.height / _speed(label, source)
+        seconds += TURN_SECONDS * np.abs(np.angle(legs[1:] * legs[:-1].conj())).sum()
+        needed = round(max(seconds, SHORTEST_SECONDS) * anatomy.fps)
         if label.mode == "FILL" and needed != label.paced:
             length = round(needed * len(label.frames) / label.paced) if label.paced else needed
             move_label(scene, rig, number, range(label.start, label.start + max(length, 2)), True)

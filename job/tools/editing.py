@@ -73,6 +73,24 @@ class Editor:
         clip, time = self._clips.around(action or stored.action, start, start, mirrored, len(move))
         return self._restarted(move, clip, time)
 
+    def shifted(self, frame: int, to: int) -> Moves:
+        """The move at `frame` starts at `to`, or changes places with those that it passes."""
+        number, row = move_number(self._take, frame), to - self._take.frame_start
+        return editing.with_move_shifted(self._moves, number, row, self._clips.motions, self._fps)
+
+    def put(self, frame: int, start: Moment, last: int, length: int) -> Moves:
+        """Some frames of a clip play from `frame`, for so long, in place of what was there."""
+        there, row = self._at(frame)[1], frame - self._take.frame_start
+        assert start.action
+        clip, time = self._clips.around(
+            start.action, start.frame, start.frame, start.mirrored, length
+        )
+        if self._pulse(there.clip) and self._pulse(clip):
+            like = Move(there.clip, row, there.at(row + np.arange(length), self._fps))
+            return self._restarted(like, clip, self._in_step(clip, time, like))
+        times = time + np.linspace(0, last - start.frame, length) / self._fps
+        return editing.with_move(self._moves, Move(clip, row, times), self._clips.motions)
+
     def slipped(self, frame: int, by: int, in_step: bool) -> Moves:
         """The move at `frame` plays from so many frames later in its clip."""
         stored, move = self._at(frame)
@@ -219,9 +237,3 @@ def selected_move(take: Take) -> int:
     """Its number in a take that has moves."""
     frame = max(window_state().move_frame, take.frames[0])
     return move_number(take, min(frame, take.frames[-1]))
-
-
-def swaps_key(take: Take, number: int) -> str:
-    """What a list of swaps is good for: one take, and the frames of one of its moves."""
-    move = take.moves[number]
-    return f"{take.id_data.session_uid} {take.path_from_id()} {move.frame_start} {move.frame_end}"

@@ -46,6 +46,8 @@ def add_example(context: Context) -> Object:
     scene.frame_end = max(scene.frame_end, last)
     scene.sync_mode = "AUDIO_SYNC"
     _step_aside(scene, rig, setup.sketch.object)
+    context.view_layer.update()
+    setup.sketch.object.hide_set(True)  # It shows when it is followed.
     return rig
 
 

@@ -10,11 +10,16 @@ from ..session import session
 ICON_PIXELS = 96
 
 
-def new_icon(lines: Array) -> int:
+def icon_of(name: str) -> int:
+    """The id of the icon with a name, or 0 if there is none yet."""
+    return session.icons[name].icon_id if session.icons and name in session.icons else 0
+
+
+def new_icon(lines: Array, name: str = "") -> int:
     """The id of a new icon that shows a stick figure. It lasts until `forget`."""
     if session.icons is None:
         session.icons = bpy.utils.previews.new()
-    icon = session.icons.new(str(len(session.icons)))
+    icon = session.icons.new(name or str(len(session.icons)))
     icon.image_size = ICON_PIXELS, ICON_PIXELS
     untyped(icon.image_pixels_float).foreach_set(_pixels(lines).ravel())
     return icon.icon_id

@@ -249,7 +249,7 @@ def test_a_write_that_the_system_stops_gives_its_reason(walker, tmp_path, monkey
     # Blender 5 compresses, and then takes a failed write for a whole one.
     resource, out = pytest.importorskip("resource"), tmp_path / f"out{suffix}"
     out.write_text("old")
-    scene, usual = bpy.context.scene, resource.getrlimit(resource.RLIMIT_FSIZE)
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
     resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, usual[1]))
     cause = r"before its end\)\. Check the free" if suffix == ".blend" else r"large\)\. Name a file"
     try:

@@ -150,7 +150,7 @@ def test_slips_and_offers_keep_the_dance_in_step(rig):
 def test_a_preview_plays_the_swap_and_leaves_no_trace_even_in_a_saved_file(saved, rig, tmp_path):
     before, take = stage.everything(), rig.mamm.active_take
     editor = Editor(bpy.context.scene, take)
-    audition.begin(take, editor, editor.swapped(270, None, 400, None))
+    audition.begin(take, lambda copy: editor.audition(editor.swapped(270, None, 400, None), copy))
     shown = joints(rig)
     bpy.context.scene.frame_set(before["frame"])
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "previewed.blend"))

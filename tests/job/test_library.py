@@ -153,7 +153,7 @@ def test_another_motion_with_the_name_of_the_rigs_own_is_added(scene, tmp_path):
 def test_a_file_is_known_by_what_it_holds_and_is_read_once(scene, tmp_path, monkeypatch):
     for folder, period in (("a", 32), ("b", 24)):
         (tmp_path / folder).mkdir()
-        scene = empty_scene()
+        empty_scene()
         stage.export(tmp_path / folder / "take.bvh", stage.walker(61, period=period), range(1, 62))
     empty_scene()
     rig, read, importer = stage.walker(61), [], library.import_file
@@ -214,7 +214,7 @@ def test_the_command_retargets_frame_for_frame_and_keeps_the_characters_own_acti
     export(tmp_path / "clips" / "a.bvh", rename, fps=60)
     export(tmp_path / "clips" / "b.fbx")
     (tmp_path / "clips" / "c.bvh").write_text("no")
-    scene = empty_scene()
+    empty_scene()
     stage.export(tmp_path / "dancer.blend", stage.walker(40))
     words = ["retarget", tmp_path / "dancer.blend", "--clips", tmp_path / "clips", "-o"]
     for name in ("out.glb", "out.blend"):
@@ -250,7 +250,7 @@ def test_an_empty_folder_and_a_broken_file(walker, tmp_path):
 
 def test_the_command_adds_clips_that_labels_can_name(scene, tmp_path):
     export(tmp_path / "walk.glb")
-    scene = empty_scene()
+    empty_scene()
     stage.export(tmp_path / "dance.bvh", stage.dancer(material.improvisation(250)))
     words = ["align", tmp_path / "dance.bvh", "--clips", tmp_path, "--labels", "dance:40 walk*1"]
     assert cli.main(list(map(str, [*words, "-o", tmp_path / "walk.glb"]))) == 2

@@ -12,7 +12,7 @@ from playing import empty_scene
 def figure(scene, tmp_path):
     """A character that has taken two walks from files, and its bones' names."""
     for name, period in (("a", 32), ("b", 24)):
-        scene = empty_scene()
+        empty_scene()
         stage.export(tmp_path / f"{name}.bvh", stage.walker(41, period=period), range(1, 42))
     empty_scene()
     rig, names = characters.build(characters.person(2, fingers=2), 2, skin=False)

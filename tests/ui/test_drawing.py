@@ -27,13 +27,9 @@ def lay_out_all():
 
 
 def test_every_panel_draws_with_and_without_a_take(scene, capfd, monkeypatch):
-    for module in (
-        "constraints",
-        "main",
-        "pairs",
-        "song",
-    ):  # A popover cannot fold, so its sections stand open.
-        monkeypatch.setattr(f"mamm.ui.{module}.folded", lambda at, _: (at.row(), at.column()))
+    # A popover cannot fold, so its sections stand open.
+    for module in ("ui.constraints", "ui.main", "ui.pairs", "ui.song", "blender.controls.labels"):
+        monkeypatch.setattr(f"mamm.{module}.folded", lambda at, _: (at.row(), at.column()))
     assert lay_out_all() == {"MAMM"}
     bpy.ops.mamm.load_example()
     rig = bpy.context.object
@@ -43,7 +39,7 @@ def test_every_panel_draws_with_and_without_a_take(scene, capfd, monkeypatch):
     monkeypatch.setattr("mamm.ui.main.session.skipped", ["A file is empty."])
     bare = lay_out_all()
     stage.align(rig, length=120)
-    bpy.ops.mamm.find_swaps(frame=1)
+    bpy.ops.mamm.add_layer(action="Dance", start=5, end=60)
     bpy.ops.mamm.add_label()
     bpy.ops.mamm.add_pin(frame=5)
     shown = set()
@@ -51,7 +47,7 @@ def test_every_panel_draws_with_and_without_a_take(scene, capfd, monkeypatch):
         rig.mamm.control = control.identifier
         shown |= lay_out_all()
     assert shown == {cls.bl_label for cls in ui.CLASSES if issubclass(cls, bpy.types.Panel)}
-    assert shown - bare == {"Move"}
+    assert shown - bare == {"Move", "This Take"}
     said = "".join(capfd.readouterr())
     assert not any(
         complaint in said for complaint in ("not found", "unknown operator", "Traceback")

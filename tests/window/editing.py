@@ -5,7 +5,6 @@ from pathlib import Path
 
 import bpy
 from bl_ext.user_default.mamm.job.session import session
-from bl_ext.user_default.mamm.ui import bands
 
 sys.path.insert(0, str(Path(__file__).parent))
 from hands import (
@@ -14,12 +13,14 @@ from hands import (
     drag,
     inside,
     move,
+    on_timeline,
     perform,
     press,
     region,
     screenshot,
     send,
     show_panels,
+    tile,
     until,
     window,
     write,
@@ -58,15 +59,8 @@ def shot(name):
     yield from screenshot(SHOTS / f"{name}_{view.ui_scale:g}.png")
 
 
-def pixel(frame, band="of_take"):
-    with inside(kind=TIMELINE):
-        laid = bands.bands_of(bpy.context)
-    row, editor = getattr(laid, band), region(kind=TIMELINE)
-    return editor.x + float(laid.view.x_of(frame)), editor.y + row.bottom + row.height / 2
-
-
 def dragged(frame, by, band="of_take", **modifiers):
-    yield from drag([pixel(frame + by * step / 3, band) for step in range(4)], **modifiers)
+    yield from drag([on_timeline(frame + by * step / 3, band) for step in range(4)], **modifiers)
     yield 0.2
 
 
@@ -85,7 +79,6 @@ def align():
         bpy.ops.mamm.align()
     area().spaces.active.show_region_ui = True
     area().spaces.active.overlay.show_overlays = False
-    bpy.data.objects["Sketch"].hide_set(True)
     bpy.context.scene.frame_end = 600
     with inside(kind=TIMELINE):
         bpy.ops.anim.scene_range_frame()
@@ -98,11 +91,13 @@ def align():
 
 
 def strips():
-    before, playhead = edit(), bpy.context.scene.frame_current
+    before, scene = edit(), bpy.context.scene
     cut, end = moves()[2].frame_start, moves()[2].frame_end
     middle = (cut + end) // 2
-    yield from press("LEFTMOUSE", pixel(middle))
+    yield from press("LEFTMOUSE", on_timeline(middle))
     assert (bpy.context.window_manager.mamm.move_frame, edit()) == (cut, before)
+    assert (scene.mamm.redo_start, scene.mamm.redo_end) == (cut, end)
+    assert abs((playhead := scene.frame_current) - middle) <= 1
     yield from shot("strips")
     yield from dragged(cut - 0.5, 20)
     assert abs(session.listening.song.beat_frames - moves()[2].frame_start).min() <= 0.5
@@ -121,30 +116,39 @@ def strips():
     yield from press("Z", (600, 600), ctrl=True)
     yield from undone(lambda: (edit(), moves()[-1].frame_end), (before, last))
     by = 30 if moves()[2].source_start > 60 else -30
-    yield from dragged(middle, by, ctrl=True)
+    yield from dragged(middle, by, ctrl=True, shift=True)
     assert abs(moves()[2].source_start - before[2][1] + by) <= 1
     yield from undone(edit, before)
-    yield from move(pixel(middle))
-    yield from send("LEFTMOUSE", "PRESS", pixel(middle))
-    yield from move(pixel(middle + 20))
-    assert session.ghost
-    yield from press("ESC", pixel(middle + 20))
-    yield from send("LEFTMOUSE", "RELEASE", pixel(middle + 20))
+    past = moves()[3].frame_end - end
+    yield from dragged(middle, past, ctrl=True)
+    assert [m.source_start for m in moves()[2:4]] == [before[3][1], before[2][1]]
+    yield from undone(edit, before)
+    yield from press("C", on_timeline(middle), ctrl=True)
+    yield from press("V", on_timeline(moves()[0].frame_end - 9), ctrl=True)
+    yield from undone(edit, before)
+    still = pose(middle)
+    yield from move(on_timeline(middle))
+    yield from send("LEFTMOUSE", "PRESS", on_timeline(middle))
+    yield from move(on_timeline(middle + 20))
+    assert (session.ghost is not None, pose(middle) != still) == (True, True)
+    yield from press("ESC", on_timeline(middle + 20))
+    yield from send("LEFTMOUSE", "RELEASE", on_timeline(middle + 20))
     assert (session.ghost, edit()) == (None, before)
-    yield from press("RIGHTMOUSE", pixel(middle))
+    assert pose(middle) == still
+    yield from press("RIGHTMOUSE", on_timeline(middle))
     yield 0.3
-    yield from press("M", pixel(middle))
+    yield from press("F", on_timeline(middle))
     yield from until(lambda: moves()[2].mirrored, 5)
     yield from undone(edit, before)
     assert bpy.context.scene.frame_current == playhead
     editor = region(kind=TIMELINE)
-    yield from press("LEFTMOUSE", (pixel(middle)[0], editor.y + editor.height - 8))
-    assert abs(bpy.context.scene.frame_current - middle) <= 1
+    yield from press("LEFTMOUSE", (on_timeline(middle + 9)[0], editor.y + editor.height - 8))
+    assert abs(bpy.context.scene.frame_current - middle - 9) <= 1
 
 
 def buttons():
     before = edit()
-    for name, across in (("split", 0.25), ("repeat", 0.65), ("delete", 0.65), ("lock", 0.25)):
+    for name, across in (("split", 0.65), ("repeat", 0.25), ("delete", 0.25), ("lock", 0.65)):
         yield from click(f"mamm.{name}_move", across)
         yield from undone(edit, before)
     at = yield from click("mamm.slip_move", 0.25)
@@ -159,7 +163,6 @@ def dialogs():
     for name, across, value, changed in (
         ("move_cut", 0.25, move.frame_start + 7, lambda: moves()[2].frame_start),
         ("set_transition", 0.65, 22, lambda: moves()[2].fade_before + moves()[2].fade_after),
-        ("swap_move", 0.65, 100, lambda: moves()[2].source_start),
     ):
         at = yield from click(f"mamm.{name}", across)
         yield from screenshot(SHOTS / f"{name}_{view.ui_scale:g}.png", stay=True)
@@ -172,25 +175,24 @@ def dialogs():
 def swaps():
     before, scene, own = edit(), bpy.context.scene, setup().active_take.action.name
     playhead, (start, end) = scene.frame_current, (moves()[2].frame_start, moves()[2].frame_end)
-    yield from click("mamm.find_swaps", 0.65)
-    offered, seen = bpy.context.window_manager.mamm.swaps[1].source_frame, [pose(start + 20)]
-    for index in (0, 1):  # The second click ends one preview and begins the next.
-        at = yield from click(f"preview_swap(index={index})", 0.84)
+    seen = [pose(start + 20)]
+    yield from click("browse_moves(swap=True)", 0.25)
+    yield 1
+    for number in (0, 1):
+        at = yield from tile(number)
+        yield from until(lambda: session.audition and pose(start + 20) != seen[-1], 5)
         assert window().screen.is_animation_playing
         assert start - 31 <= scene.frame_current <= end + 31
         seen.append(pose(start + 20))
     assert (len(set(seen)), edit()) == (3, before)
     yield from screenshot(SHOTS / f"preview_{view.ui_scale:g}.png", stay=True)
+    offered = session.browser.page[1].first
+    yield from press("LEFTMOUSE", at)
     yield from press("ESC", at)
-    assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[0])
+    yield from until(lambda: moves()[2].source_start == offered and not session.browser, 5)
+    assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[2])
     assert (scene.frame_current, scene.use_preview_range) == (playhead, False)
     assert not (window().screen.is_animation_playing or "Preview" in bpy.data.actions)
-    yield from press("LEFTMOUSE", at)
-    yield 0.4
-    yield from press("LEFTMOUSE", (at[0] - 100, at[1]))
-    yield from until(lambda: moves()[2].source_start == offered, 5)
-    assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[2])
-    yield from shot("swaps")
     yield from undone(edit, before)
     assert (setup().active_take.action.name, pose(start + 20)) == (own, seen[0])
 
@@ -207,12 +209,12 @@ def hand_keys():
     yield from dragged(cut - 0.5, 20)
     assert edit() == before
     yield from screenshot(SHOTS / "hand_keys.png", stay=True)
-    yield from press("RET", pixel(cut + 20))
+    yield from press("RET", on_timeline(cut + 20))
     yield from until(lambda: edit() != before, 5)
     yield 0.5
     before, cut = edit(), moves()[2].frame_start
     key_by_hand(cut)
-    yield from press("LEFTMOUSE", pixel((cut + moves()[2].frame_end) / 2))
+    yield from press("LEFTMOUSE", on_timeline((cut + moves()[2].frame_end) / 2))
     at = yield from click("mamm.move_cut", 0.25)
     yield from write(str(cut - 5), at)
     yield from press("RET", at)
@@ -259,10 +261,10 @@ def blenders_own():
     yield 0.5
     editor = region(kind=TIMELINE)
     top = editor.y + editor.height
-    yield from press("LEFTMOUSE", (pixel(300)[0], top - 33))
+    yield from press("LEFTMOUSE", (on_timeline(300)[0], top - 33))
     yield from until(lambda: selected_keys() and abs(min(selected_keys()) - 300) < 4, 5)
     yield 0.6  # Or the next press would make a double click of it.
-    yield from drag([(pixel(10 * step)[0], top - 80 + 8 * step) for step in range(1, 8)])
+    yield from drag([(on_timeline(10 * step)[0], top - 80 + 8 * step) for step in range(1, 8)])
     yield from until(lambda: 50 in selected_keys(), 5)
 
 

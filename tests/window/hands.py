@@ -10,7 +10,10 @@ import traceback
 import bpy
 from bl_ext.user_default.mamm import ui
 from bl_ext.user_default.mamm.blender.files import writing
+from bl_ext.user_default.mamm.ui import bands, browser
 from bpy_extras.view3d_utils import location_3d_to_region_2d
+
+TIMELINE = "DOPESHEET_EDITOR"
 
 
 def window():
@@ -35,6 +38,15 @@ def on_screen(point):
     return region().x + x, region().y + y
 
 
+def on_timeline(frame, band="of_take", number=None):
+    """The pixel of a frame in one of the add-on's rows."""
+    with inside(kind=TIMELINE):
+        laid = bands.bands_of(bpy.context)
+    row, editor = getattr(laid, band), region(kind=TIMELINE)
+    row = row if number is None else row[number]
+    return editor.x + float(laid.view.x_of(frame)), editor.y + row.bottom + row.height / 2
+
+
 def send(kind, value, at, **modifiers):
     window().event_simulate(kind, value, x=round(at[0]), y=round(at[1]), **modifiers)
     yield
@@ -44,10 +56,10 @@ def move(at, **modifiers):
     yield from send("MOUSEMOVE", "NOTHING", at, **modifiers)
 
 
-def press(kind, at, **modifiers):
+def press(kind, at, unicode="", **modifiers):
     yield from move(at)
-    for value in ("PRESS", "RELEASE"):
-        yield from send(kind, value, at, **modifiers)
+    yield from send(kind, "PRESS", at, **modifiers, **({"unicode": unicode} if unicode else {}))
+    yield from send(kind, "RELEASE", at, **modifiers)
     for held in modifiers:  # Or Blender takes it to be down still, when a later drag begins.
         yield from send(f"LEFT_{held.upper()}", "RELEASE", at)
     yield
@@ -93,6 +105,25 @@ def find(name, across=0.4):
     raise AssertionError(f"The sidebar has no {name}.")
 
 
+def hovered():
+    """The path of the browser's property that is under the pointer."""
+    with bpy.context.temp_override(window=window(), region=browser._Open.region):
+        return (bpy.context.property or (None, ""))[1]
+
+
+def tile(number, part="picture"):
+    """Hover over the open browser to a part of a tile, and give its pixel."""
+    popup = browser._Open.region
+    across = (number % 4 + {"favoured": 0.74, "banned": 0.88}.get(part, 0.4)) / 4
+    x = popup.x + 18 + (popup.width - 36) * across
+    for y in range(popup.y + popup.height - 50, popup.y + 30, -12):
+        yield from move((x, y))
+        yield
+        if hovered() == f"mamm.tiles[{number}].{part}":
+            return x, y
+    raise AssertionError(f"The browser has no {part} {number}.")
+
+
 def click(name, across=0.4):
     at = yield from find(name, across)
     yield from press("LEFTMOUSE", at)
@@ -107,8 +138,6 @@ def show_panels(*titles):
         bpy.utils.unregister_class(panel)
     for panel in (panel for panel in panels if panel.bl_label in titles):
         panel.bl_options, panel.bl_idname = set(), f"{panel.__name__}_open"
-        if parent := getattr(panel, "bl_parent_id", ""):
-            panel.bl_parent_id = parent.removesuffix("_open") + "_open"
         bpy.utils.register_class(panel)
     region("UI").tag_redraw()
     yield 0.3

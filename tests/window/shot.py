@@ -61,7 +61,7 @@ def keep_what_is_right():
     move = setup().active_take.moves[1]
     rows, played = slice(move.frame_start - 1, move.frame_end), setup().active_take.source_frames()
     bpy.context.window_manager.mamm.move_frame = move.frame_start
-    yield from click("mamm.lock_move", 0.25)
+    yield from click("mamm.lock_move", 0.65)
     yield from aligned()
     again = setup().active_take.source_frames()
     assert (again != played, again[rows]) == (True, played[rows])
@@ -69,7 +69,7 @@ def keep_what_is_right():
 
 def hit_a_pose():
     played = setup().active_take.source_frames()
-    yield from show_panels("Pins")
+    yield from show_panels("Pins and Hits")
     bpy.context.scene.frame_set(400)
     bpy.data.objects["Dancer"].pose.bones["head"].rotation_quaternion = 0.8, 0, 0.6, 0
     x, y = yield from click("hand_made=True", 0.65)
@@ -83,20 +83,20 @@ def hit_a_pose():
     assert (again[:300], again[510:]) == (played[:300], played[510:])
 
 
-def polish():
+def thin():
     yield from show_panels("Motion")
     yield from click("thin", 0.45)
-    yield from show_panels("Takes")
+    yield from show_panels("Takes", "This Take")
     count = len(setup().takes)
-    yield from click("mamm.bake_again", 0.83)
+    yield from click("mamm.bake_again")
     yield from until(lambda: len(setup().takes) > count)
     assert len(curve().keyframe_points) < len(setup().active_take.frames) / 3
     assert abs(abs(curve().evaluate(405)) - 0.6) < 1e-3
 
 
 def hand_it_on():
-    _, y = yield from find("mamm.bake_again", 0.83)
-    at = region("UI").x + 130, y - 22  # The fourth take's row.
+    _, y = yield from find("mamm.polish", 0.25)
+    at = region("UI").x + 130, y + 48  # The last take's row.
     yield from press("LEFTMOUSE", at, ctrl=True)
     yield from write("Shot 12", at)
     yield from shot("named")
@@ -114,7 +114,7 @@ def hand_it_on():
         bpy.ops.file.execute()
     yield from until((FOLDER / "Shot_12.fbx").exists)
     assert b"Shot 12" in (FOLDER / "Shot_12.fbx").read_bytes()
-    yield from click("mamm.take_to_strips", 0.65)
+    yield from click("mamm.take_to_strips")
     assert len(bpy.data.objects["Dancer"].animation_data.nla_tracks) == 3
     area().type = "NLA_EDITOR"
     yield 0.5
@@ -125,7 +125,7 @@ def hand_it_on():
 
 def everything():
     try:
-        for part in (keep_what_is_right, hit_a_pose, polish, hand_it_on):
+        for part in (keep_what_is_right, hit_a_pose, thin, hand_it_on):
             yield from part()
     except Exception:
         yield from shot("failure")

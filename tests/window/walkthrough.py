@@ -100,16 +100,16 @@ def correct_the_song():
 
 
 def more_takes():
-    yield from show_panels("Takes")
+    yield from show_panels("Takes", "This Take")
     yield from aligned()
     first, second = (take.source_frames() for take in setup().takes)
     assert first != second
-    yield from click("mamm.bake_again", 0.83)
+    yield from click("mamm.bake_again")
     assert (len(setup().takes), setup().active_take.source_frames()) == (3, second)
     yield from shot("takes")
     for _ in range(2):
         bpy.ops.mamm.delete_take()
-    yield from show_panels("Control", "Pins", "Takes")
+    yield from show_panels("Control", "Pins and Hits")
 
 
 def draw_cancel_and_undo():
@@ -174,7 +174,7 @@ def live_mode():
     ]
     yield from updated(drag([(x, timeline.y + 24) for x in xs]))
     assert bpy.context.scene.timeline_markers[0].frame > 100
-    yield from show_panels("Pins", "Motion", "Takes")
+    yield from show_panels("Pins and Hits", "Motion")
     x, y = yield from find("continuity", 0.6)
     yield from press("SPACE", on_screen((0, 0, 2)))
     yield from updated(drag([(x - 8 * step, y) for step in range(6)]))
@@ -240,7 +240,7 @@ def clips_from_files():
 def walk_a_route():
     """In a scene of its own, with the walking example."""
     dance, window().scene = window().scene, bpy.data.scenes.new("Walk")
-    yield from show_panels("Route")
+    yield from show_panels("Route and Facing")
     yield from click("mamm.load_example(walk=True)")
     walker = window().view_layer.objects.active
     way, scene = walker.mamm, window().scene
