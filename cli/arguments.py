@@ -62,6 +62,7 @@ def parse(arguments: list[str]) -> argparse.Namespace:
     add("--labels", type=_labels, help=f"follow labels, alone or with --audio: {forms}")
     add("--speech", action="store_true", help="the audio is speech")
     _add_song_options(command)
+    _add_cast_options(command)
     add("--frames", type=_whole(2, LAST_FRAME), metavar="N", help="the result's length")
     add("--pin", type=_pin, metavar="FRAME:SOURCE_FRAME", action="append", help="repeatable")
     add("--hit", type=_frame, metavar="FRAME", action="append", help="repeatable: land an accent")
@@ -133,6 +134,35 @@ def _add_song_options(command: argparse.ArgumentParser) -> None:
     add("--dance-tempo", type=tempo, metavar="BPM", help="the source's own")
     add("--dance-ratio", choices=["auto", *song.RATIOS], help="its beats to one of the song's")
     add("--dance-shift", type=_real(-shift, shift), metavar="BEATS", help="its beat falls later")
+
+
+def _add_cast_options(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("a cast").add_argument
+    add("--partner", metavar="OBJECT", help="a rig whose action was captured with the first's")
+    add("--group", type=_text, metavar="COLLECTION", help="its armatures perform the lead's clips")
+    add("--together", choices=["unison", "mirror", "canon", "free"], help="how they relate")
+    add("--delay", type=_whole(1, 64), metavar="BEATS", help="a canon's step")
+    marks = "repeatable: stand on a mesh's vertices, in a frame or in FIRST-LAST"
+    add("--formation", type=_formation, metavar="FRAME:OBJECT", action="append", help=marks)
+    add("--part", type=_part, metavar="N/COUNT", help="bake and write only a share of the cast")
+    solution = command.add_mutually_exclusive_group().add_argument
+    solution("--save-solution", type=Path, metavar="FILE", help="write what was solved, for parts")
+    solution("--solution", type=Path, metavar="FILE", help="use that, and solve nothing")
+
+
+def _formation(text: str) -> tuple[range, str]:
+    frames, _, name = _text(text).partition(":")
+    if not name:
+        raise argparse.ArgumentTypeError(f'"{text}" must be FRAME:OBJECT, such as 120:Wedge')
+    is_one = re.fullmatch(r"\s*-?\d+\s*", frames)
+    return _frames(f"{frames}-{frames}" if is_one else frames), name
+
+
+def _part(text: str) -> range:
+    """The numbers of the performers that one job has. They are dealt out in turn."""
+    number, _, count = text.partition("/")
+    jobs = _whole(1, limits.PERFORMERS)(count)
+    return range(_whole(1, jobs)(number) - 1, limits.PERFORMERS, jobs)
 
 
 def _scene_file(text: str, formats: tuple[str, ...] = FORMATS) -> Path:

@@ -2,11 +2,12 @@
 
 import json
 from argparse import Namespace
+from functools import partial
 
 import bpy
 from bpy.types import Object, Scene
 
-from ..blender import current_context, fps_of, names, setup_of
+from ..blender import current_context, fps_of, names, object_of, setup_of
 from ..blender.controls.sound import add_strip
 from ..blender.files import outputs
 from ..blender.properties import Moment, Setup, Take, lists
@@ -21,7 +22,7 @@ from ..job.tools.blocking import block
 from ..job.tools.exporting import Export
 from ..job.tools.library import clip_files
 from ..job.tools.places import add_place, first_frame
-from . import labels, reading
+from . import cast, labels, reading
 from .reading import Say
 
 SAME_IN_PANEL = ("loop", "mirror", "method", "root", "seed", "device", "from_feet")
@@ -34,26 +35,29 @@ MOVE_FIELDS = ("mirrored", "frame_start", "frame_end", "source_start", "source_e
 
 def align(options: Namespace, show: Say) -> tuple[str, str]:
     """Do what the options ask, and `show` how far that is. Gives a summary, and any warning."""
-    reports = [options.report.absolute()] if options.report else []
-    inputs = [path for path in (options.motion, options.audio, options.beats) if path]
+    reports = [path.absolute() for path in (options.report, options.save_solution) if path]
+    inputs = [p for p in (options.motion, options.audio, options.beats, options.solution) if p]
     inputs += clip_files(options.clips)
     outs = outputs.take_paths(options.output, options.takes or 1)
     outputs.check(outs + reports, options.source, inputs)
-    worker = service.worker()  # It loads and compiles while Blender reads the files.
-    if options.audio:
-        worker.expect_sound()
+    if not options.solution:
+        worker = service.worker()  # It loads and compiles while Blender reads the files.
+        if options.audio:
+            worker.expect_sound()
     notices: list[str] = []
     scene, rig = set_up(options, show, notices.append)
     # Only now are the file's take count, and the files that it reads, known.
     outs = outputs.take_paths(options.output, setup_of(rig).take_count)
-    outputs.check(outs + reports, options.source, inputs + reading.files_in_use(rig))
+    inputs += reading.files_in_use(rig)
+    outputs.check(outs + reports, options.source, inputs)
     request = asking.align(scene, rig)
     if lost := request.lost_keys():
         notices.append(lost.warning)
-    solution, takes = Job(request).finish()
+    solved = cast.read_solution(request, options.solution) if options.solution else None
+    solution, takes = Job(request, solved).finish(options.part)
     frames = takes[0].frames
     scene.frame_start, scene.frame_end = frames[0], frames[-1]
-    ended = [vars(end) for end in solution.convergence] or [{}]  # A bake alone has none.
+    ended = [vars(end) for end in solution.convergence[:: request.problem.lines]] or [{}]
     made = [_described(take) | end for take, end in zip(takes, ended, strict=True)]
     grid = solution.grid.between(0, len(frames) / fps_of(scene))
     report = {
@@ -63,15 +67,20 @@ def align(options: Namespace, show: Say) -> tuple[str, str]:
         **made[0],
         "takes": made,
     }
-    writers = Export(not options.armature_only, not options.no_root_motion).each(
+    writers = Export(not options.armature_only, not options.no_root_motion, options.part).each(
         scene, takes, options.output
     )
-    for path in reports:
-        writers[path] = lambda scratch: scratch.write_text(json.dumps(report), encoding="utf-8")
+    outs = list(writers)
+    outputs.check(outs + reports, options.source, inputs)  # A cast has a BVH each.
+    if options.report:
+        text = json.dumps(report)
+        writers[reports[0]] = lambda scratch: scratch.write_text(text, encoding="utf-8")
+    if options.save_solution:
+        writers[reports[-1]] = partial(cast.save_solution, request, solution)
     outputs.write_all(writers)
     where = f"on the {solution.device.upper()} in {solution.seconds:.2f} s"
     return (
-        f"Wrote {', '.join(map(str, outs[: len(takes)]))}: {len(frames)} frames, solved {where}.",
+        f"Wrote {', '.join(map(str, outs))}: {len(frames)} frames, solved {where}.",
         " ".join([*notices, solution.notice]).strip(),
     )
 
@@ -95,16 +104,21 @@ def set_up(
         block(scene, rig, options.block)
     _direct(options, scene, rig)
     _add_layers(options, scene, setup_of(rig))
+    cast.choose(options, scene, setup_of(rig))
     return scene, rig
 
 
 def _described(take: Take) -> dict[str, object]:
+    performers = [{"rig": object_of(own).name} | _played(own) for own in take.cast()]
+    return _played(take) | {"source_frames": take.source_frames(), "performers": performers}
+
+
+def _played(take: Take) -> dict[str, object]:
     moves = [
         {"action": move.action.name} | {field: getattr(move, field) for field in MOVE_FIELDS}
         for move in take.moves
     ]
-    played = {"source_frames": take.source_frames(), "moves": moves, "notice": take.notice}
-    return {"action": take.action.name} | played
+    return {"action": take.action.name, "moves": moves, "notice": take.notice}
 
 
 def _choose_clips(options: Namespace, scene: Scene, rig: Object, show: Say, warn: Say) -> None:

@@ -8,6 +8,7 @@ BONES = 4_000
 BONE_FRAMES = 30_000_000
 """Bones times frames, in the source or the result: Blender holds a matrix for each."""
 TAKES = 64
+PERFORMERS = 1_000
 SEEDS = 2**31
 LABELS = 256
 REPEATS = 10_000

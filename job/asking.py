@@ -14,6 +14,7 @@ from ..core.errors import MammError, listed
 from ..core.maths import Array, reframed, runs
 from ..core.model import Move, cropped, runs_of
 from . import reading, record
+from .cast.members import with_cast
 from .earlier import Earlier
 from .inputs.directions import Directions, left_behind, with_handles
 from .inputs.pins import Pinned, marked_pins
@@ -43,7 +44,8 @@ def align(scene: Scene, rig: Object, is_pressed: bool = False) -> Request:
         alike = (t for t in setup.takes if t.settings.seed == setup.seed)
         if any(is_made_from(Earlier(t, source), request) for t in alike):
             request = request.with_seed((setup.seed + setup.take_count) % limits.SEEDS)
-    return updating(request, earlier, remake) if earlier else request
+    request = updating(request, earlier, remake) if earlier else request
+    return with_cast(scene, request, setup, setup)
 
 
 def is_made_from(earlier: Earlier, request: Request) -> bool:
@@ -59,7 +61,7 @@ def bake_again(scene: Scene, take: Take) -> Request:
     request = reading.from_take(scene, earlier, take.frames, directions, earlier.pins, setup)
     remake = np.maximum(changes(request, earlier), Remake.KEYS)
     request = replace(request, remarks=_off_the_way(scene, earlier, directions))
-    return updating(request, earlier, remake)
+    return with_cast(scene, updating(request, earlier, remake), take.settings, setup)
 
 
 def as_it_is(scene: Scene, take: Take) -> tuple[Request, Earlier]:
@@ -67,7 +69,7 @@ def as_it_is(scene: Scene, take: Take) -> tuple[Request, Earlier]:
     earlier = reading.opened(scene, take)
     directions = earlier.directions
     request = reading.from_take(scene, earlier, take.frames, directions, earlier.pins)
-    return replace(request, into="base", remarks=_remarks(scene, earlier, directions)), earlier
+    return _in_place(scene, request, earlier), earlier
 
 
 def layered(scene: Scene, take: Take) -> Request:
@@ -77,8 +79,16 @@ def layered(scene: Scene, take: Take) -> Request:
     request = reading.from_take(
         scene, earlier, take.frames, directions, earlier.pins, layering=setup
     )
-    request = replace(request, into="base", remarks=_remarks(scene, earlier, directions))
+    request = _in_place(scene, request, earlier)
     return updating(request, earlier, changes(request, earlier))
+
+
+def _in_place(scene: Scene, request: Request, earlier: Earlier) -> Request:
+    remarks, is_cast = (
+        _remarks(scene, earlier, earlier.directions),
+        earlier.take.leading != earlier.take,
+    )
+    return replace(request, into="base", remarks=remarks, is_cast=is_cast)
 
 
 def redo(scene: Scene, take: Take, asked: range) -> Request:
@@ -97,7 +107,8 @@ def redo(scene: Scene, take: Take, asked: range) -> Request:
     played = (_played(other, request) for other in (*others[1 - MOST_EARLIER :], take))
     unlike = [move for moves in played for move in cropped(moves, spans)]
     request = request.changed(replace(request.problem, settings=settings, unlike=tuple(unlike)))
-    return updating(_named(request, asked), earlier, remake)
+    request = updating(_named(request, asked), earlier, remake)
+    return with_cast(scene, request, take.settings, take.settings)
 
 
 def resize(scene: Scene, take: Take, frames: range) -> Request:
@@ -110,7 +121,8 @@ def resize(scene: Scene, take: Take, frames: range) -> Request:
     device = setup_of(earlier.rig).for_solver().device
     settings = replace(request.problem.settings, takes=1, device=device)
     request = request.changed(replace(request.problem, settings=settings))
-    return updating(replace(request, into="base"), earlier, remake)
+    request = updating(replace(request, into="base"), earlier, remake)
+    return with_cast(scene, request, take.settings, take.settings)
 
 
 def _over(scene: Scene, take: Take, frames: range, asked: range) -> tuple[Request, Earlier, Array]:

@@ -26,8 +26,9 @@ from ..core.model import Edit, Move, Transition
 from . import digests, record
 from .inputs.clips import Clips
 from .inputs.directions import Directions
+from .inputs.keyed import curves_of
 from .inputs.pins import Pinned, stored_pins
-from .inputs.sources import curves_of, layout_for
+from .inputs.sources import layout_for
 
 PATH_SECONDS = 0.5
 """The blur that makes a take's own path a route, with no sway in it."""

@@ -12,12 +12,13 @@ from bpy.types import Depsgraph, Object, Scene, ViewLayer
 from ..blender import Context, current_context, pin_of, setup_of, state_of, window_state
 from ..blender.animation import curves
 from ..blender.properties import hits_of, pins_of, places_of, plain, snapshot
-from ..blender.properties.scene import WindowState, rig_of
+from ..blender.properties.scene import WindowState, lead_of, rig_of
 from ..blender.redraw import redraw
 from ..blender.registering import add_handler, start_timer, stop_timer
 from ..core.edit.diff import Remake
 from ..core.errors import MammError, explained
 from . import reading, run
+from .cast.members import with_cast
 from .earlier import Earlier
 from .inputs.energy import energy_curve
 from .inputs.obstacles import NO_RIG
@@ -58,7 +59,7 @@ def stop() -> None:
 def _catch_up(context: Context) -> None:
     live = session.live
     if not live.rig and (chosen := rig_of(context)):
-        live.rig = chosen.session_uid
+        live.rig = lead_of(chosen).session_uid
     rig = next((o for o in context.scene.objects if o.session_uid == live.rig), None)
     watched = _watched(context.scene, rig)
     if watched != live.watched:
@@ -130,7 +131,7 @@ def _start(scene: Scene, rig: Object | None) -> None:
         request = updating(
             request, earlier, remake if take.moves else np.full_like(remake, Remake.MOVES)
         )
-    live.job = run.Job(request)
+    live.job = run.Job(with_cast(scene, request, setup, setup))
 
 
 def _show() -> None:
@@ -147,7 +148,7 @@ def _switch() -> None:
     if session.live.job:
         session.live.job.cancel()
     rig = rig_of(current_context())
-    session.live = Live(rig.session_uid if rig else 0)
+    session.live = Live(lead_of(rig).session_uid if rig else 0)
     (start_timer if window_state().live else stop_timer)(tick)
     rigs = [o for o in bpy.data.objects if o.type == "ARMATURE" and o.is_editable]
     for take in (take for rig in rigs for take in setup_of(rig).takes if take.is_preview):

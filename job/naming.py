@@ -13,7 +13,8 @@ WORDS = {"named_moves": "marked moves", "target_end": "facing", "keyframes": "so
 
 def name_for(request: Request, before: Take | None, number: int) -> str:
     """That of a request's take with some number, from 0. A first take has the request's own."""
-    if request.into == "preview" or not (before or number):
+    number += request.version
+    if request.into == "preview" or request.is_cast or not (before or number):
         return request.name
     words = list(dict.fromkeys(_differences(request, before)))[:MOST_DIFFERENCES] if before else []
     words += [f"version {number + 1}"] * bool(number)
@@ -28,6 +29,9 @@ def _differences(request: Request, before: Take) -> Iterator[str]:
         if name in UNSAID or new[name] == old[name]:
             continue
         value, about = new[name], known[name]
+        if name == "cast" and value["together"] != old[name]["together"]:
+            yield value["together"].lower()
+            continue
         title = WORDS.get(name, about.name.lower().replace("_", " "))
         if about.type == "ENUM":
             yield known[name].enum_items[value].name.lower()

@@ -16,9 +16,11 @@ from ..core.bake.bake import BakePlan
 from ..core.body.source import Source
 from ..core.errors import MammError
 from ..core.maths import Array, rotations
+from ..core.memo import digest
 from ..core.model import RATE, Problem, Signal, memory
 from ..core.travel import gait, timetable
 from . import digests
+from .cast.staging import sections_of, staged
 from .earlier import Earlier
 from .inputs.clips import Clips
 from .inputs.dancing import accompanied
@@ -35,6 +37,8 @@ from .tools.blocking import paced
 
 SPEAKER_RADIUS = 0.15
 """In body heights: a shift of weight, or half a step."""
+MARK_RADIUS = 0.6
+"""The same for one of a group, as the search takes it. Steering then keeps to the room there is."""
 
 
 def from_panel(scene: Scene, rig: Object) -> Request:
@@ -50,22 +54,29 @@ def _from_panel(scene: Scene, rig: Object) -> Request:
     if frames is not None:
         limits.check_result(len(frames), fps_of(scene))
     directions = directions_of(scene, rig)
-    source = _source(scene, setup, setup, directions)
+    source = travelling(capture_source(scene, rig), setup, directions)
     usual = directions.natural_frames(scene, source) if frames is None else None
     reading = _reading(ControlContext(scene, rig, source, session.memos, frames, usual), setup)
     directions = with_target(directions, scene, rig, reading.frames)
-    pins = marked_pins(scene, rig)
+    staging = staged(scene, setup, source, reading.frames, directions)
+    directions, pins = staging.directions[0], marked_pins(scene, rig)
     request = _request(scene, setup, setup, source, reading, directions, pins, True, setup)
     request = _with_energy(request, energy_of(scene, reading))
     inputs = digests.of_search(setup, request.plan, reading, directions)
+    if others := setup.cast.others():
+        relating = sections_of(setup, reading.frames), setup.cast.delay, [o.name for o in others]
+        inputs = replace(inputs, moves=digest(inputs.moves, relating, staging))
     inputs = digests.with_baking(inputs, setup, setup, directions, reading.frames)
-    return replace(request, inputs=digests.with_scene(inputs, request.plan), is_from_panel=True)
+    inputs = digests.with_scene(inputs, request.plan)
+    return replace(request, inputs=inputs, is_from_panel=True, staging=staging)
 
 
 def opened(scene: Scene, take: Take, baking: Settings | None = None) -> Earlier:
     """A take, beside its own source. That has the feet of `baking`, if not the take's."""
     directions = Directions.of_stored(take.directions)
-    return Earlier(take, _source(scene, take.settings, baking or take.settings, directions))
+    leading, rig = take.leading.settings, object_of(take)
+    source = capture_source(scene, rig, settings=leading, baking=baking or leading)
+    return Earlier(take, travelling(source, take.settings, directions))
 
 
 def from_take(
@@ -115,9 +126,10 @@ def _with_energy(request: Request, energy: Array) -> Request:
     return request.changed(replace(request.problem, energy=energy if is_asked else None))
 
 
-def _source(scene: Scene, searching: Settings, baking: Settings, directions: Directions) -> Source:
-    source = capture_source(scene, object_of(searching), settings=searching, baking=baking)
-    return source.travelling if searching.from_feet or directions.need_travel else source
+def travelling(source: Source, settings: Settings, directions: Directions) -> Source:
+    """A source whose cycles on the spot go somewhere, if that is asked of them."""
+    travels = settings.from_feet or directions.need_travel or bool(settings.cast.formations)
+    return source.travelling if travels else source
 
 
 def _reading(context: ControlContext, settings: Settings) -> Reading:
@@ -179,11 +191,7 @@ def _request(
             "The bones chosen for baking do not carry the body, so it cannot keep to a route, a "
             "place or the ground. Bake them all."
         )
-    settings = (
-        snapshot(searching) | snapshot(baking, BAKE_SETTINGS) | snapshot(layering, ["layers"])
-    )
-    for number, layer in enumerate(settings["layers"]):
-        layer["edit"] = layers.edits.get(number, "")
+    settings = snapshot(searching) | snapshot(baking, BAKE_SETTINGS) | layers.snapshot()
     route = searching.route if searching.control == "NONE" else None
     return Request(
         owners=tuple(owner.session_uid for owner in owners_of(rig)),
@@ -202,6 +210,8 @@ def _solver_settings(
 ) -> model.Settings:
     """A speaker stands on one spot, unless it is told where to go, or can do nothing but walk."""
     settings, panel = searching.for_solver(), baking.for_solver()
+    if directions.home:
+        return replace(settings, travel="stay", radius=MARK_RADIUS)
     speaks = searching.control == "SOUND" and searching.sound.speech and source.travels
     is_free = panel.travel == "free" and not directions.need_travel
     if speaks and is_free and not all(map(gait.walks, source.motions)):

@@ -7,11 +7,13 @@ from ..blender.properties import Snapshot
 from ..blender.write.ownership import HandKeys, Ownership
 from ..core.bake.bake import BakePlan
 from ..core.bake.update import Update
+from ..core.cast.sharing import Role, Section, Share
 from ..core.edit.diff import Inputs, Remake
 from ..core.edit.played import Played
 from ..core.errors import MammError
 from ..core.maths import Array
 from ..core.model import Edit, Problem
+from .cast.staging import Staging
 from .inputs.directions import Directions
 
 
@@ -58,6 +60,14 @@ class Request:
     """What the user should know of inputs that have changed."""
     searched: range | None = None
     """From the first frame that it searches to the last, where that is only a part."""
+    staging: Staging | None = None
+    """Where the panel has its cast stand."""
+    version: int = 0
+    """Which of the takes that are made at once its first is."""
+    is_cast: bool = False
+    """Whether it is for one of another rig's cast."""
+    cast: "Cast | None" = None
+    """The others of its shot, if there are any."""
     into: Literal["new", "preview", "base"] = "new"
 
     @property
@@ -88,7 +98,33 @@ class Request:
 
     def lost_keys(self) -> "HandKeysError | None":
         """The question to ask first, if the result would lack keys that were made by hand."""
-        return HandKeysError(self) if self.base and len(self.base.lost) else None
+        requests = self, *(member.request for member in (self.cast.members if self.cast else ()))
+        return next((HandKeysError(r) for r in requests if r.base and len(r.base.lost)), None)
+
+
+@dataclass(frozen=True)
+class Member:
+    """One of a cast, beside its lead."""
+
+    name: str
+    request: Request
+    role: Role
+    clips: dict[tuple[int, bool], tuple[int, float]]
+    """For each of the lead's clips, as it is and flipped: its own, and the seconds to add."""
+    shares: list[Share]
+    """Those of the take that it updates, if any."""
+    shares_edits: bool = True
+
+
+@dataclass(frozen=True)
+class Cast:
+    """What makes a lead's solution a take for each of the others."""
+
+    name: str
+    members: list[Member]
+    sections: list[Section]
+    delay: int
+    is_duet: bool
 
 
 class HandKeysError(MammError):

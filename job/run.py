@@ -1,26 +1,28 @@
 """A request on its way through the worker."""
 
 import sys
+from collections.abc import Container
 from dataclasses import replace
 
 from ..blender.properties import Take
 from ..core.model import Solution
 from ..worker.client import Ticket
-from . import takes
 from .background import service
+from .cast.delivery import deliver, notice_of
 from .request import Request
 from .session import session
 
 
 class Job:
-    """A request that has been sent off. One that has its moves needs no worker."""
+    """A request on its way. One that has its moves, or was `solved` before, needs no worker."""
 
-    def __init__(self, request: Request) -> None:
-        self.request, self._worker = request, None if request.edit else service.worker()
+    def __init__(self, request: Request, solved: Solution | None = None) -> None:
+        solved = Solution((request.edit,), "cpu", 0.0) if request.edit else solved
+        self.request, self._worker = request, None if solved else service.worker()
         if self._worker:
             self.ticket = self._worker.solve(request.search)
-        elif request.edit:
-            self.ticket = Ticket(0, solution=Solution((request.edit,), "cpu", 0.0))
+        else:
+            self.ticket = Ticket(0, solution=solved)
             self.ticket.finished.set()
 
     @property
@@ -33,7 +35,7 @@ class Job:
         if self._worker:
             self._worker.cancel(self.ticket)
 
-    def finish(self) -> tuple[Solution, list[Take]]:
+    def finish(self, part: Container[int] | None = None) -> tuple[Solution, list[Take]]:
         """Wait for the solution, and give the rig its takes. Its notice then has theirs too."""
         try:
             solution = self.ticket.wait()
@@ -44,8 +46,8 @@ class Job:
             service.note_gpu_use()
         if solution.gpu_failure:
             print(solution.gpu_failure, file=sys.stderr)
-        made = takes.deliver(self.request, solution)
-        short = [(number, take.notice) for number, take in enumerate(made, 1) if take.notice]
+        made = deliver(self.request, solution, part)
+        short = [(number, said) for number, take in enumerate(made, 1) if (said := notice_of(take))]
         lines = [f"Take {number}: " * (len(made) > 1) + notice for number, notice in short]
         return replace(solution, notice=" ".join(filter(None, [solution.notice, *lines]))), made
 

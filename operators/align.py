@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Event, Object
 
 from ..blender import Context, Outcome, props
+from ..blender.properties import lead_of
 from ..blender.redraw import show_all_frames
 from ..core.errors import MammError, explained
 from ..job import asking, run
@@ -40,7 +41,7 @@ class _Solving(Replacing, Waiting, RigOperator):
         self._is_pressed = True
         try:
             with explained():
-                self._request = self.request(context, required_rig(context))
+                self._request = self.request(context, lead_of(required_rig(context)))
         except MammError as error:
             return self.refuse(error)
         if (question := self._request.lost_keys()) and not self.replace_keys:
@@ -48,7 +49,7 @@ class _Solving(Replacing, Waiting, RigOperator):
         return self.wait(context)
 
     def work(self, context: Context) -> None:
-        request = self.request(context, required_rig(context))
+        request = self.request(context, lead_of(required_rig(context)))
         if (question := request.lost_keys()) and not self.replace_keys:
             # A script that asks for a whole new take has the old one still, keys and all.
             if not (request.is_from_panel and request.is_whole):
@@ -89,7 +90,7 @@ class _Solving(Replacing, Waiting, RigOperator):
 class MAMM_OT_align(_Solving, bpy.types.Operator):
     """Make a new action from the source's own moves, following the control"""
 
-    obstacles = (obstacle,)
+    obstacles = (lambda scene, rig: obstacle(scene, lead_of(rig)),)
 
     def request(self, context: Context, rig: Object) -> Request:
         return asking.align(context.scene, rig, self._is_pressed)

@@ -7,10 +7,10 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Event, Object
 
-from ..blender import Context, Outcome, props, setup_of, window_state
+from ..blender import Context, Outcome, object_of, props, setup_of, window_state
 from ..blender.animation import curves
 from ..blender.files import outputs, writing
-from ..blender.properties import recall, snapshot
+from ..blender.properties import lead_of, lists, recall, snapshot
 from ..blender.redraw import redraw
 from ..core.errors import MammError
 from ..core.rig import bone_path
@@ -27,10 +27,15 @@ class _OnTake(RigOperator):
 
 
 class MAMM_OT_delete_take(_OnTake, bpy.types.Operator):
-    """Delete this take. Its action stays only if something else uses it"""
+    """Delete this take, for its whole cast. Its action stays only if something else uses it"""
 
     def perform(self, context: Context, rig: Object) -> None:
-        takes.delete(setup_of(rig), setup_of(rig).take_index)
+        cast = [(setup_of(object_of(take)), take) for take in required_take(rig).cast()]
+        numbers = [(setup, list(setup.takes).index(take)) for setup, take in cast]
+        for setup, number in numbers:
+            lists.check_removable(setup.takes, number)
+        for setup, number in numbers:
+            takes.delete(setup, number)
 
 
 class MAMM_OT_compare_takes(_OnTake, bpy.types.Operator):
@@ -56,7 +61,8 @@ class MAMM_OT_push_take(_OnTake, bpy.types.Operator):
     bl_label = "Push Down"
 
     def perform(self, context: Context, rig: Object) -> None:
-        takes.push(setup_of(rig))
+        for take in required_take(rig).cast():
+            takes.push(setup_of(object_of(take)))
 
 
 class MAMM_OT_take_to_strips(RigOperator, bpy.types.Operator):
@@ -105,7 +111,8 @@ class MAMM_OT_export_take(_OnTake, bpy.types.Operator):
         return self.filepath != before
 
     def perform(self, context: Context, rig: Object) -> None:
-        path, setup = Path(bpy.path.abspath(self.filepath)).absolute(), setup_of(rig)
+        path, rig = Path(bpy.path.abspath(self.filepath)).absolute(), lead_of(rig)
+        setup = setup_of(rig)
         if path.suffix.lower() not in writing.FORMATS:
             raise MammError(
                 f'"{path.name}" is not an FBX, glTF or BVH. End it in .fbx, .glb or .bvh.'
@@ -128,6 +135,7 @@ class MAMM_OT_recall_settings(_OnTake, bpy.types.Operator):
     """Put back the settings and the pins that made this take"""
 
     def perform(self, context: Context, rig: Object) -> None:
+        rig = lead_of(rig)
         recall(setup_of(rig), snapshot(required_take(rig).settings))
         restore_pins(context.scene, rig, required_take(rig))
 

@@ -25,6 +25,12 @@ from .kind import ControlContext, Kind, Reading
 
 GOLDEN_TURN = 0.381966
 """A step round the colour wheel that keeps any number of hues apart."""
+TOGETHER = (
+    ("UNISON", "Unison", "All do the same", 1),
+    ("MIRROR", "Mirror", "Those across the middle from the lead are its mirror image", 2),
+    ("CANON", "Canon", "Each does the same a few beats after the one before", 3),
+    ("FREE", "Free", "Each has moves of its own", 4),
+)
 IS_RECALLED = ContextVar("is_recalled", default=False)
 """While stored labels are put back, they keep the frames that they had."""
 
@@ -145,6 +151,11 @@ class Label(bpy.types.PropertyGroup):
         update=_pace,
     )
     use_facing: props.flag("Facing", "Face the object's -Y there")
+    together: EnumProperty(
+        name="Together",
+        description="How a group relates in these frames",
+        items=[("CAST", "As the Cast", "As it does everywhere else", 0), *TOGETHER],
+    )
     paced: IntProperty(description="The frames that the way there took at the clip's own pace")
 
     @property
@@ -241,6 +252,8 @@ class LabelsControl(Kind, bpy.types.PropertyGroup):
         row.prop(label, "place")
         if label.place and label.place.type == "EMPTY":
             row.prop(label, "use_facing", text="", icon="FORWARD")
+        if setup_of(object_of(label)).cast.group:
+            layout.prop(label, "together")
         layout.prop(label, "mode")
         if label.mode == "HOLD":
             layout.prop(label, "source_start", text="Frame")

@@ -10,6 +10,7 @@ from ..controls import table
 from ..registering import add_classes, add_handler, classes_in
 from ..stubs import untyped
 from . import (
+    cast,
     constraints,
     layers,
     migration,
@@ -24,14 +25,14 @@ from . import (
 )
 from .constraints import hits_of, pins_of, places_of
 from .layers import Layer
-from .scene import rig_of
+from .scene import lead_of, rig_of
 from .settings import Settings, Snapshot, by_uid, length_of, plain, recall, snapshot
 from .setup import Setup
 from .source import SourceClip
 from .take import Moment, Take, TakeMove, TakePin
 
 CLASSES = classes_in(
-    *table.MODULES, source, layers, constraints, take, skeletons, setup, scene, preferences
+    *table.MODULES, source, layers, cast, constraints, take, skeletons, setup, scene, preferences
 )
 OWNERS: dict[type, type[PropertyGroup]] = {
     Object: setup.Setup,

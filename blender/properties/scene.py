@@ -15,8 +15,8 @@ from bpy.props import (
 from bpy.types import Object
 
 from .. import props
-from ..access import state_of
-from ..stubs import Context
+from ..access import setup_of, state_of
+from ..stubs import Context, object_of
 
 ENERGY_PATH, ENERGY_RANGE = "mamm.energy", (0.1, 3.0)
 
@@ -61,6 +61,12 @@ def rig_of(context: Context) -> Object | None:
         if rig in rigs:
             return rig
     return rigs[0] if len(rigs) == 1 else None
+
+
+def lead_of(rig: Object) -> Object:
+    """The rig that leads the cast with which one is playing, or else that one."""
+    take = setup_of(rig).active_take
+    return object_of(take.leading) if take else rig
 
 
 class Suggestion(bpy.types.PropertyGroup):

@@ -16,6 +16,7 @@ from ..controls.strokes import DRAWABLE
 from ..controls.table import KINDS
 from ..stubs import GroupMixin, untyped
 from . import lists
+from .cast import Cast
 from .constraints import SoftKeyframe
 from .layers import Layer
 from .source import BoneChoice, BonePair, NamedMove, Original, SourceClip
@@ -76,6 +77,7 @@ class Settings(GroupMixin):
     length: props.whole("Frames", "The result's length", 240, min=2)
     keyframes: CollectionProperty(type=SoftKeyframe)
     layers: CollectionProperty(type=Layer)
+    cast: PointerProperty(type=Cast)
     loop: props.flag("Loop", "End where the result begins, without a seam")
 
     route: props.link(
@@ -238,6 +240,11 @@ class Settings(GroupMixin):
         """The labels' ranges, if they are followed."""
         return list(self.labels.ranges) if self.follows_labels else []
 
+    def relations(self) -> set[str]:
+        """The ways in which a group relates, somewhere."""
+        said = {self.cast.together, *(label.together for label in self.labels_in_force())}
+        return said - {"CAST"} if self.cast.group and not self.cast.partner else set()
+
     def own_action(self) -> Action | None:
         """The rig's own action, which is the source where no clips are listed."""
         return next((e.action for e in self.originals if e.owner == self.id_data), None)
@@ -327,6 +334,7 @@ def by_uid(uid: int) -> ID | None:
         data.scenes,
         data.armatures,
         data.shape_keys,
+        data.collections,
     )
     return next((block for kind in kinds for block in kind if block.session_uid == uid), None)
 

@@ -10,7 +10,7 @@ from bpy.types import Action
 
 from ...core.rig import Resting, Track, bone_path, renamed
 from .. import props
-from ..access import window_state
+from ..access import setup_of, window_state
 from ..animation import actions, curves, owners_of, posing, renames
 from ..animation import polish as polishing
 from ..stubs import Owner, object_of
@@ -214,11 +214,13 @@ class Setup(Settings, bpy.types.PropertyGroup):
         posing.restore(object_of(self), self.rest_values())
 
     def play(self, take: Take | None) -> None:
-        """Have a take play on the rig and its companions or, with None, the source."""
+        """Play a take on the rig and its companions, with its cast. With None, the source does."""
         if (before := self.active_take) and before != take:
             window_state().last_take = before.action.session_uid
-        with self.bare():
-            self._play(take)
+        for own in take.cast() if take else (None,):
+            setup = setup_of(object_of(own)) if own else self
+            with setup.bare():
+                setup._play(own)
 
     def _play(self, take: Take | None) -> None:
         owners = [entry.owner for entry in self.originals if entry.owner]

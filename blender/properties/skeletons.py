@@ -26,6 +26,7 @@ class AddedClip(bpy.types.PropertyGroup):
     original: PointerProperty(type=Action, description="And that armature's action")
     digest: StringProperty(description="Of the file, or of that action")
     written: StringProperty(description="A digest of the keys that it was given")
+    captured: StringProperty(description="For a duet: its actor's hips and hands in each frame")
 
 
 class ClipSkeleton(bpy.types.PropertyGroup):

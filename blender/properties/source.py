@@ -28,6 +28,7 @@ class SourceClip(bpy.types.PropertyGroup):
     start: props.whole("Start", "The first frame to use", 1)
     end: props.whole("End", "The last frame to use", 100)
     left_out: props.text("Leave Out", "Frames that are never played, such as 40-80, 200-215")
+    partner_action: props.link("Partner's", "The partner's clip; if none, its own action", Action)
     tempo: tempo_property("Tempo", "The clip's own beats a minute, for a song. At 0, it is found")
 
 

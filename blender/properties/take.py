@@ -9,13 +9,15 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Action
+from bpy.types import Action, Object
 
 from ...core.bake.notices import Notice
 from ...core.bake.performance import Performance
 from ...core.maths import Array
 from ...core.model import Transition
 from .. import props
+from ..access import setup_of
+from .cast import Performer
 from .settings import Settings
 
 TIMING_DIGITS = 4
@@ -122,7 +124,32 @@ class Take(bpy.types.PropertyGroup):
     channels: StringProperty(description="JSON: those that it owns, and the hand keys on them")
     checksums: StringProperty(description="Base64: a number for their keys in each frame")
     keeps_track: BoolProperty(description="Whether a redo or an edit steered it onto an old track")
+    shot: StringProperty(description="What the takes of one cast have in common")
+    lead: PointerProperty(type=Object, description="The rig that leads that cast, if another")
+    performers: CollectionProperty(type=Performer, description="On the lead's take, the others")
+    shares: StringProperty(default="[]", description="JSON: which line it plays in which frames")
+    shares_edits: props.flag(
+        "Share Edits",
+        "Have an edit of a move reach all who play it. Turn it off for this one alone",
+        True,
+    )
     trail: StringProperty(description="JSON: where a take of format 2 went, and its footfalls")
+
+    @property
+    def leading(self) -> "Take":
+        """The lead's take in its shot, or else itself."""
+        found = (t for t in setup_of(self.lead).takes if t.shot == self.shot) if self.lead else ()
+        listed = (t for t in found if any(p.rig == self.id_data for p in t.performers))
+        return next(listed, self)
+
+    def cast(self) -> list["Take"]:
+        """The takes of its shot, with the lead's first. A lone rig's is a cast of one."""
+        leading = self.leading
+        rigs = (p.rig for p in leading.performers if p.rig and p.rig.users_scene)
+        others = (
+            t for rig in rigs for t in setup_of(rig).takes if t.shot == self.shot and t.action
+        )
+        return [leading, *others]
 
     def source_frames(self) -> list[int]:
         """The heaviest source frame in each of the result's frames."""

@@ -130,7 +130,8 @@ class _Capture:
             keyed |= paths
         self._mirror = Mirror(layout, options.pairs, _survey([r.whole for r in self._leaders])[0])
         for plain in list(self._readers) if options.mirror else ():
-            key_of_image = plain.key, options.pairs, digest(self._mirror.symmetry)
+            symmetry = digest(self._mirror.symmetry)
+            key_of_image = plain.key, options.pairs, symmetry, options.plays_images
             image = _Reader(
                 plain.entry, key_of_image, partial(self._image, plain), plain.leads, shelf
             )
@@ -199,6 +200,7 @@ class _Capture:
             tuple(piece.clip for piece in every),
             motions,
             Table(list(frames), options.fps),
+            tuple(p.root if p.travels else np.tile(anatomy.spot, (len(p.root), 1)) for p in every),
             self._mirror,
             start=start,
             first_world=opening.world[0, carriers.nodes],
@@ -210,7 +212,9 @@ class _Capture:
         )
 
     def _image(self, plain: _Reader) -> Recording:
-        return recorder.mirrored(self._evaluator, self._mirror, plain.whole)
+        image = recorder.mirrored(self._evaluator, self._mirror, plain.whole)
+        weight = image.clip.weight * self._options.plays_images
+        return replace(image, clip=replace(image.clip, weight=weight))
 
     def _cut(self, reader: _Reader) -> list[Recording]:
         """A clip's stretches that are long enough to be of use, or a refusal."""

@@ -47,6 +47,8 @@ class Options:
     shortest: int = 12
     """The fewest samples that are of any use to the solver."""
     mirror: bool = False
+    plays_images: bool = True
+    """Whether the solver may choose mirror images, or they are only for others of a cast."""
     pairs: Pairs = ()
     matched: tuple[str, ...] | None = None
     feet: tuple[str, ...] | None = None

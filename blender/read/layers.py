@@ -3,13 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Action, Object
 
 from ...core.body.source import Source
 from ...core.body.upper import UpperBody, upper_body
 from ...core.maths import Array, floor
 from ...core.rig import Pairs, Recording, Resting, Table
 from ...core.travel.gait import averaged
+from ..animation import Curves
 from . import bodies
 from .entries import Entry
 from .evaluator import Evaluator
@@ -20,11 +21,11 @@ FACING_SECONDS = 2.0
 
 
 def read_upper_body(
-    rig: Object, source: Source, own: Entry, sides: Pairs, resting: Resting
+    rig: Object, source: Source, own: tuple[Action, Curves], sides: Pairs, resting: Resting
 ) -> UpperBody:
     """That of a rig, which plays the clip `own`. With no body map, it has only its nodes."""
     fps = source.anatomy.fps
-    found = bodies.character(rig, (own.action, own.curves), sides, resting, fps)
+    found = bodies.character(rig, own, sides, resting, fps)
     if isinstance(found.body, str):
         return UpperBody(source.anatomy.upper)
     follows, moved = {bone: bone for bone in found.body.flesh.bones.tolist()}, set[int]()

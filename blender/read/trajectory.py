@@ -13,6 +13,7 @@ from ...core.errors import MammError
 from ...core.maths import Array, floor, heading, rotations
 from ...core.model import Place, Route, Trajectory
 from ...core.travel.ground import Ground
+from ..stubs import untyped
 
 SHORTEST_ROUTE = 0.05
 """In body heights. Anything shorter, as seen from above, is a dot or stands on end."""
@@ -98,6 +99,16 @@ def ground_of(surface: Object, depsgraph: Depsgraph, level: float | None = None)
         raise MammError(f'The ground "{surface.name}" has a NaN or infinite vertex. Mend it.')
     # A mirrored object's faces would look down.
     return Ground(points[corners[:, :: 1 if np.linalg.det(matrix) > 0 else -1]], level)
+
+
+def vertices_of(shape: Object) -> Array:
+    """A mesh's vertices in its own space, with its modifiers, such as an array."""
+    mesh = untyped(shape.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
+    points = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.vertices.foreach_get("co", points.ravel())
+    if not np.isfinite(points).all():
+        raise MammError(f'"{shape.name}" has a NaN or infinite vertex. Mend it.')
+    return points.astype(float)
 
 
 def _on_floor(points: Array, height: float, what: str) -> Array:

@@ -108,6 +108,12 @@ def reach(
     arm = body.arms[side]
     if body.spine:
         _lean(posing, body.spine, arm, points, weight)
+    put_hand(posing, arm, points, weight)
+    return (rotations.length(posing.at(*arm.palm) - points) > REACHED * height) & (weight > 0.99)
+
+
+def put_hand(posing: Posing, arm: Arm, points: Array, weight: Array) -> None:
+    """Bring a palm a share of the way to some points, by its arm alone."""
     start = posing.at(*arm.palm)
     goal = start + weight[:, None] * (points - start)
     for _ in range(posing.rounds + 1):
@@ -126,7 +132,6 @@ def reach(
             at = (shoulder + palm)[:, None] + rotations.rotate(turn, grip)
             facing = rotations.product(turn, rotations.from_matrix(handle))
             posing.place(np.array([arm.handle]), at, facing)
-    return (rotations.length(posing.at(*arm.palm) - points) > REACHED * height) & (weight > 0.99)
 
 
 def _lean(posing: Posing, spine: tuple[int, ...], arm: Arm, points: Array, weight: Array) -> None:

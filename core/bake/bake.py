@@ -16,7 +16,7 @@ from ..travel.gait import Gait
 from ..travel.ground import Ground
 from ..travel.travel import RootMotion, gait_of, is_steered, root_motion_of
 from . import liveliness, notices, pinning, placing, posture
-from .layers import Layers, lay_over
+from .layers import Layers, holding, lay_over
 from .legs import Legs
 from .notices import Notice
 from .performance import Performance
@@ -50,6 +50,8 @@ class BakePlan:
     start: int = 0
     """Its first frame on the timeline."""
     layers: Layers | None = None
+    under: Performance | None = None
+    """For a duet's partner, the lead's performance, whose root it shares."""
 
     @property
     def clips(self) -> tuple[Clip, ...]:
@@ -130,7 +132,11 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
     points = stand(source, frames, legs, plants, terrain, held, steered, bend)
     rise = terrain.rise if terrain else np.zeros(len(rows))
     pose = placing.placed(source, frames, root, rise, plan.in_place)[keyed]
-    found = lay_over(source, plan.layers, pose, root[keyed], plan.start) if plan.layers else []
+    found = []
+    if over := plan.layers:
+        grips = holding(source, over.body, samples[keyed], root[keyed], rise[keyed], plan.start)
+        over = replace(over, layers=(*grips, *over.layers))
+        found = lay_over(source, over, pose, root[keyed], plan.start)
     if loop:
         stays = problem.settings.travel == "stay" or plan.in_place or not source.travels
         placing.close_loop(source, pose, travels_on=not stays)
@@ -171,7 +177,8 @@ def _mixed(plan: BakePlan, samples: Samples, rows: Array) -> tuple[Frames, Array
     if samples.clip.max() >= len(plan.source.clips):
         table = table.joined([extra.table for extra in plan.extras])
     frames = table.mix(samples[rows])
-    if ((gain := liveliness.gains(samples, problem)[rows]) != 1).any():
+    # A pair's hands would part if each body's pose were scaled.
+    if not source.holds and ((gain := liveliness.gains(samples, problem)[rows]) != 1).any():
         liveliness.scale(source.anatomy, frames, gain, source.survey)
     if (angle := liveliness.breaths(samples, problem, plan.start)[rows]).any():
         liveliness.breathe(source.anatomy, frames, angle, source.front)

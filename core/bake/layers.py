@@ -4,13 +4,13 @@ They come after the feet are planted, and by default touch nothing that moves a 
 constraints have their say, so each step asks where the bones then are.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..body.source import Source
 from ..body.upper import Evaluate, UpperBody
-from ..maths import Array, ease, rotations, runs, smooth
+from ..maths import Array, cubic, ease, floor, rotations, runs, smooth
 from ..model import Samples
 from ..rig import Pose
 from . import aiming, placing
@@ -51,6 +51,11 @@ class Reach(Layer):
 
 
 @dataclass(frozen=True)
+class Hold(Reach):
+    """A hand keeps to a partner's, by its end, and with no lean."""
+
+
+@dataclass(frozen=True)
 class Look(Layer):
     """The head turns to a point in each frame."""
 
@@ -73,10 +78,29 @@ def weights(count: int, fade_in: int, fade_out: int, weight: float) -> Array:
     return weight * np.minimum(rising, falling[::-1])
 
 
+def holding(
+    source: Source, body: UpperBody, samples: Samples, root: Array, rise: Array, start: int
+) -> list[Hold]:
+    """A duet's holds in some frames. Mixed rotations would part hands, and mixed places do not."""
+    if not (source.holds and body.arms):
+        return []
+    mixed = np.zeros((len(samples), 2, 4))
+    for number in np.unique(samples.clip):
+        frames, slots = np.nonzero((samples.clip == number) & (samples.weight > 0))
+        own = cubic(source.holds[number], samples.time[frames, slots] * source.anatomy.fps)
+        np.add.at(mixed, frames, own * samples.weight[frames, slots, None, None])
+    points = floor.to_world(root, mixed[..., :3]) + rise[:, None, None] * rotations.UP
+    return [
+        Hold("", range(start + a, start + b), mixed[a:b, arm, 3].clip(0, 1), points[a:b, arm], arm)
+        for arm in range(2)
+        for a, b in runs(mixed[:, arm, 3] > 1e-3)
+    ]
+
+
 def lay_over(source: Source, over: Layers, pose: Pose, root: Array, start: int) -> list[Notice]:
     """Change a pose in place. Its first frame is `start`. Gives what could not be done."""
     root = np.c_[root[:, :2], smooth(root[:, 2], STRIDE_SECONDS * source.anatomy.fps)]
-    kinds, found = [ClipLayer, Reach, Look], []
+    kinds, found = [Hold, ClipLayer, Reach, Look], []
     # A lean moves the head, so looks come last.
     for layer in sorted(over.layers, key=lambda layer: kinds.index(type(layer))):
         first, stop = max(layer.frames.start, start), min(layer.frames.stop, start + len(pose))
@@ -87,6 +111,11 @@ def lay_over(source: Source, over: Layers, pose: Pose, root: Array, start: int) 
         weight, missed, what = layer.weight[own], np.zeros(0, bool), ("", "")
         if isinstance(layer, ClipLayer):
             _play(posing, over.body, layer, layer.samples[own], root[rows], weight)
+        elif isinstance(layer, Hold):
+            assert layer.arm is not None
+            arm = over.body.arms[layer.arm]
+            end = arm.palm[0], posing.skeleton.length[arm.palm[0]] * np.array([0, 1, 0])
+            aiming.put_hand(posing, replace(arm, palm=end), layer.points[own], weight)
         elif isinstance(layer, Reach):
             missed = aiming.reach(
                 posing, over.body, layer.arm, layer.points[own], weight, source.anatomy.height

@@ -92,6 +92,8 @@ def of_steering(
     advice = "Redo a longer range there, so that the body has more time to get back on its track."
     if problem.settings.travel == "stay":
         advice = "Widen the radius, or add a clip that turns or stays on the spot."
+    if way and way.home:
+        advice = "Put the marks farther apart, or give the formations more time."
     if way and way.leads_somewhere:
         advice = "Change the time or widen the turns there, or add clips that suit them."
     if slides.any():

@@ -34,6 +34,8 @@ class Update:
 def update(plan: BakePlan, result: Result, old: Update) -> tuple[range, Baked]:
     """The frames that are baked, and their tracks. The performance and notices are the take's."""
     kept, span = old.kept(plan), _span(plan, result, old.remake)
+    if plan.under:
+        kept.root[:], kept.steered[:], kept.hips[:] = plan.under.root, plan.under.steered, np.nan
     if len(span) < len(result):
         assert isinstance(result, Edit)
         plan = _over(plan, span, old.performance)

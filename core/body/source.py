@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import Array
+from ..maths import Array, floor
 from ..model import Motion, Trajectory
 from ..rig import Clip, Frames, Mirror, Table
 from . import front, levelling, treadmill
@@ -23,6 +23,8 @@ class Source:
     clips: tuple[Clip, ...]
     motions: tuple[Motion, ...]
     table: Table
+    roots: tuple[Array, ...]
+    """For each clip, the body's placement in the world in each of its frames."""
     mirror: Mirror
     start: Array
     """Where the body stood in the first frame."""
@@ -35,6 +37,8 @@ class Source:
     """A line on the bones that do not go along when the body travels, if any."""
     was_on_the_spot: bool = False
     """Whether all of its travel comes from its feet. That is keyed on its root bone, if any."""
+    holds: tuple[Array, ...] = ()
+    """In a duet, for each clip: (frames, hands, 4), where each hand belongs, and how firmly."""
 
     @cached_property
     def travelling(self) -> "Source":
@@ -42,6 +46,8 @@ class Source:
 
         Its cycles on the spot go where their feet push them, and its walks share one floor.
         """
+        if self.holds:
+            return self
         pairs = [
             treadmill.travelling(self.anatomy, frames, motion)
             for frames, motion in zip(self.table.clips(), self.motions, strict=True)
@@ -66,6 +72,8 @@ class Source:
     @cached_property
     def front(self) -> float:
         """The angle of the body's front, in the frame that `Motion.root` gives it."""
+        if self.holds:  # A pair faces as its lead faces its partner.
+            return 0.0
         on_the_spot = self.was_on_the_spot or not self.travels
         return front.front_of(self.anatomy, self.survey, self.motions, on_the_spot)
 
@@ -88,6 +96,28 @@ class Source:
         if carriers.root and self.was_on_the_spot:
             return np.asarray(carriers.root.space @ np.linalg.inv(rest[carriers.root.node]))
         return np.asarray(carriers.space[0] @ np.linalg.inv(rest[carriers.nodes[0]]))
+
+    def moved(self, matrix: Array) -> "Source":
+        """This source on a copy of its rig, which a matrix has shifted and turned on the floor."""
+        anatomy, carriers = self.anatomy, self.anatomy.carriers
+        layout, skeleton = anatomy.layout, anatomy.layout.skeleton
+        move = np.r_[matrix[:2, 3], np.arctan2(matrix[1, 0], matrix[0, 0])]
+        offset = np.r_[matrix @ skeleton.offset[:1], skeleton.offset[1:]]
+        space = np.where(
+            carriers.anchor[:, None, None] < 0, matrix @ carriers.space, carriers.space
+        )
+        if root := carriers.root:
+            root = replace(root, space=matrix @ root.space, world=matrix @ root.world)
+        anatomy = replace(
+            anatomy,
+            layout=replace(layout, skeleton=replace(skeleton, offset=offset)),
+            carriers=replace(carriers, space=space, root=root),
+            spot=floor.moved(move, anatomy.spot),
+        )
+        start, first_world = floor.moved(move, self.start), matrix @ self.first_world
+        moved = replace(self, anatomy=anatomy, start=start, first_world=first_world)
+        vars(moved).update(front=self.front, floor=self.floor)
+        return moved
 
     def find(
         self, action: str, frame: float, length: int = 1, mirrored: bool = False

@@ -99,6 +99,8 @@ class Problem:
     """The frames on which a move's own accent must land."""
     favoured: tuple[Binding, ...] = ()
     """The parts of clips that are to be played more often. They have no channel."""
+    lines: int = 1
+    """How many different edits each take has, for those of a cast who dance freely."""
 
     @property
     def mean_energy(self) -> float:

@@ -57,6 +57,12 @@ class Trajectory:
     """
     rejoins: tuple[Place, ...] = ()
     """The ends of those stretches. They are met as places are, but lay out no course."""
+    home: tuple[Place, ...] = ()
+    """In a cast, the mark to keep near and to face by. It glides from each to the next."""
+    radius: float = 0.0
+    """How near."""
+    dodges: tuple[Place, ...] = ()
+    """Where it has to be, to miss another body. These lay out no course either."""
 
     def rejoining(self, track: Array, loop: bool) -> "Trajectory":
         """This way, through some stretches of an earlier take's track."""
@@ -81,4 +87,5 @@ class Trajectory:
     @property
     def leads_somewhere(self) -> bool:
         """Whether it needs the body to travel."""
-        return self.route is not None or len(replace(self, rejoins=()).marks) > 1
+        has_legs = len(replace(self, rejoins=()).marks) > 1 and not self.home
+        return self.route is not None or has_legs

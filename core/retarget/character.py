@@ -42,6 +42,8 @@ class Retargeted:
 
     tracks: list[list[Track]]
     matches: list[Match]
+    captured: list[Array] | None = None
+    """For each clip of a person: (frames, 3, 3), its own hips and hands, by which a duet holds."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ class Character:
                     raise
             else:
                 tracks = [self._retargeted(pairing, world) for _, world in clips]
-                return Retargeted(tracks, _matches(pairing))
+                return Retargeted(tracks, _matches(pairing), _captured(pairing.theirs.body, clips))
         made, names = [copy for copy in copies if copy], self.layout.skeleton.names
         sources = {n: flesh.skeleton.names[other] for n, other in made[0].partners.items()}
         parts = (
@@ -182,6 +184,13 @@ def _lapped(actor: Actor) -> Actor | None:
     laps, rows = np.divmod(np.arange(3 * len(actor) - 2), len(actor) - 1)
     travel = np.diff(at[actor.stance.body.spine[0], [0, -1]], axis=0)
     return replace(actor, turns=actor.turns[:, rows], at=at[:, rows] + (laps[:, None] - 1) * travel)
+
+
+def _captured(body: BodyMap, clips: list[tuple[Pose, Array]]) -> list[Array] | None:
+    if not body.is_person:
+        return None
+    joints = [body.spine[0], *(arm.foot[:2][-1] for arm in body.limbs[2:])]
+    return [body.flesh.joints_in(world)[:, joints] for _, world in clips]
 
 
 def _matches(pairing: Pairing) -> list[Match]:

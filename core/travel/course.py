@@ -89,6 +89,11 @@ def way_over(way: Trajectory, frames: range, track: Array) -> Trajectory:
         part = line[passed[seen.index(frames[0])] : passed[seen.index(frames[-1])] + 1]
         route = Route(np.c_[part.real, part.imag]) if len(part) * SPACING > NEAR else None
     target = None if way.target is None else way.target.take(frames, 0, mode="clip")
+    home, dodges = (
+        tuple(replace(place, frame=place.frame - frames.start) for place in own)
+        for own in (way.home, [dodge for dodge in way.dodges if dodge.frame in frames])
+    )
+    way = replace(way, home=home, dodges=dodges)
     return replace(way, route=route, places=places, start=None, target=target)
 
 

@@ -66,7 +66,9 @@ class Aims:
     yaw: float | None = None
     """A yaw to hold."""
     radius: float | None = None
-    """How far it may go from its first mark."""
+    """How far it may go from its home."""
+    home: Array | None = None
+    """Complex, in each frame. If there is none, it is the first mark."""
     closed: bool = False
     """Whether its last frame is its first again."""
 
@@ -148,7 +150,9 @@ class _Chain:
         self.wanted, self.pull = np.zeros((2, len(knots), 4))
         self.planned, self.keeping = np.zeros((2, len(knots)))
         if aims.radius and not course:
-            self.wanted[:, :2] = aims.marks[0].position
+            self.wanted[:, :2] = (
+                aims.marks[0].position if aims.home is None else _parts(aims.home[knots])
+            )
             self.pull[:, :2] = self.seconds[:, None] / HOME_SLACK**2
         if course:
             self.planned = self.wanted[:, 3] = course.progress(gains(own, gait, fps))[knots]

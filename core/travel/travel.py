@@ -134,7 +134,7 @@ def _steered(track: Array, gait: Gait, way: Trajectory, problem: Problem) -> Ste
     aims = Aims(
         target=None if way.target is None else floor.as_complex(way.target), front=way.front
     )
-    stays = problem.settings.travel == "stay" and not way.leads_somewhere
+    stays = (problem.settings.travel == "stay" or bool(way.home)) and not way.leads_somewhere
     if way.leads_somewhere:
         walked = np.cumsum(gains(track, gait, fps) * gait.walking)
         line = course.course_of(way, last, walked[-1] / last * fps, walked, loop)
@@ -149,7 +149,17 @@ def _steered(track: Array, gait: Gait, way: Trajectory, problem: Problem) -> Ste
     if loop and (stays or way.leads_somewhere or way.rejoins):
         again = home.position if way.track is None else tuple(way.track[-1, :2])
         marks[last], aims = Place(last, again), replace(aims, closed=True)
+    for dodge in way.dodges:
+        if way.track is None or np.isnan(way.track[dodge.frame, 0]):
+            marks.setdefault(dodge.frame, dodge)
     aims = replace(aims, marks=tuple(marks[frame] for frame in sorted(marks)))
+    if way.home:
+        frames, spots = zip(*((p.frame, complex(*p.position)) for p in way.home), strict=True)
+        yaw = (way.home[0].facing or 0) - way.front
+        aims = replace(
+            aims, home=np.interp(range(last + 1), frames, spots), yaw=yaw, radius=way.radius
+        )
+        return steer(track, gait, aims, fps)
     return _staying(track, gait, aims, way, problem) if stays else steer(track, gait, aims, fps)
 
 

@@ -15,7 +15,7 @@ from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.model import Motion, Problem
 from ...core.rig import Clip
-from .sources import curves_of
+from .keyed import curves_of
 
 HANDLE_SECONDS = 6.0
 """Captured on each side of a move that the source lacks, for its fades and its cuts to reach."""
@@ -66,6 +66,11 @@ class Clips:
         """The clip that has some frames of an action, and the seconds into it of `first`."""
         if found := self.source.find(action.name, first, last - first + 1, mirrored):
             return found
+        if self.source.holds:
+            raise MammError(
+                f"A duet plays only what both partners have, and so not frame {first} of "
+                f'"{action.name}"{", flipped" * mirrored}. Choose frames of its own clips.'
+            )
         entry = Entry(action, curves_of(action, owners_of(self.rig)), (first, last))
         resting = setup_of(self.rig).rest_values()
         self.extras.append(capture_extra(self.rig, self.source, entry, mirrored, resting))

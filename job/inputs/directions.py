@@ -17,7 +17,7 @@ from ...blender.read.trajectory import ground_of, matrices_of, trajectory_of
 from ...core.body.source import Source
 from ...core.errors import MammError
 from ...core.maths import Array, evenly, rotations
-from ...core.model import Trajectory
+from ...core.model import Place, Trajectory
 from ...core.travel import timetable
 from ...core.travel.ground import Ground
 from .sources import capture_source
@@ -46,6 +46,17 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class Home:
+    """The mark that one of a cast keeps near, as it glides from one formation to the next."""
+
+    frames: Array
+    points: Array
+    facing: float
+    radius: float
+    """In body heights."""
+
+
+@dataclass(frozen=True)
 class Directions:
     """Points and matrices in the world. A take stores them, and so outlives their objects."""
 
@@ -58,9 +69,10 @@ class Directions:
     """Whether the take has been made longer or shorter than its route, which no longer leads it."""
     is_drawn: bool = True
     """Or else its route is the path that it had then."""
+    home: Home | None = None
 
     def __bool__(self) -> bool:
-        return self.route is not None or bool(self.stops) or self.target is not None
+        return self.route is not None or bool(self.stops or self.home) or self.target is not None
 
     def trajectory(self, source: Source, first_frame: int) -> Trajectory | None:
         """The solver's form of these, for a result that begins at `first_frame`."""
@@ -72,6 +84,12 @@ class Directions:
             source, None if self.has_left else self.route, self.closed, places, target=self.target
         )
         pairs = zip(way.places, stops, strict=True)
+        if home := self.home:
+            spots = zip(
+                home.frames.tolist(), home.points[:, :2] / source.anatomy.height, strict=True
+            )
+            marks = (Place(frame - first_frame, tuple(at), home.facing) for frame, at in spots)
+            way = replace(way, home=tuple(marks), radius=home.radius)
         return replace(
             way, places=tuple(p if s.faces else replace(p, facing=None) for p, s in pairs)
         )
@@ -109,7 +127,10 @@ class Directions:
             for points in (self.route, self.target)
         )
         stops = tuple(replace(stop, matrix=matrix @ stop.matrix) for stop in self.stops)
-        return replace(self, route=route, stops=stops, target=target)
+        if home := self.home:
+            facing = home.facing + float(np.arctan2(matrix[1, 0], matrix[0, 0]))
+            home = replace(home, points=rotations.apply(matrix, home.points), facing=facing)
+        return replace(self, route=route, stops=stops, target=target, home=home)
 
     def reframed(self, old: range, new: range) -> "Directions":
         """Those of a take, for other frames."""
@@ -121,9 +142,11 @@ class Directions:
     def stored(self) -> str:
         """As JSON, or empty."""
         stops = [dict(vars(stop)) for stop in self.stops]
-        for stop in (stop for stop in stops if not stop["clearance"]):
-            del stop["clearance"]  # Takes store a digest of this text.
-        values = vars(self) | {"stops": stops}
+        values = vars(self) | {"stops": stops, "home": self.home and vars(self.home)}
+        # Takes store a digest of this text, so what format 3 began without is left out if unused.
+        for part, name in ((values, "home"), *((stop, "clearance") for stop in stops)):
+            if not part[name]:
+                del part[name]
         # In double precision, so that what is read back is stored as the same text.
         text = json.dumps(values, default=lambda a: a.astype(float).round(6).tolist())
         return text if self else ""
@@ -136,6 +159,9 @@ class Directions:
         values = json.loads(text)
         route, target = (values[name] and np.array(values[name]) for name in ("route", "target"))
         stops = (Stop(**stop | {"matrix": np.array(stop["matrix"])}) for stop in values["stops"])
+        if home := values.get("home"):
+            frames, points = np.array(home["frames"], int), np.array(home["points"])
+            values["home"] = Home(frames, points, home["facing"], home["radius"])
         return Directions(**values | {"route": route, "stops": tuple(stops), "target": target})
 
 

@@ -11,11 +11,11 @@ from bpy.types import Action, Object, Scene
 from ...blender import object_of, setup_of
 from ...blender.animation import frame_range, owners_of
 from ...blender.controls.sound import placement_of, sound_strips, voice_in
-from ...blender.properties import Layer, Settings, by_uid
+from ...blender.properties import Layer, Settings, Snapshot, by_uid, snapshot
 from ...blender.properties.take import TakeSettings
 from ...blender.read.entries import Entry
 from ...blender.read.evaluator import Evaluator
-from ...blender.read.layers import capture_layer, read_upper_body
+from ...blender.read.layers import capture_layer
 from ...blender.read.trajectory import matrices_of
 from ...core import model
 from ...core.bake import layers
@@ -30,7 +30,8 @@ from ...core.model import Edit, Move, Problem
 from ...core.rig import Layout, Pose, Resting
 from ..background import service
 from ..session import session
-from .sources import curves_of, sides_of
+from .casting import upper_body_of
+from .keyed import curves_of
 
 HANDS = {"AUTO": None, "LEFT": 0, "RIGHT": 1}
 
@@ -44,11 +45,11 @@ class LayerReader:
     source: Source
     frames: range
     loop: bool
-    edits: dict[int, str] = field(default_factory=dict)
+    _edits: dict[int, str] = field(default_factory=dict)
     """By a layer's number, the moves that it plays to a voice, for the take to keep."""
 
     def read(self) -> layers.Layers | None:
-        """Those that are not muted, if any. A take that was shortened does without some."""
+        """Those that are not muted. A duet needs the body too. A shortened take loses some."""
         found = [
             self._layer(number, layer)
             for number, layer in enumerate(self.settings.layers)
@@ -56,7 +57,18 @@ class LayerReader:
         ]
         layout, uid = self.source.anatomy.layout, self._rig.session_uid
         evaluate = partial(_evaluate, uid, layout, self._resting)
-        return layers.Layers(tuple(found), self._body, evaluate) if found else None
+        return (
+            layers.Layers(tuple(found), self._body, evaluate)
+            if found or self.source.holds
+            else None
+        )
+
+    def snapshot(self) -> Snapshot:
+        """The layers that were read, for a take to keep."""
+        layers = snapshot(self.settings, ["layers"])["layers"]
+        return {
+            "layers": [layer | {"edit": self._edits.get(n, "")} for n, layer in enumerate(layers)]
+        }
 
     @property
     def _rig(self) -> Object:
@@ -68,13 +80,7 @@ class LayerReader:
 
     @cached_property
     def _body(self) -> UpperBody:
-        sides = sides_of(self.settings)
-
-        def read() -> UpperBody:
-            own = self._entry(self.settings.source_actions()[0])
-            return read_upper_body(self._rig, self.source, own, sides, self._resting)
-
-        return session.memos.upper.get((self.source.digest, sides), read)
+        return upper_body_of(self._rig, self.source)
 
     def _entry(self, action: Action) -> Entry:
         played = curves_of(action, owners_of(self._rig))
@@ -172,7 +178,7 @@ class LayerReader:
             (edit,) = service.worker().solve(problem).wait().takes
             assert isinstance(edit, Edit)
             moves = [(move.start, move.times.round(4).tolist()) for move in edit.moves]
-        self.edits[number] = json.dumps([key, moves], separators=(",", ":"))
+        self._edits[number] = json.dumps([key, moves], separators=(",", ":"))
         return transitions.fitted([Move(0, at, np.array(times)) for at, times in moves], problem)
 
     def _stored(self) -> Iterator[tuple[str, list[tuple[int, list[float]]]]]:

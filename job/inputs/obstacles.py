@@ -5,7 +5,7 @@ from collections.abc import Callable
 from bpy.types import Object, Scene
 
 from ...blender import armature_of, setup_of
-from ...blender.properties import Settings, Setup
+from ...blender.properties import Settings, Setup, lead_of
 from ...blender.properties.version import too_new
 
 NO_RIG = "Select an armature."
@@ -46,7 +46,7 @@ def source_obstacle(scene: Scene, rig: Object) -> str:
         return reason
     if armature_of(rig).is_editmode:
         return f'"{rig.name}" is in Edit Mode. Leave it with Tab.'
-    if not setup_of(rig).source_actions():
+    if not (setup_of(rig).source_actions() or lead_of(rig) != rig):
         return f'"{rig.name}" has no action. Press Add Files under Source, or assign one.'
     return ""
 

@@ -16,7 +16,8 @@ from ...core.errors import MammError
 from ...core.maths import linear, rotations
 from ...core.model import RATE, Pin
 from .clips import Clips
-from .sources import capture_source, curves_of
+from .keyed import curves_of
+from .sources import capture_source
 
 MAX_PIN_SPEEDUP = 2.0
 """Two pins may need at most this many times the source's top speed to get between them."""

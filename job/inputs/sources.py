@@ -6,15 +6,17 @@ from dataclasses import replace
 from bpy.types import Action, Object, Scene
 
 from ...blender import object_of, setup_of
-from ...blender.animation import Curves, addressed, curves, layout_of, owners_of
+from ...blender.animation import curves, layout_of, owners_of
 from ...blender.properties import Settings, SourceClip
 from ...blender.read.capture import capture
 from ...blender.read.entries import Entry, Options
 from ...blender.stubs import Owners, fps_of
 from ...core.body.source import Source
 from ...core.errors import MammError
-from ...core.rig import Layout, Pairs, renamed
+from ...core.rig import Layout
 from ..session import session
+from .casting import CastSources
+from .keyed import curves_of, sides_of
 
 STRETCH = re.compile(r"(-?\d+)(?:\s*(?:[-\u2013:]|\.\.|to)\s*(-?\d+))?")
 
@@ -29,28 +31,39 @@ def capture_source(
 ) -> Source:
     """Capture the source that a rig's settings name, or a take's, with the feet of `baking`.
 
-    To `find_feet`, their list is ignored. To `find_sides`, nothing is mirrored, as that may fail.
+    With a lead's settings, it is that source as another of its cast plays it. To `find_feet`, their
+    list is ignored. To `find_sides`, nothing is mirrored, as that may fail.
     """
-    setup, owners = setup_of(rig), owners_of(rig)
-    settings = settings or setup
+    settings = settings or setup_of(rig)
+    return CastSources(
+        scene, settings, *_lead_source(scene, settings, find_feet, find_sides, baking)
+    ).of(rig)
+
+
+def cast_sources(scene: Scene, settings: Settings, baking: Settings) -> CastSources:
+    """The same for several of a cast, with the lead's clips read once."""
+    return CastSources(scene, settings, *_lead_source(scene, settings, False, False, baking))
+
+
+def _lead_source(
+    scene: Scene, settings: Settings, find_feet: bool, find_sides: bool, baking: Settings | None
+) -> tuple[Source, list[Entry], Options]:
+    setup, owners = setup_of(object_of(settings)), owners_of(object_of(settings))
+    is_mirrored = (
+        settings.mirror and not settings.cast.partner
+    ) or "MIRROR" in settings.relations()
     options = Options(
         fps_of(scene),
         shortest=settings.for_solver().patch + 1,
-        mirror=settings.mirror and not find_sides,
+        mirror=is_mirrored and not find_sides,
+        plays_images=settings.mirror,
         pairs=sides_of(settings),
         matched=settings.matched.names(),
         feet=None if find_feet else (baking or settings).feet.names(),
         resting=setup.rest_values(),
     )
-    return capture(owners, _entries(settings, owners), options, session.memos.source)
-
-
-def sides_of(settings: Settings) -> Pairs:
-    """The pairs of bones that the user has listed, by their present names."""
-    names = setup_of(object_of(settings)).new_names()
-    return tuple(
-        (names.get(p.bone, p.bone), names.get(p.opposite, p.opposite)) for p in settings.sides
-    )
+    entries = _entries(settings, owners)
+    return capture(owners, entries, options, session.memos.source), entries, options
 
 
 def layout_for(rig: Object, settings: Settings) -> Layout:
@@ -102,26 +115,6 @@ def _entry(action: Action, clip: SourceClip | None, owners: Owners, leads: bool)
             raise MammError(f'The range of "{action.name}" is empty. Move its end later.')
         first, last = clip.start, clip.end
     return Entry(action, played, (first, last), left_out(clip), clip.weight)
-
-
-def curves_of(action: Action, owners: Owners, leads: bool = False) -> Curves:
-    """What an action plays on a rig and its companions.
-
-    Companions that have an action of their own play it beside the clip that `leads`.
-    """
-    rig, found = owners[0], {}
-    for number, owner in enumerate(owners):
-        original, preferred = setup_of(rig).original(owner)
-        slot = curves.slot_for(action, owner, preferred if number or original == action else "")
-        if slot:
-            found.update(addressed(number, action, slot))
-        elif number and leads and original:
-            found.update(addressed(number, original, curves.slot_for(original, owner, preferred)))
-    if paths := setup_of(rig).new_paths():
-        found = {(owner, renamed(path, paths), n): c for (owner, path, n), c in found.items()}
-    if not any(at[0] == 0 and curves.value_of(rig, *at[1:]) is not None for at in found):
-        raise MammError(f'"{action.name}" has no keys for "{rig.name}". Choose another action.')
-    return found
 
 
 def left_out(clip: SourceClip) -> tuple[tuple[int, int], ...]:

@@ -1,7 +1,7 @@
 """Stores clips that have been retargeted: their actions, where they came from, and their pairs."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 import bpy
@@ -12,6 +12,8 @@ from ...blender import setup_of
 from ...blender.animation import actions, addressed, curves
 from ...blender.properties import by_uid, lists
 from ...blender.properties.skeletons import AddedClip, ClipSkeleton
+from ...blender.properties.take import packed
+from ...core.maths import Array
 from ...core.memo import digest
 from ...core.retarget.character import Match
 from ...core.retarget.pairing import Corrections
@@ -32,6 +34,8 @@ class NewClip:
     tracks: list[Track]
     digest: str
     origin: Origin
+    captured: Array | None = None
+    start: int = 1
 
     def __len__(self) -> int:
         return len(self.tracks[0].values)
@@ -81,7 +85,11 @@ def origins_of(skeleton: ClipSkeleton) -> list[Origin]:
 
 
 def store(
-    rig: Object, batches: list[Batch], corrections: dict[str, Corrections], again: str = ""
+    rig: Object,
+    batches: list[Batch],
+    corrections: dict[str, Corrections],
+    again: str = "",
+    lists_them: bool = True,
 ) -> list[Action]:
     """Give some clips actions, and list them. The skeleton `again` replaces its old ones."""
     setup, made = setup_of(rig), list[Action]()
@@ -93,9 +101,10 @@ def store(
         setup.skeleton_index = list(setup.skeletons).index(skeleton)
         _note_pairs(skeleton, batch, corrections.get(batch.key, {}))
         for clip in batch.clips:
-            made += filter(None, [(_replace if again else _add)(rig, skeleton, clip)])
+            keep = _replace if again else _add if lists_them else _new
+            made += filter(None, [keep(rig, skeleton, clip)])
     setup.note_bones()
-    if made and not (rig.animation_data and rig.animation_data.action):
+    if made and lists_them and not (rig.animation_data and rig.animation_data.action):
         actions.assign(rig, made[0], made[0].slots[0])
     return made
 
@@ -126,9 +135,12 @@ def _add(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action | None:
         is_same = record and (record.digest, record.name) == (clip.digest, clip.title)
         if is_same or (not record and action.name == clip.title and _plays(rig, action, clip)):
             return None
-    action = _write(rig, skeleton.clips.add(), clip, bpy.data.actions.new(clip.title))
-    setup.add_clip(action)
+    setup.add_clip(action := _new(rig, skeleton, clip))
     return action
+
+
+def _new(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action:
+    return _write(rig, skeleton.clips.add(), clip, bpy.data.actions.new(clip.title))
 
 
 def _replace(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action | None:
@@ -143,7 +155,7 @@ def _replace(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action | Non
         old = action = record.action
         if record.written != _keys_digest(rig, old) or not old.is_editable:
             old.use_fake_user, action = True, bpy.data.actions.new(old.name)
-        _write(rig, record, clip, action)
+        _write(rig, record, replace(clip, start=round(old.frame_range[0])), action)
         for listed in (listed for listed in setup_of(rig).clips if listed.action == old):
             listed.action = action
         if setup_of(rig).played_on(rig) == old:
@@ -153,7 +165,8 @@ def _replace(rig: Object, skeleton: ClipSkeleton, clip: NewClip) -> Action | Non
 
 
 def _write(rig: Object, record: AddedClip, clip: NewClip, action: Action) -> Action:
-    actions.write(action, (rig,), clip.tracks, 1)
+    actions.write(action, (rig,), clip.tracks, clip.start)
+    record.captured = "" if clip.captured is None else packed(clip.captured)
     record.name, record.action, record.digest = clip.title, action, clip.digest
     record.written = _keys_digest(rig, action)
     if isinstance(clip.origin, Path):

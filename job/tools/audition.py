@@ -21,7 +21,7 @@ def begin(take: Take, change: Callable[[Action], None]) -> None:
     rig, original = object_of(take), take.action
     copy = actions.copied(original, owners_of(rig))
     copy.name, copy.use_fake_user = "Preview", False
-    session.audition = ExitStack()
+    session.audition = session.audition or ExitStack()
     session.audition.callback(_give_back, rig.session_uid, original.session_uid, copy.session_uid)
     try:
         setup_of(rig).put_back()

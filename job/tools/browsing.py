@@ -14,7 +14,7 @@ from ...blender.properties.source import NamedMove
 from ...blender.read.figure import stick_figures
 from ...core.errors import MammError
 from ...core.maths import Array, evenly, smooth
-from ..inputs.sources import curves_of
+from ..inputs.keyed import curves_of
 from . import audition
 from .editing import Editor, move_number
 

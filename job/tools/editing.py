@@ -7,19 +7,22 @@ import bpy
 import numpy as np
 from bpy.types import Action, Scene
 
-from ...blender import window_state
+from ...blender import object_of, window_state
 from ...blender.animation import owners_of
-from ...blender.properties import Moment, Take, TakeMove
+from ...blender.properties import Moment, Take, TakeMove, by_uid
+from ...core.cast import sharing
 from ...core.edit import editing, swapping, transitions
 from ...core.edit.diff import Remake
 from ...core.edit.editing import Moves
 from ...core.errors import MammError
 from ...core.maths import Array, widened
-from ...core.model import Move, Pulse, Solution, pulse_of
+from ...core.model import Edit, Move, Pulse, Solution, pulse_of
 from .. import asking, digests, takes
+from ..cast.members import recast, shares_of
 from ..inputs.clips import Clips
 from ..inputs.dancing import listed_as
 from ..inputs.pins import marked_pins
+from ..inputs.sources import cast_sources
 from ..request import Request
 from ..update import changes, updating
 
@@ -154,13 +157,50 @@ class Editor:
         return offers
 
     def apply(self, moves: Moves, replace_keys: bool = False) -> str:
-        """Make the take play some moves. Gives its notice, if that is new."""
-        request, before = self._updating(moves), self._take.notice
-        if (question := request.lost_keys()) and not replace_keys:
-            raise question
-        assert request.edit
-        takes.deliver(request, Solution((request.edit,), "cpu", 0.0), self._earlier.cache)
+        """Make the take play some moves, and all who share them. Gives its notice, if new."""
+        own, before = self._updating(moves), self._take.notice
+        assert own.edit
+        cast = self._take.cast()
+        edits = [(self, own) if t == self._take else self._shared(own.edit, t, cast) for t in cast]
+        for _, request in filter(None, edits):
+            if (question := request.lost_keys()) and not replace_keys:
+                raise question
+        for editor, request in filter(None, edits):
+            assert request.edit
+            under = cast[0].performed() if request.is_cast and request.plan.source.holds else None
+            asked = replace(request, plan=replace(request.plan, under=under))
+            takes.deliver(asked, Solution((request.edit,), "cpu", 0.0), editor._earlier.cache)
         return self._take.notice * (self._take.notice != before)
+
+    def _shared(self, edit: Edit, take: Take, cast: list[Take]) -> "tuple[Editor, Request] | None":
+        """What a change of this take asks of another of its cast, if that plays the same moves."""
+        is_duet = bool(self._clips.source.holds)
+        if not (is_duet or (take.shares_edits and self._take.shares_edits)):
+            return None
+        differs, starts = (
+            editing.changed_frames(self._edit, edit)[1],
+            {m.start for m in self._moves},
+        )
+        changed = tuple(
+            m for m in edit.moves if differs[m.start : m.stop].any() or m.start not in starts
+        )
+        lap = len(edit) * take.settings.loop
+        if not (
+            passed := [*sharing.passed_on(changed, shares_of(self._take), shares_of(take), lap)]
+        ):
+            return None
+        editor, moves = Editor(self._scene, take), []
+        sources = cast_sources(self._scene, cast[0].settings, cast[0].settings)
+        for move, flipped in passed:
+            clip = self._clips.clip(move.clip)
+            action = by_uid(clip.action_uid)
+            assert isinstance(action, Action)
+            action = sources.action_for(
+                object_of(take), sources.original_of(self._earlier.rig, action)
+            )
+            number, later = recast(clip, action, flipped, editor._clips)
+            moves.append(replace(move, clip=number, times=move.times + later))
+        return editor, editor._updating(tuple(sharing.laid_over(editor._moves, moves, len(edit))))
 
     def audition(self, moves: Moves, copy: Action) -> None:
         """Key some moves into a copy of the take's action, and keep no record of it."""

@@ -1,13 +1,14 @@
 """Hands takes on as files: one or all, with meshes or none, with their travel or on the spot."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import bpy
 import numpy as np
-from bpy.types import Action, Scene
+from bpy.types import Action, Object, Scene
 
 from ...blender import object_of, setup_of
 from ...blender.animation import actions, curves, owners_of
@@ -29,31 +30,49 @@ class Export:
 
     meshes: bool = True
     root_motion: bool = True
+    part: Container[int] | None = None
+    """Which of a cast, by their numbers, if not all."""
 
     def each(self, scene: Scene, takes: Sequence[Take], out: Path) -> Writers:
-        """A writer for each take's file."""
-        paths = zip(outputs.take_paths(out, len(takes)), takes, strict=False)
-        return {path: partial(self._write, scene, [take]) for path, take in paths}
+        """A writer for each take's file. A BVH holds one rig, so a cast gets a file each."""
+        writers: Writers = {}
+        for path, take in zip(outputs.take_paths(out, len(takes)), takes, strict=False):
+            rigs = self._rigs(take)
+            if out.suffix.lower() != ".bvh":
+                writers[path] = partial(self._write, scene, [take], rigs)
+                continue
+            for rig in rigs:
+                name = f"_{bpy.path.clean_name(rig.name)}" * (rig != object_of(take))
+                own = path.with_stem(path.stem + name)
+                own = own.with_stem(f"{own.stem}_{len(writers)}") if own in writers else own
+                writers[own] = partial(self._write, scene, [take], [rig])
+        return writers
 
     def together(self, scene: Scene, takes: Sequence[Take], out: Path) -> Writers:
         """The same, but a glTF file holds them all, as its animations."""
         if out.suffix.lower() == ".glb":
-            return {out: partial(self._write, scene, takes)}
+            rigs = list(dict.fromkeys(rig for take in takes for rig in self._rigs(take)))
+            return {out: partial(self._write, scene, takes, rigs)}
         return self.each(scene, takes, out)
 
-    def _write(self, scene: Scene, takes: Sequence[Take], path: Path) -> None:
-        rig, files = object_of(takes[0]), []
+    def _rigs(self, take: Take) -> list[Object]:
+        rigs = [object_of(own) for own in take.cast()]
+        return rigs if self.part is None or 0 in self.part else rigs[1:]
+
+    def _write(self, scene: Scene, takes: Sequence[Take], rigs: list[Object], path: Path) -> None:
+        setup, files = setup_of(object_of(takes[0])), []
         for take in takes:
             with ExitStack() as undo:
-                if (before := setup_of(rig).active_take) != take:
-                    setup_of(rig).play(take)
+                if (before := setup.active_take) != take:
+                    setup.play(take)
                     if path.suffix != ".blend":
-                        undo.callback(setup_of(rig).play, before)
+                        undo.callback(setup.play, before)
                 name = take.action.name
                 if not self.root_motion and path.suffix != ".blend":
                     undo.callback(audition.end)
-                    audition.begin(take, partial(_take_travel_out, scene, take))
-                writing.write(path, scene, [rig], take.frames, name, self.meshes)
+                    for own in (own for own in take.cast() if object_of(own) in rigs):
+                        audition.begin(own, partial(_take_travel_out, scene, own))
+                writing.write(path, scene, rigs, take.frames, name, self.meshes)
             files += [path.read_bytes()] if len(takes) > 1 else []
         if files:
             path.write_bytes(glb.merged(files))

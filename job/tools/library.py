@@ -36,7 +36,8 @@ class Correcting:
 class Import:
     """Some clips on their way in. It holds no Blender data, and changes none before `finish`.
 
-    `whole` clips are kept frame for frame, however short they are.
+    `whole` clips are kept frame for frame, however short they are. Those that are `lent` by a
+    cast's lead keep their frames' numbers too, and do not join the rig's own source.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Import:
         origins: list[Origin],
         whole: bool = False,
         correcting: Correcting | None = None,
+        lent: bool = False,
     ) -> None:
         setup, self._fps = setup_of(rig), fps_of(scene)
         self.origins, self.done, self.rig_uid, self._rig_name = (
@@ -57,7 +59,8 @@ class Import:
         self.skipped: list[str] = []
         """A line on each origin that gave no clips."""
         self._whole, self._correcting, self._batches = whole, correcting, list[Batch]()
-        self._shortest = 2 if whole else setup.for_solver().patch * self._fps / RATE + 1
+        self._lent = lent
+        self._shortest = 2 - lent if whole else setup.for_solver().patch * self._fps / RATE + 1
         self._corrections = corrections_of(rig)
         self._corrections |= {correcting.key: correcting.corrections} if correcting else {}
         self._known = set() if whole or correcting else is_listed(rig)
@@ -95,6 +98,8 @@ class Import:
             raise MammError(self.skipped[0] + f" So did {others} more fail." * bool(others))
         if self._correcting:
             return store(rig, self._batches, self._corrections, again=self._correcting.key)
+        if self._lent:
+            return store(rig, self._batches, self._corrections, lists_them=False)
         setup = setup_of(rig)
         own = None if setup.clips or self._whole else setup.own_action()
         if own and np.ptp(own.frame_range[:]) + 1 >= self._shortest:  # Or it is only a pose.
@@ -175,8 +180,10 @@ class Import:
                 tracks,
                 digests[n],
                 origin if isinstance(origin, Path) else (origin[0], origin[n + 1]),
+                made.captured[number] if made.captured else None,
+                round([*played][n].frame_range[0]) if self._lent else 1,
             )
-            for n, tracks in zip(kept, made.tracks, strict=True)
+            for number, (n, tracks) in enumerate(zip(kept, made.tracks, strict=True))
         ]
         self._batches.append(Batch(key, giver.flesh.skeleton.names[1:], made.matches, clips))
 

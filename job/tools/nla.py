@@ -26,7 +26,7 @@ def lay_out(scene: Scene, rig: Object) -> None:
 
 
 def _lay_out(scene: Scene, rig: Object, take: Take) -> None:
-    anatomy = capture_source(scene, rig, settings=take.settings).anatomy
+    anatomy = capture_source(scene, rig, settings=take.leading.settings).anatomy
     animation, name = rig.animation_data, take.action.name
     own_slot, moves = animation.action_slot, list(take.moves)
     assert own_slot

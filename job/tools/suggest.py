@@ -6,7 +6,8 @@ from bpy.types import Object, Scene
 from ...blender import setup_of, window_state
 from ...blender.read.figure import stick_figures
 from ...core.body.poses import distinct_poses
-from ..inputs.sources import capture_source, curves_of
+from ..inputs.keyed import curves_of
+from ..inputs.sources import capture_source
 from . import thumbnails
 
 

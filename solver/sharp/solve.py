@@ -52,7 +52,7 @@ def sharp(
     time = timekeeping(problem, database, control.sound, decided, held)
     solve = _Solve(problem, database, control, decided, time)
     found: list[tuple[Edit, Convergence]] = []
-    takes = problem.settings.takes
+    takes = problem.settings.takes * problem.lines
     while count := min(takes - len(found), solve.batch):
         earlier = [edit for edit, _ in found]
         found += solve.takes(count, earlier, random, _part_of(progress, len(found), count, takes))

@@ -1,0 +1,1 @@
+"""Several bodies in one shot: who plays what, where each stands, and pairs."""

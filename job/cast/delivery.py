@@ -1,0 +1,137 @@
+"""Turns a solution into a take for each of a cast. A lone rig is a cast of one."""
+
+import json
+import uuid
+from collections.abc import Container
+from dataclasses import replace
+
+from ...blender import object_of, setup_of
+from ...blender.properties import Take
+from ...core.bake.notices import Notice
+from ...core.cast import sharing, spacing
+from ...core.cast.sharing import Role, Share
+from ...core.edit import transitions
+from ...core.edit.diff import Remake
+from ...core.maths import runs
+from ...core.model import Edit, Move, Solution, cropped
+from .. import takes
+from ..request import Cast, Member, Request
+
+
+def deliver(request: Request, solution: Solution, part: Container[int] | None = None) -> list[Take]:
+    """The lead's takes, of which the first plays. Of the others, only a `part` may be baked."""
+    if not (cast := request.cast):
+        return takes.deliver(request, solution)
+    lines, shots = min(request.problem.lines, len(solution.takes)), list[list[Take]]()
+    try:
+        for first in range(0, len(solution.takes), lines):
+            edits = [edit for edit in solution.takes[first:][:lines] if isinstance(edit, Edit)]
+            shots.append([])
+            _deliver_shot(request, cast, replace(solution, takes=tuple(edits)), part, shots)
+    except BaseException:
+        for rig in (
+            {object_of(take) for shot in shots for take in shot} if request.into != "base" else ()
+        ):
+            for _ in (shot for shot in shots if rig in map(object_of, shot)):
+                takes.delete(setup_of(rig), len(setup_of(rig).takes) - 1)
+        raise
+    setup = setup_of(object_of(shots[-1][0]))
+    made = shots[0][:1] if request.into == "base" else list(setup.takes)[-len(shots) :]
+    if len(made) > 1:
+        setup.play(made[0])
+    return made
+
+
+def notice_of(take: Take) -> str:
+    """What could not be done for a take or, if all was, for the first of its cast with a notice."""
+    short = [own for own in take.cast() if own.notice]
+    if not short:
+        return ""
+    whose = f"{object_of(short[0]).name}: " * (short[0] != take)
+    return whose + short[0].notice + f" {len(short) - 1} more have notices." * (len(short) > 1)
+
+
+def _deliver_shot(
+    lead: Request,
+    cast: Cast,
+    solution: Solution,
+    part: Container[int] | None,
+    shots: list[list[Take]],
+) -> None:
+    edits = [edit for edit in solution.takes if isinstance(edit, Edit)]
+    beats, fps = solution.grid.beats * lead.problem.fps, lead.problem.fps
+    shares = [Role().shares(cast.sections, cast.delay, beats, fps)]
+    requests = [replace(lead, edit=edits[0], version=len(shots) - 1)]
+    for member in cast.members:
+        own = member.role.shares(cast.sections, cast.delay, beats, fps)
+        shares.append(member.shares if member.request.edit else own)
+        requests.append(
+            replace(member.request, edit=member.request.edit or _edit(member, own, edits))
+        )
+    remarks = (
+        _keep_apart(requests, [cast.name, *(m.name for m in cast.members)])
+        if not cast.is_duet
+        else {}
+    )
+    made = shots[-1]
+    for number, request in enumerate(requests):
+        if number and part is not None and number not in part:
+            continue
+        if number:
+            under = made[0].performed() if cast.is_duet else None
+            name = f"{request.name[:20]}: {made[0].action.name}"
+            request = replace(request, name=name, plan=replace(request.plan, under=under))
+        assert request.edit
+        (take,) = takes.deliver(request, replace(solution, takes=(request.edit,)))
+        made.append(take)
+        take.shares = json.dumps(shares[number])
+        take.shares_edits = cast.members[number - 1].shares_edits if number else True
+        if number in remarks:
+            take.set_warnings([*take.warnings(), *remarks[number]])
+    shot = (lead.into == "base" and made[0].shot) or uuid.uuid4().hex
+    made[0].performers.clear()
+    for take in made:
+        take.shot, take.lead = shot, None if take == made[0] else object_of(made[0])
+        if take.lead:
+            made[0].performers.add().rig = object_of(take)
+
+
+def _edit(member: Member, shares: list[Share], lines: list[Edit]) -> Edit:
+    """What one of a cast plays of some lines, around the moves that it keeps."""
+    request, moves = member.request, list[Move]()
+    problem, count = request.problem, len(request.frames)
+    shares = [share._replace(line=share.line % len(lines)) for share in shares]
+    for line in {share.line for share in shares}:
+        given = [Share(0, count, line)]
+        for move, flipped in sharing.passed_on(
+            lines[line].moves, given, shares, count * problem.settings.loop
+        ):
+            clip, later = member.clips[move.clip, flipped]
+            moves.append(replace(move, clip=clip, times=move.times + later))
+    if request.base and problem.decided:
+        moves = list(cropped(tuple(moves), runs(request.base.update.remake == Remake.MOVES)))
+    laid = sharing.laid_over(problem.decided, moves, count)
+    return transitions.fitted(laid, replace(problem, decided=()))
+
+
+def _keep_apart(requests: list[Request], names: list[str]) -> dict[int, list[Notice]]:
+    """Give some requests their dodges, in place. Gives a notice for those that still touch."""
+    if not all(request.problem.trajectory for request in requests):
+        return {}
+    cast = [
+        spacing.Performer(r.search, r.edit, r.plan.source.anatomy.height)
+        for r in requests
+        if r.edit
+    ]
+    problems, touching = spacing.kept_apart(cast)
+    for number, (request, problem) in enumerate(zip(requests, problems, strict=True)):
+        assert request.problem.trajectory and problem.trajectory
+        way = replace(request.problem.trajectory, dodges=problem.trajectory.dodges)
+        requests[number] = request.changed(replace(request.problem, trajectory=way))
+    remarks: dict[int, list[Notice]] = {}
+    for (a, b), flags in touching.items():
+        what = f'"{names[a]}" touches "{names[b]}"'
+        remarks.setdefault(a, []).append(
+            Notice(what, "Put their marks farther apart.", tuple(runs(flags)))
+        )
+    return remarks
