@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from ..blender.registering import add_classes, classes_in
 from . import (
     align,
+    cast,
     clips,
     controls,
     example,
@@ -20,7 +21,7 @@ from . import (
 )
 
 CLASSES = classes_in(
-    *(align, clips, controls, example, keyframes, layers, moves),
+    *(align, cast, clips, controls, example, keyframes, layers, moves),
     *(pins, route, solver, song, source, takes),
 )
 

@@ -15,7 +15,7 @@ from ..job.inputs.obstacles import (
     moves_obstacle,
     obstacle,
     own_take_obstacle,
-    source_obstacle,
+    played_obstacle,
     take_obstacle,
 )
 from ..job.request import Request
@@ -28,7 +28,7 @@ class _Solving(Replacing, Waiting, RigOperator):
     _request: Request | None = None
     _is_pressed = False
 
-    obstacles: ClassVar[tuple[Obstacle, ...]] = source_obstacle, take_obstacle
+    obstacles: ClassVar[tuple[Obstacle, ...]] = played_obstacle, take_obstacle
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -112,7 +112,7 @@ class MAMM_OT_resize_take(_Solving, bpy.types.Operator):
     start: props.whole("Start", "Its new first frame", options=TRANSIENT)
     end: props.whole("End", "Its new last frame", options=TRANSIENT)
 
-    obstacles = take_obstacle, own_take_obstacle, source_obstacle
+    obstacles = take_obstacle, own_take_obstacle, played_obstacle
 
     def request(self, context: Context, rig: Object) -> Request:
         take = required_take(rig)
@@ -123,7 +123,7 @@ class MAMM_OT_resize_take(_Solving, bpy.types.Operator):
 class MAMM_OT_bake_again(_Solving, bpy.types.Operator):
     """Bake these moves as a new take, from the clips and the Motion settings as they are now"""
 
-    obstacles = source_obstacle, take_obstacle, moves_obstacle
+    obstacles = played_obstacle, take_obstacle, moves_obstacle
 
     def request(self, context: Context, rig: Object) -> Request:
         return asking.bake_again(context.scene, required_take(rig))

@@ -7,7 +7,7 @@ from mathutils import Euler, Vector
 
 from ..blender import Context
 from ..blender.redraw import show_all_frames
-from ..job.tools.example import add_example, add_walking_example
+from ..job.tools.example import add_example, add_group_example, add_walking_example
 from .base import TRANSIENT, Button
 
 
@@ -15,10 +15,12 @@ class MAMM_OT_load_example(Button, bpy.types.Operator):
     """Add a dancer, a piece of music and a sketch to this scene, ready to align"""
 
     walk: BoolProperty(description="Give her a walk and a route instead", options=TRANSIENT)
+    group: BoolProperty(description="Give her four backing dancers", options=TRANSIENT)
 
     @classmethod
     def description(cls, context: Context, properties: "MAMM_OT_load_example") -> str:
-        return "Add a walker and a route to this scene, ready to align" if properties.walk else ""
+        what = "a walker and a route" if properties.walk else "five dancers and a formation"
+        return f"Add {what} to this scene, ready to align" * (properties.walk or properties.group)
 
     @classmethod
     def unavailable(cls, context: Context) -> str:
@@ -26,10 +28,11 @@ class MAMM_OT_load_example(Button, bpy.types.Operator):
         return "" if not active or active.mode == "OBJECT" else "Switch to Object Mode."
 
     def work(self, context: Context) -> None:
-        dancer = (add_walking_example if self.walk else add_example)(context)
+        dancing = add_group_example if self.group else add_example
+        dancer = (add_walking_example if self.walk else dancing)(context)
         is_shown = context.window and context.window.scene == context.scene
         if is_shown and context.area and context.area.type == "VIEW_3D":
-            _look_at(context, dancer, self.walk)
+            _look_at(context, dancer, self.walk or self.group)
             show_all_frames()
 
 

@@ -12,7 +12,7 @@ from ..blender.properties import Layer, Setup, lists
 from ..blender.properties.layers import KINDS
 from ..blender.redraw import redraw
 from ..core.errors import MammError
-from ..job.inputs.obstacles import EDIT_OBSTACLES, Obstacle, source_obstacle, take_obstacle, unless
+from ..job.inputs.obstacles import EDIT_OBSTACLES, Obstacle, played_obstacle, take_obstacle, unless
 from ..job.tools import layering
 from .base import TRANSIENT, RigOperator, named_action, named_object, required_rig
 
@@ -25,7 +25,7 @@ def _clip_names(rig: Object) -> list[str]:
 
 
 class _OnLayers(RigOperator):
-    obstacles: ClassVar[tuple[Obstacle, ...]] = (source_obstacle,)
+    obstacles: ClassVar[tuple[Obstacle, ...]] = (played_obstacle,)
 
     def change(self, context: Context, setup: Setup) -> None:
         """Change the panel's layers."""
@@ -92,7 +92,7 @@ class MAMM_OT_add_layer(_OnLayers, bpy.types.Operator):
 class _OnLayer(_OnLayers):
     index: IntProperty(description="Which layer; if unset, the active one", options=TRANSIENT)
 
-    obstacles = source_obstacle, unless(lambda setup: setup.layers, "There are no layers.")
+    obstacles = played_obstacle, unless(lambda setup: setup.layers, "There are no layers.")
 
     def number(self, setup: Setup) -> int:
         """That of the layer which is meant."""
@@ -131,7 +131,7 @@ class MAMM_OT_apply_layers(_OnLayers, bpy.types.Operator):
 class MAMM_OT_polish(RigOperator, bpy.types.Operator):
     """Key your own corrections on a layer over the take. They stay through every Align and edit"""
 
-    obstacles = source_obstacle, take_obstacle
+    obstacles = played_obstacle, take_obstacle
 
     def perform(self, context: Context, rig: Object) -> None:
         setup_of(rig).begin_polish()

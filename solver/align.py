@@ -80,7 +80,11 @@ def _align_on(
     if min(map(len, database.clips), default=0) <= settings.patch:
         raise MammError("The source is too short. Use a longer clip, or a shorter Match Window.")
     is_sharp = settings.method == "sharp"
-    with threads_for(len(database) * problem.rows * settings.takes) if is_sharp else nullcontext():
+    with (
+        threads_for(len(database) * problem.rows * settings.takes * problem.lines)
+        if is_sharp
+        else nullcontext()
+    ):
         control = control_features(problem, database, sound, random)
         found = (sharp if is_sharp else blend)(problem, database, control, random, progress)
     takes, convergence = zip(*found, strict=True)

@@ -38,8 +38,10 @@ ENERGY = 0.2
 """The gain, for each round, of the feedback that holds limb speed near the source's."""
 FREE_ENERGY = (0.0, 0.2)
 """The logarithms of that ratio that are left alone. Mixing slows the limbs afterwards."""
-TOLERANCE = 0.002
-"""The last stage has converged if its last round changed the objective by less than this share."""
+TOLERANCE = 0.1
+"""A stage has converged when a round moves the poses by less than this share of their spread."""
+HASTE = 3
+"""From then on, each round stands for this many times the last one's."""
 
 
 @dataclass(frozen=True)
@@ -123,14 +125,15 @@ def _mixtures(
         constraints = _constraints(costs, held, stage, rows, control.loop)
         coarser, descent = descent, _Descent(database, stage, control, constraints, settings, rank)
         descent.start(coarser, random)
-        for done in range(settings.rounds):
+        done, rounds, has_converged = 0, 1, False
+        while done < settings.rounds:
             progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
-            if (number + 1, done + 1) == (settings.stages, settings.rounds):
-                before = descent.objective()
-            descent.advance()
+            # Once the poses have settled, the gradient has too, and rounds only sharpen the plan.
+            rounds = min(HASTE * rounds if has_converged else 1, settings.rounds - done)
+            has_converged = descent.advance(rounds) < TOLERANCE * rounds
+            done += rounds
     assert descent
-    value = descent.objective()
-    ended = Convergence(value, abs(value - before) < TOLERANCE * abs(value))
+    ended = Convergence(descent.objective(), has_converged)
     return _samples(descent.plan[0], stage.centres, database, control.loop), ended
 
 
@@ -179,12 +182,17 @@ class _Descent:
             self._logits = to_device(noise, self._logits.device)
             self._motion = self._descend(self._constraints)
 
-    def advance(self) -> None:
-        """One round: match the motion's patches to the source's, and blend those."""
-        self._motion.copy_(self._descend(self._cost()))
+    def advance(self, rounds: int) -> float:
+        """Match the motion's patches to the source's, and blend those. Gives the change.
+
+        Several rounds are taken as one, with steps that much longer.
+        """
+        before, self._motion = self._motion, self._descend(self._cost(), rounds)
         # GW alone would as soon play nothing but the liveliest moves, or the stillest.
         ratio = (self.plan[0].mean(0) @ self._speed).clamp(min=0.1).log()
         self._pull.mul_(0.9).add_(ratio - ratio.clamp(*FREE_ENERGY), alpha=ENERGY)
+        spread = (before - before.mean(0)).norm().clamp(min=1e-12)
+        return float((self._motion - before).norm() / spread)
 
     def objective(self) -> float:
         """FSUGW's, as things stand. This waits for the device."""
@@ -195,8 +203,8 @@ class _Descent:
         cost = torch.add(self._constraints, wasserstein, alpha=1 - self._transport.alpha)
         return cost.add_(self._pull * self._speed)
 
-    def _descend(self, cost: Tensor) -> Tensor:
-        self._transport.descend(self._logits, cost, STEPS, self._step, self.plan)
+    def _descend(self, cost: Tensor, rounds: int = 1) -> Tensor:
+        self._transport.descend(self._logits, cost, STEPS, self._step / rounds, self.plan)
         return self._overlap.average(self.plan[0] @ self._sources @ self._back)
 
 

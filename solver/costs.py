@@ -62,8 +62,8 @@ def constraint_costs(problem: Problem, database: Database, control: ControlFeatu
 
 
 def as_factors(terms: list[Term], device: torch.device) -> Factors:
-    """The sum of some terms."""
-    return Factors(*(to_device(np.stack(side, 1), device) for side in zip(*terms, strict=True)))
+    """The sum of some terms, which may have a leading axis for a batch."""
+    return Factors(*(to_device(np.stack(side, -1), device) for side in zip(*terms, strict=True)))
 
 
 def repeat_costs(problem: Problem, database: Database, moves: Sequence[Move]) -> Factors:

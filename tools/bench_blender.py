@@ -9,6 +9,7 @@ from typing import Any, NoReturn
 import bpy
 import numpy as np
 
+import bench_cast
 import bench_library
 import bench_retarget
 import bench_start
@@ -137,6 +138,7 @@ def main(pot: float, runs: int, source: Path | None, song: Path | None) -> NoRet
         print(f"  live, {title}, 900 by 300: {seconds:.3f} s")
     bench_retarget.main(pot, runs)
     bench_library.main(pot, min(runs, 3))
+    bench_cast.main(min(runs, 3))
     with tempfile.TemporaryDirectory() as folder:
         if not source:
             source = Path(folder, "dance.blend")

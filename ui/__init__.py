@@ -7,6 +7,7 @@ from ..blender.registering import add_classes, add_handler, classes_in
 from ..job.session import session
 from . import (
     browser,
+    cast,
     constraints,
     gestures,
     install,
@@ -21,7 +22,7 @@ from . import (
 )
 
 CLASSES = classes_in(
-    *(main, results, moves, layers, song, constraints, settings, pairs), *(browser, gestures)
+    *(main, results, moves, layers, cast, song, constraints, settings, pairs), *(browser, gestures)
 )
 """In the sidebar's order. Those that are open, from a character to an export, come first."""
 

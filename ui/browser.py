@@ -12,7 +12,7 @@ from ..blender.properties import by_uid
 from ..blender.properties.scene import Tile, WindowState
 from ..blender.registering import add_handler, start_timer, stop_timer
 from ..core.errors import MammError, explained
-from ..job.inputs.obstacles import EDIT_OBSTACLES, source_obstacle
+from ..job.inputs.obstacles import EDIT_OBSTACLES, played_obstacle
 from ..job.session import session
 from ..job.tools import browsing, thumbnails
 from ..job.tools.browsing import Browser, Card
@@ -45,7 +45,7 @@ class MAMM_OT_browse_moves(RigOperator, bpy.types.Operator):
 
     swap: props.flag("Swap", "Choose one in place of the selected move", options=TRANSIENT)
 
-    obstacles = (source_obstacle,)
+    obstacles = (played_obstacle,)
 
     @classmethod
     def description(cls, context: Context, properties: "MAMM_OT_browse_moves") -> str:

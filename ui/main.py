@@ -5,11 +5,12 @@ from bpy.types import Object, Scene, UILayout
 
 from ..blender import setup_of, state_of, window_state
 from ..blender.controls.sketch import is_drawing
-from ..blender.properties import SourceClip, places_of, rig_of
+from ..blender.properties import SourceClip, lead_of, places_of, rig_of
 from ..blender.properties.preferences import ADDON
 from ..blender.stubs import Context, Icon, fps_of
 from ..blender.widgets import Rows, folded, note
 from ..job.background import service
+from ..job.cast.delivery import notice_of
 from ..job.inputs.obstacles import obstacle
 from ..job.session import session
 from ..worker import wire
@@ -21,6 +22,8 @@ def next_step(scene: Scene, rig: Object | None) -> str:
     """One line on what to do now."""
     if (reason := obstacle(scene, rig)) or not rig:
         return reason
+    if (lead := lead_of(rig)) != rig:
+        return f'This one follows "{lead.name}". Select that to change what the cast is asked.'
     drawing = setup_of(rig).sketch.object if setup_of(rig).control == "SKETCH" else None
     play = "Press Space to play. " * (not session.has_played)
     if setup_of(rig).polish_on_show and not window_state().live:
@@ -80,8 +83,8 @@ class MAMM_PT_main(Sidebar, bpy.types.Panel):
             hint, icon = f"Press Esc to cancel.{first}", "INFO"
         elif failure or session.live.message:
             hint, icon = failure or session.live.message, "ERROR"
-        elif rig and take and take.notice and not obstacle(context.scene, rig):
-            hint, icon = take.notice, "ERROR"
+        elif rig and take and (notice := notice_of(take)) and not obstacle(context.scene, rig):
+            hint, icon = notice, "ERROR"
         else:
             hint, icon = next_step(context.scene, rig), "INFO"
         paragraph(layout, hint, icon, least_lines=2)  # So that the panels below stay put.
@@ -103,6 +106,9 @@ class MAMM_MT_examples(bpy.types.Menu):
         layout.operator(
             "mamm.load_example", text="Load Walking Example", icon="CURVE_PATH"
         ).walk = True
+        layout.operator(
+            "mamm.load_example", text="Load Group Example", icon="COMMUNITY"
+        ).group = True
 
 
 class MAMM_UL_clips(Rows, bpy.types.UIList):

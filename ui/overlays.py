@@ -12,6 +12,7 @@ from ..blender.properties import rig_of
 from ..blender.redraw import redraw_panels
 from ..blender.registering import add_handler
 from ..core.maths import Array, rotations
+from .cast import draw_marks
 from .drawing import dots, lines, on_screen, polyline, tints
 from .timeline import draw_timeline
 from .trail import draw_trail
@@ -37,6 +38,7 @@ def _draw_viewport() -> None:
     if not (rig and context.space_data.overlay.show_overlays):
         return
     gpu.state.blend_set("ALPHA")
+    draw_marks(context, rig)
     draw_trail(context, rig)
     if shown := stroke_on_show(context):
         _draw_stroke(context, *shown)

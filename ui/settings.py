@@ -36,6 +36,8 @@ class MAMM_PT_clips(_Closed, bpy.types.Panel):
         setup = setup_of(rig)
         if 0 <= setup.clip_index < len(setup.clips):
             clip = setup.clips[setup.clip_index]
+            if setup.cast.partner:
+                layout.prop(clip, "partner_action")
             layout.prop(clip, "weight")
             if setup.control == "SOUND" and not setup.sound.speech:
                 layout.prop(clip, "tempo")

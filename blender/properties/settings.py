@@ -191,7 +191,7 @@ class Settings(GroupMixin):
     )
     rounds: props.whole(
         "Refinements",
-        "Rounds of matching and blending at each stage",
+        "Rounds of matching and blending at each stage. More give a sharper match",
         DEFAULT.rounds,
         min=1,
         max=200,

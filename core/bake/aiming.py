@@ -20,6 +20,8 @@ EASY_REACH = 0.88
 """The share of its length to which an arm stretches before the body leans instead."""
 LEAN_ROUNDS = 4
 """A spine bends about several joints, so each round gets only near to what it asks."""
+STRAIGHT = 0.02
+"""In radians: an arm that is bent by less does not show which way it bends."""
 REACHED, SEEN = 0.02, 0.35
 """A greater miss is reported: a hand's in body heights, and a head's in radians."""
 
@@ -118,10 +120,7 @@ def put_hand(posing: Posing, arm: Arm, points: Array, weight: Array) -> None:
     goal = start + weight[:, None] * (points - start)
     for _ in range(posing.rounds + 1):
         shoulder, upper, lower = _segments(posing, arm)
-        # An arm that is straight says nothing of its hinge, so then the elbow goes down.
-        hinge = rotations.unit(np.cross(-rotations.UP, goal - shoulder))
-        hinge *= np.sign(rotations.dot(hinge, np.cross(upper, lower)).sum() or 1) / 4
-        swing, bend = two_bone(upper, lower, goal - shoulder, hinge)
+        swing, bend = two_bone(upper, lower, goal - shoulder, _hinge(posing, arm, upper, lower))
         if arm.handle is None:
             posing.turn(dict(zip(arm.turned, (swing, bend), strict=False)))
         else:
@@ -132,6 +131,15 @@ def put_hand(posing: Posing, arm: Arm, points: Array, weight: Array) -> None:
             at = (shoulder + palm)[:, None] + rotations.rotate(turn, grip)
             facing = rotations.product(turn, rotations.from_matrix(handle))
             posing.place(np.array([arm.handle]), at, facing)
+
+
+def _hinge(posing: Posing, arm: Arm, upper: Array, lower: Array) -> Array:
+    """The elbow's axis, which is fixed in the upper arm. An arm that is never bent drops it."""
+    turn = rotations.from_matrix(posing.world[:, arm.shoulder])
+    bends = np.cross(rotations.unit(upper), rotations.unit(lower))
+    down = STRAIGHT * rotations.unit(np.cross(-rotations.UP, upper))
+    own = rotations.rotate(rotations.inverse(turn), bends + down).mean(0)
+    return rotations.rotate(turn, rotations.unit(own))
 
 
 def _lean(posing: Posing, spine: tuple[int, ...], arm: Arm, points: Array, weight: Array) -> None:

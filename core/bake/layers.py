@@ -10,7 +10,7 @@ import numpy as np
 
 from ..body.source import Source
 from ..body.upper import Evaluate, UpperBody
-from ..maths import Array, cubic, ease, floor, rotations, runs, smooth
+from ..maths import Array, cubic, ease, envelope, floor, rotations, runs, smooth
 from ..model import Samples
 from ..rig import Pose
 from . import aiming, placing
@@ -19,6 +19,9 @@ from .notices import Notice
 
 STRIDE_SECONDS = 0.25
 """The blur that takes a stride's swing out of the way that a clip faces."""
+LET_GO = (0.1, 0.2)
+"""In body heights: a hand whose two moves have it this far from their mean lets go meanwhile.
+A straight line from one to the other might pass through its own shoulder."""
 
 
 @dataclass(frozen=True)
@@ -84,11 +87,14 @@ def holding(
     """A duet's holds in some frames. Mixed rotations would part hands, and mixed places do not."""
     if not (source.holds and body.arms):
         return []
-    mixed = np.zeros((len(samples), 2, 4))
+    anatomy, each = source.anatomy, np.zeros((*samples.clip.shape, 2, 4))
     for number in np.unique(samples.clip):
-        frames, slots = np.nonzero((samples.clip == number) & (samples.weight > 0))
-        own = cubic(source.holds[number], samples.time[frames, slots] * source.anatomy.fps)
-        np.add.at(mixed, frames, own * samples.weight[frames, slots, None, None])
+        here = samples.clip == number
+        each[here] = cubic(source.holds[number], samples.time[here] * anatomy.fps)
+    mixed, share = np.einsum("fs,fshc->fhc", samples.weight, each), samples.weight[..., None]
+    strays = (rotations.length(each[..., :3] - mixed[:, None, :, :3]) * share).sum(1)
+    for arm, loose in enumerate(ease(strays / anatomy.height, *LET_GO).T):
+        mixed[:, arm, 3] *= 1 - envelope(loose, STRIDE_SECONDS * anatomy.fps, 0.5)
     points = floor.to_world(root, mixed[..., :3]) + rise[:, None, None] * rotations.UP
     return [
         Hold("", range(start + a, start + b), mixed[a:b, arm, 3].clip(0, 1), points[a:b, arm], arm)

@@ -87,6 +87,7 @@ def paired(lead: Dancer, partner: Dancer, partners: dict[int, int], shortest: in
                 np.zeros(len(rows), int),
                 clips[0].weight,
                 clips[0].period / fps,
+                partner=parts[0].joints.shape[1],
             )
         )
         holds.append(_holds(parts, pair, root))

@@ -91,12 +91,10 @@ def _seconds(
         [(m.clip, m.times[-1] + m.last_speed(fps) / fps, m.last_speed(fps)) for m in leaving], clips
     )
     b = _around([(m.clip, m.times[0], m.first_speed(fps)) for m in landing], clips)
-    share, apart = clips[0].importance / clips[0].importance.sum(), a - b
-    gap = rotations.length(apart[:, REACH]) @ share
-    veer = rotations.length(apart[:, REACH + 1] - apart[:, REACH - 1]) @ share / 2
-    calm = np.minimum(
-        *((rotations.length(np.diff(side, 2, axis=1)) @ share).max(1) for side in (a, b))
-    )
+    mean, apart = clips[0].body_mean, a - b
+    gap = mean(rotations.length(apart[:, REACH]))
+    veer = mean(rotations.length(apart[:, REACH + 1] - apart[:, REACH - 1])) / 2
+    calm = np.minimum(*(mean(rotations.length(np.diff(side, 2, axis=1))).max(1) for side in (a, b)))
     allowed = np.maximum(ADDED_SHARE * (calm + usual), 1e-6)
     samples = (3 * veer + np.sqrt(9 * veer**2 + 24 * gap * allowed)) / (2 * allowed)
     return samples / RATE

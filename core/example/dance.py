@@ -90,6 +90,16 @@ class Routine:
     turns: dict[str, Array]
 
 
+def stepping() -> list[Stance]:
+    """The routine with a foot lifted on each beat of its standing moves, so that it can travel."""
+    stances, lifted = routine(), (0.16, -0.04, ANKLE + 0.12)
+    for number, stance in enumerate(stances):
+        if stance.feet == Stance().feet and stance.hips[2] > 0.8:
+            feet = (stance.feet[0], lifted) if number % 2 else (lifted, stance.feet[1])
+            stances[number] = replace(stance, feet=feet)
+    return stances
+
+
 def dance(fps: float, stances: list[Stance] | None = None) -> Routine:
     """Ease from stance to stance, one on each beat."""
     stances = stances or routine()

@@ -1,7 +1,7 @@
 """A clip as the solver sees it."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -36,6 +36,8 @@ class Motion:
     """How much of the result this clip should fill. At 0 it plays only where that is decided."""
     period: float = 0.0
     """For a cycle, its length in seconds. The samples then run on past the seam."""
+    partner: int = 0
+    """In a duet, the first of the joints that are the second body's."""
 
     def __len__(self) -> int:
         return len(self.joints)
@@ -52,7 +54,13 @@ class Motion:
     def accelerations(self, samples: Array) -> Array:
         """The joints' mean acceleration just after some samples, in heights a sample squared."""
         bend = self.joints[samples] - 2 * self.joints[samples + 1] + self.joints[samples + 2]
-        return rotations.length(bend) @ (self.importance / self.importance.sum())
+        return self.body_mean(rotations.length(bend))
+
+    def body_mean(self, values: Array) -> Array:
+        """The mean of a value for each joint, by importance. In a duet, the greater body's."""
+        bodies = (slice(self.partner), slice(self.partner, None))[not self.partner :]
+        shares = ((body, self.importance[body] / self.importance[body].sum()) for body in bodies)
+        return reduce(np.maximum, (values[..., body] @ share for body, share in shares))
 
     @cached_property
     def pulses(self) -> dict[float, object]:

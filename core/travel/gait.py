@@ -72,7 +72,8 @@ def paces(clips: tuple[Motion, ...]) -> tuple[float, float]:
     walkers = [(speeds(clip), clip.weight) for clip in clips if walks(clip)]
     chosen = [walker for walker in walkers if walker[1]] or walkers
     if not chosen:
-        steps = any((mobility_of(clip) > STEPPING_SPEED).mean() > 0.1 for clip in clips)
+        # Brisk steps on the spot give just that speed, and no more.
+        steps = any((mobility_of(clip) > 0.9 * STEPPING_SPEED).mean() > 0.1 for clip in clips)
         return DANCER_PACE * steps, 2 * DANCER_PACE * steps
     speed = np.concatenate([own for own, _ in chosen])
     weight = np.concatenate([np.full(len(own), share or 1.0) for own, share in chosen])

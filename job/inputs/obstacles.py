@@ -46,9 +46,14 @@ def source_obstacle(scene: Scene, rig: Object) -> str:
         return reason
     if armature_of(rig).is_editmode:
         return f'"{rig.name}" is in Edit Mode. Leave it with Tab.'
-    if not (setup_of(rig).source_actions() or lead_of(rig) != rig):
+    if not setup_of(rig).source_actions():
         return f'"{rig.name}" has no action. Press Add Files under Source, or assign one.'
     return ""
+
+
+def played_obstacle(scene: Scene, rig: Object) -> str:
+    """The same of the source that it plays, which in a cast is its lead's."""
+    return rig_obstacle(rig) or source_obstacle(scene, lead_of(rig))
 
 
 def obstacle(scene: Scene, rig: Object | None) -> str:
@@ -64,4 +69,4 @@ def control_obstacle(scene: Scene, settings: Settings) -> str:
     return settings.kind.missing(scene) or (settings.labels.missing(scene) if has_labels else "")
 
 
-EDIT_OBSTACLES = take_obstacle, moves_obstacle, own_take_obstacle, source_obstacle
+EDIT_OBSTACLES = take_obstacle, moves_obstacle, own_take_obstacle, played_obstacle

@@ -46,9 +46,9 @@ class Pinned:
 
 def marked_pins(scene: Scene, rig: Object) -> list[Pinned]:
     """What a rig's markers ask for, in order of time."""
-    first = setup_of(rig).source_actions()[0]
-    pairs = ((marker, pin_of(marker)) for marker in pins_of(scene, rig))
-    return [Pinned.of(m.name, m.frame, pin.action or first, pin) for m, pin in pairs]
+    own = setup_of(rig).source_actions()  # One of a cast may have none.
+    pairs = ((marker, pin_of(marker)) for marker in pins_of(scene, rig) if own)
+    return [Pinned.of(m.name, m.frame, pin.action or own[0], pin) for m, pin in pairs]
 
 
 def stored_pins(take: Take) -> list[Pinned]:

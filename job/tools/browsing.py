@@ -66,7 +66,9 @@ def cards_of(scene: Scene, rig: Object) -> list[Card]:
     """The moves of a rig's clips, in order. It reads a few curves, and poses no bone."""
     setup, found = setup_of(rig), list[Card]()
     parts = {clip.action: (clip.start, clip.end) for clip in setup.clips if clip.use_range}
-    for action in dict.fromkeys(setup.source_actions()):
+    is_cast = (take := setup.active_take) and take.leading != take
+    played = [clip.action for clip in take.clips if clip.action] if take and is_cast else []
+    for action in dict.fromkeys(played or setup.source_actions()):
         first, last = parts.get(action) or map(round, action.frame_range[:])
         cuts = _calm_cuts(action, rig, range(first, last + 1), MOVE_SECONDS * fps_of(scene))
         spans = {(a, b - 1) for a, b in pairwise([first, *cuts, last + 1])}

@@ -8,27 +8,29 @@ import bmesh
 import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ...blender import Context, armature_of, fps_of, modes, setup_of, state_of, untyped
 from ...blender.animation import actions
 from ...blender.controls.sketch import new_drawing
 from ...blender.controls.sound import add_strip
 from ...core.example import music
-from ...core.example.dance import BONES, Routine, dance, walk
+from ...core.example.dance import BONES, Routine, dance, stepping, walk
 from ...core.maths import Array, rotations
 from ...core.rig import Track
+from .casting import group_of, new_marks
 
 GIRTH = {"hips": 0.15, "spine": 0.12, "chest": 0.17, "head": 0.1, "thigh": 0.075, "shin": 0.055}
 THIN = 0.045
 ROUTE = ((0, 0), (-0.6, -2.2), (-2, -4), (0, -5.4), (2.4, -3.6), (3.4, -1))
+ROW, BACKING = (-4.4, -2.2, 2.2, 4.4), (0.3, 0.5, 0.8, 1)
 MUSIC_NAME = "Example Music.wav"
 
 
-def add_example(context: Context) -> Object:
+def add_example(context: Context, routine: Routine | None = None) -> Object:
     """Add the dancer, her music and a sketch, and leave her active and set to follow the music."""
     scene = context.scene
-    rig = add_dancer(context)
+    rig = add_dancer(context, routine)
     _add_body(scene, rig)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, MUSIC_NAME)
@@ -49,6 +51,25 @@ def add_example(context: Context) -> Object:
     context.view_layer.update()
     setup.sketch.object.hide_set(True)  # It shows when it is followed.
     return rig
+
+
+def add_group_example(context: Context) -> Object:
+    """Add the dancer with four more in a row, who mirror each other and make a wedge."""
+    scene, lead = context.scene, add_example(context, dance(fps_of(context.scene), stepping()))
+    others = list[Object]()
+    for x in ROW:
+        others.append(rig := bpy.data.objects.new("Backing Dancer", lead.data))
+        scene.collection.objects.link(rig)
+        rig.location = lead.location + Vector((x, 0, 0))
+        _add_body(scene, rig).data.materials[0].diffuse_color = BACKING
+    cast, formation = setup_of(lead).cast, setup_of(lead).cast.formations.add()
+    cast.group, cast.together = group_of(scene, lead, others), "MIRROR"
+    wedge = [(0.8 * x, 0.5 * abs(x) - 1.2, 0) for x in (0, *ROW)]
+    formation.object = new_marks(scene, "Wedge", wedge)
+    formation.object.location = lead.location
+    formation.frame_start = scene.frame_start + round(music.SECONDS * fps_of(scene) / 2)
+    context.view_layer.update()
+    return lead
 
 
 def add_walking_example(context: Context) -> Object:
@@ -124,7 +145,7 @@ def add_stroke(scene: Scene, points: Array) -> Object:
     return sketch
 
 
-def _add_body(scene: Scene, rig: Object) -> None:
+def _add_body(scene: Scene, rig: Object) -> Object:
     """A wooden mannequin: an egg on every bone."""
     data = bpy.data.meshes.new("Dancer Body")
     body = bpy.data.objects.new("Dancer Body", data)
@@ -146,3 +167,4 @@ def _add_body(scene: Scene, rig: Object) -> None:
     data.materials[0].diffuse_color = 0.8, 0.5, 0.25, 1
     body.parent = untyped(body.modifiers.new("Armature", "ARMATURE")).object = rig
     scene.collection.objects.link(body)
+    return body

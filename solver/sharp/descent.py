@@ -4,6 +4,7 @@ Every step works on a batch of paths, in which each take has as many, side by si
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from ...core.maths import Array
 from ...core.model import Convergence
 from .objective import Objective
 from .path import Block, Path
+from .variety import Crowd
 
 RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
@@ -21,6 +23,10 @@ TRIAL_SWEEPS = range(1, 3)
 HORIZON_SECONDS = 10.0
 """How far a rolling search looks ahead: a move, and one to follow it."""
 SWEEPS = 4
+CROWD_SWEEPS = 2, 6
+"""For all of a crowd; and the most for its twins."""
+UNROLLED_SECONDS = 30.0
+"""In a crowd's result that is no longer, the sweeps alone clear the ruts."""
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
 GROUPS = 4
@@ -62,6 +68,26 @@ def tried_paths(objective: Objective, gradients: Tensor, report: Progress) -> Pa
     return _best(objective, paths, 1)[1]
 
 
+def crowd_paths(objective: Objective, crowd: Crowd, gradients: Tensor, report: Progress) -> Descent:
+    """One path for each gradient. Before each sweep, each learns anew whom it is too like.
+
+    All that move at once may meet again elsewhere, so the last sweeps are for twins alone.
+    """
+    position, objective = objective.search.joins.cells.position, replace(objective, diversity=crowd)
+    paths = objective.search.rough(objective.linearised(gradients))
+    if objective.seconds > UNROLLED_SECONDS:
+        paths = rolled(objective.apart_from(position[paths.probed]), paths)
+    for sweep in range(sum(CROWD_SWEEPS)):
+        report(0.2 + 0.8 * sweep / sum(CROWD_SWEEPS))
+        played = position[paths.probed]
+        moving = crowd.twins(played) | (sweep < CROWD_SWEEPS[0])
+        if not moving.any():
+            break
+        apart = objective.apart_from(played)
+        paths, ended = refined(apart, paths, range(sweep, sweep + 1), lambda _: None, moving)
+    return Descent(paths, ended)
+
+
 def rolled(objective: Objective, paths: Path) -> Path:
     """New paths near some others, laid a move or two at a time, so that each knows its own past.
 
@@ -89,13 +115,16 @@ def rolled(objective: Objective, paths: Path) -> Path:
     return paths
 
 
-def refined(objective: Objective, paths: Path, sweeps: range, report: Progress) -> Descent:
-    """Descend from some paths, a few moves at a time. Only a gain is kept."""
+def refined(
+    objective: Objective, paths: Path, sweeps: range, report: Progress, moving: Array | None = None
+) -> Descent:
+    """Descend from some paths, or those `moving`, a few moves at a time. Only a gain is kept."""
     search, lowest = objective.search, objective.value(paths)
     for sweep in sweeps:
         report(0.6 + 0.4 * sweep / SWEEPS)
         before = lowest
-        if blocks := search.blocks(paths, BLOCK, STRIDE, sweep):
+        blocks = search.blocks(paths, BLOCK, STRIDE, sweep)
+        if blocks := [block for block in blocks if moving is None or moving[block.path]]:
             group = _groups(blocks, paths)
             loose = group[:, search.steps.origin] >= 0
             crowding = objective.crowding(paths, blocks, loose)

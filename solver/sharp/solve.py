@@ -5,7 +5,6 @@ from functools import cached_property, partial
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ...core.maths import Array
 from ...core.model import Convergence, Edit, Labels, Move, Problem
@@ -18,7 +17,7 @@ from ..features.factors import Factors
 from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
-from .descent import RIVALS, SWEEPS, Progress, best_paths, refined, tried_paths
+from .descent import RIVALS, SWEEPS, Progress, best_paths, crowd_paths, refined, tried_paths
 from .framing import last_pose
 from .graph import graph_of, most_samples
 from .joins import Joins
@@ -27,10 +26,10 @@ from .path import Path, decided_path
 from .rests import rest_moves
 from .routing import first_wanted, is_on_foot, is_routed, route_terms, routed
 from .search import Search, speeds_for
-from .starts import Coarse
+from .starts import STARTS, Coarse, Starts
 from .timekeeping import Timekeeping, timekeeping
 from .timing import edit_of
-from .variety import Diversity, variety_terms
+from .variety import Crowd, Diversity, variety_terms
 
 BATCH, BATCH_ROWS = 8, 50_000
 """The most takes that are solved together, since more save no time; and their rows, for memory."""
@@ -43,7 +42,7 @@ def sharp(
     random: np.random.Generator,
     progress: Progress,
 ) -> list[tuple[Edit, Convergence]]:
-    """An edit for each take."""
+    """An edit for each line of each take."""
     decided = decided_moves(problem, database)
     held = last_pose(problem, database, control.sound)
     if rests := rest_moves(problem, database, control.sound, decided, held):
@@ -53,9 +52,12 @@ def sharp(
     solve = _Solve(problem, database, control, decided, time)
     found: list[tuple[Edit, Convergence]] = []
     takes = problem.settings.takes * problem.lines
-    while count := min(takes - len(found), solve.batch):
-        earlier = [edit for edit, _ in found]
-        found += solve.takes(count, earlier, random, _part_of(progress, len(found), count, takes))
+    # On a way, each has a clock of its own, and so the lines are solved as takes are.
+    is_crowd = problem.lines > 1 and not is_routed(problem)
+    find, batch = (solve.crowd, problem.lines) if is_crowd else (solve.takes, solve.batch)
+    while count := min(takes - len(found), batch):
+        earlier = [edit for edit, _ in found[:: problem.lines if is_crowd else 1]]
+        found += find(count, earlier, random, _part_of(progress, len(found), count, takes))
     return found
 
 
@@ -81,14 +83,11 @@ class _Solve:
     ) -> list[tuple[Edit, Convergence]]:
         """Some edits that differ from each other, and from some earlier ones."""
         problem, database, time = self.problem, self.database, self.time
-        costs, tastes, broad, guesses = self._drawn(count, earlier, random)
+        costs, tastes, broad = self._drawn(count, earlier, random)
+        guesses = self._coarse.guesses(broad, random)
         starts = self._coarse.best(guesses, broad, RIVALS, self._diversity)
         report(0.1)
-        likely = partial(_likely, starts.fit, self._among_steps, broad, self.database.distances)
-        joins = graph_of(problem, database, time, self._style, likely, self.decided)
-        # These change within a beat, so to the starts and the shortlist they would be noise.
-        if time.terms:
-            costs += as_factors(time.terms, database.device)
+        joins = self._graph(starts, broad)
         objective = self._objective(joins, costs).apart_from(starts.leaders)
         gradients = starts.fit.gradient(objective.source)
         is_small = time.is_in_step or isinstance(problem.control, Labels)
@@ -106,31 +105,47 @@ class _Solve:
         paths, ended = refine(objective.apart_from(joins.cells.position[paths.probed]), paths)
         return [(edit_of(paths[n], objective.search, self.decided), ended[n]) for n in range(count)]
 
+    def crowd(
+        self, count: int, earlier: list[Edit], random: np.random.Generator, report: Progress
+    ) -> list[tuple[Edit, Convergence]]:
+        """As `takes`, for dancers who are seen at once. Each has one of the same starts."""
+        costs, tastes, broad = self._drawn(count, earlier, random)
+        first = Factors(broad.left[:1], broad.right[:1])
+        starts = self._coarse.best(
+            self._coarse.guesses(first, random), first, STARTS, self._diversity
+        )
+        report(0.1)
+        objective = self._objective(self._graph(starts, first), costs + tastes)
+        gradients = starts.fit.gradient(objective.source)
+        dealt = to_device(np.arange(count) % len(gradients), gradients.device)
+        paths, ended = crowd_paths(objective, Crowd(self.database), gradients[dealt], report)
+        return [(edit_of(paths[n], objective.search, self.decided), ended[n]) for n in range(count)]
+
     def _drawn(
         self, count: int, earlier: list[Edit], random: np.random.Generator
-    ) -> tuple[Factors, Factors, Factors, Tensor]:
-        """For each of some takes: its costs, its taste, both with a way's, and its first logits."""
+    ) -> tuple[Factors, Factors, Factors]:
+        """For each of some takes: its costs, its taste, and both with a way's."""
         problem, database = self.problem, self.database
-        moves = [move for edit in earlier for move in edit.moves]
-        repeats = self._in_steps(repeat_costs(problem, database, moves)) if moves else None
-        costs, tastes, broad, guesses = [], [], [], []
-        for turn in range(len(earlier), len(earlier) + count):
-            stands = self._style is weights.ON_FOOT or bool(self.time.steps.lead[0] > 0)
-            taste, *terms = variety_terms(
-                database, self.time.steps, problem.settings.seed + turn, random, stands
-            )
-            own = self._shared + as_factors(terms, database.device)
-            costs.append(own + repeats if repeats else own)
-            tastes.append(as_factors([taste], database.device))
-            both = costs[-1] + tastes[-1]
-            broad.append(both + self._way_costs if self._way_costs else both)
-            guesses.append(self._coarse.guesses(broad[-1], random))
-        stacked = Factors.stacked
-        return stacked(costs), stacked(tastes), stacked(broad), torch.cat(guesses)
+        stands = self._style is weights.ON_FOOT or bool(self.time.steps.lead[0] > 0)
+        turns = problem.settings.seed + len(earlier) + np.arange(count)
+        taste, *terms = variety_terms(database, self.time.steps, turns, random, stands)
+        costs = self._shared + as_factors(terms, database.device)
+        if moves := [move for edit in earlier for move in edit.moves]:
+            costs += self._in_steps(repeat_costs(problem, database, moves))
+        tastes = as_factors([taste], database.device)
+        both = costs + tastes
+        return costs, tastes, both + self._way_costs if self._way_costs else both
+
+    def _graph(self, starts: Starts, costs: Factors) -> Joins:
+        likely = partial(_likely, starts.fit, self._among_steps, costs, self.database.distances)
+        return graph_of(self.problem, self.database, self.time, self._style, likely, self.decided)
 
     def _objective(self, joins: Joins, costs: Factors) -> Objective:
         problem = self.problem
         time = self.time
+        # These change within a beat, so to the starts and the shortlist they would be noise.
+        if time.terms:
+            costs += as_factors(time.terms, self.database.device)
         cells = to_device(joins.cells.position, self.database.device)
         fixed = decided_path(self.decided, problem, joins.cells, time.steps)
         pace = _pace(self._control, self.database) if self.control.is_wave else 0.0
@@ -176,6 +191,11 @@ class _Solve:
 
     @cached_property
     def _style(self) -> weights.Style:
+        style = self._solo_style
+        return weights.DUETS.get(style, style) if self.problem.clips[0].partner else style
+
+    @property
+    def _solo_style(self) -> weights.Style:
         if self.time.is_in_step:
             return weights.IN_STEP
         if is_routed(self.problem):

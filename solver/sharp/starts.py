@@ -56,23 +56,24 @@ class Coarse:
     settings: Settings
 
     def guesses(self, costs: Factors, random: np.random.Generator) -> Tensor:
-        """A take's first logits: one start from the profiles, and others that trust a few pairs.
+        """Each take's first logits: one start from the profiles, and others that trust a few pairs.
 
         Noise on every cell would average out in the first step; a guessed pair moves whole regions.
         """
         unlike, cost = self._unlike, self._dense(costs)
-        rows, columns = unlike.shape
-        guessed_rows = random.integers(rows, size=(STARTS, GUESSES))
-        luck = to_device(random.gumbel(size=(STARTS, GUESSES, columns)), unlike.device)
+        takes, rows, columns = cost.shape
+        guessed_rows = random.integers(rows, size=(takes, STARTS, GUESSES))
+        luck = to_device(random.gumbel(size=(takes, STARTS, GUESSES, columns)), unlike.device)
         row_index = to_device(guessed_rows, unlike.device)
         # Every other start builds on the row whose costs leave least choice, such as the opening.
-        row_index[::2, 0] = cost.std(1).argmax()
-        column_index = (luck - 4 * (unlike + cost)[row_index]).argmax(-1)
+        row_index[:, ::2, 0] = cost.std(2).argmax(1, keepdim=True)
+        take = torch.arange(takes, device=unlike.device)[:, None, None]
+        column_index = (luck - 4 * (unlike + cost)[take, row_index]).argmax(-1)
         to_rows = self._transport.control.dense()[row_index].mT
         to_columns = self._transport.source.dense()[column_index].mT
         logits = -6 * torch.cdist(to_rows, to_columns).square() - 2 * unlike
-        logits[0] = -10 * unlike
-        return logits
+        logits[:, 0] = -10 * unlike
+        return logits.flatten(0, 1)
 
     def best(self, guesses: Tensor, costs: Factors, count: int, diversity: Diversity) -> Starts:
         """Each take's best few starts, less near twins. `costs` are for each take and step."""

@@ -70,6 +70,11 @@ IN_STEP = Style(
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
 that outlasts a beat would blur two."""
+DUETS = {
+    FREE: FREE._replace(pose=3.5, impact=0.3),
+    IN_STEP: IN_STEP._replace(pose=1.5, impact=0.3, longest_fade=0.5),
+}
+"""A gap is a mean over two bodies, and shows on either; and so does what comes between them."""
 ON_FOOT = Style(
     pose=2.0,
     short=(0.58, 0.22, 0.13),
@@ -165,6 +170,8 @@ REPEAT = 1.4
 """For a pose like the one that an earlier take has at that moment."""
 DIVERSITY = 0.4
 """The same, among takes that are solved together. Two then share 4% of their frames."""
+TWINS = (0.1, 10.0)
+"""For playing the moment that another of a crowd does; and more by the square of how often."""
 TASTE = 0.13
 """The deviation of a seed's liking for each phrase. With less, two seeds share most frames."""
 WANDERING = 0.15

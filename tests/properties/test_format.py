@@ -21,6 +21,8 @@ NUMBERS = {
     "labels.ranges[0].mode": {"FILL": 0, "WHOLE": 1, "HOLD": 2},
     "layers[0].kind": {"CLIP": 0, "LOOK": 1, "REACH": 2},
     "layers[0].hand": {"AUTO": 0, "LEFT": 1, "RIGHT": 2},
+    "cast.together": {"UNISON": 1, "MIRROR": 2, "CANON": 3, "FREE": 4},
+    "labels.ranges[0].together": {"CAST": 0, "UNISON": 1, "MIRROR": 2, "CANON": 3, "FREE": 4},
     "feet.mode": {"AUTO": 0, "LIST": 1, "COLLECTION": 2},
 }
 RETIRED = {"digest", "feet_digest"}

@@ -121,7 +121,7 @@ def draw_cancel_and_undo():
     )
     (stroke,) = setup().sketch.object.data.layers[0].frames[0].drawing.strokes
     assert stroke.points[-1].delta_time > 0
-    setup().method, setup().rounds, setup().take_count = "BLEND", 200, 4
+    setup().method, setup().rounds, setup().take_count = "BLEND", 200, 64
     at = yield from click("mamm.align")
     yield from until(lambda: session.job.ticket.progress > 0.005)
     yield from shot("progress")
