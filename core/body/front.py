@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..maths import floor, rotations
+from ..maths import Array, floor, rotations
 from ..model import Motion
 from ..rig import Frames
 from ..travel import gait
@@ -20,15 +20,7 @@ def front_of(
     anatomy: Anatomy, frames: Frames, motions: tuple[Motion, ...], on_the_spot: bool
 ) -> float:
     """The angle of the body's front in its root's frame, from some frames of its clips."""
-    skeleton = anatomy.layout.skeleton
-    placed = (skeleton.offset[0] @ skeleton.local(frames, 0))[0]
-    rest = floor.as_complex(rotations.apply(placed, skeleton.rest_tails[anatomy.body]))
-    weights = anatomy.body_importance
-    fit = np.vdot(
-        weights * (rest - rest @ weights / weights.sum()), floor.as_complex(anatomy.reference)
-    )
-    if on_the_spot:  # Such clips are made square to the rig, however the body twists.
-        fit = np.exp(-1j * anatomy.spot[2])
+    placed, fit = at_rest(anatomy, frames, on_the_spot)
     # Rigs are built facing -Y. One that was imported with Y up faces its own +Z.
     custom = max(-floor.as_complex(placed[:3, 1]), floor.as_complex(placed[:3, 2]), key=abs)
     axis = float(np.angle(custom * fit))
@@ -43,6 +35,17 @@ def front_of(
         votes += EVIDENCE * steps.sum() / np.abs(steps).sum()
     askew = floor.wrapped(4 * (np.angle(votes) - axis)) / 4
     return float(np.angle(votes) - askew * (on_the_spot or abs(askew) < SQUARE))
+
+
+def at_rest(anatomy: Anatomy, frames: Frames, on_the_spot: bool) -> tuple[Array, complex]:
+    """The object's matrix, and the turn from the world to the root's frame for the rest pose."""
+    skeleton, weights = anatomy.layout.skeleton, anatomy.body_importance
+    placed = (skeleton.offset[0] @ skeleton.local(frames, 0))[0]
+    if on_the_spot:  # Such clips are made square to the rig, however the body twists.
+        return placed, np.exp(-1j * anatomy.spot[2])
+    rest = floor.as_complex(rotations.apply(placed, skeleton.rest_tails[anatomy.body]))
+    shape = weights * (rest - rest @ weights / weights.sum())
+    return placed, complex(np.vdot(shape, floor.as_complex(anatomy.reference)))
 
 
 def floor_of(anatomy: Anatomy, frames: Frames, motions: tuple[Motion, ...]) -> float:

@@ -78,6 +78,14 @@ class Source:
         return front.front_of(self.anatomy, self.survey, self.motions, on_the_spot)
 
     @cached_property
+    def rest_facing(self) -> float:
+        """The angle in the world that the body faces at rest. Its object's axes may say another."""
+        on_the_spot = self.was_on_the_spot or not self.travels
+        return self.front - float(
+            np.angle(front.at_rest(self.anatomy, self.survey, on_the_spot)[1])
+        )
+
+    @cached_property
     def floor(self) -> float:
         """The height in the world of the floor that the clips stand on."""
         return front.floor_of(self.anatomy, self.survey, self.motions)
@@ -116,7 +124,9 @@ class Source:
         )
         start, first_world = floor.moved(move, self.start), matrix @ self.first_world
         moved = replace(self, anatomy=anatomy, start=start, first_world=first_world)
-        vars(moved).update(front=self.front, floor=self.floor)
+        vars(moved).update(
+            front=self.front, floor=self.floor, rest_facing=self.rest_facing + move[2]
+        )
         return moved
 
     def find(

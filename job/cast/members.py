@@ -24,7 +24,7 @@ from ..inputs.layers import LayerReader
 from ..inputs.sources import cast_sources
 from ..request import Cast, Member, Request
 from ..update import changes, updating
-from .staging import sections_of
+from .staging import sections_of, squared
 
 OWN = "originals", "sides", "matched", "baked", "feet", "layers"
 """The settings that each of a cast has for itself."""
@@ -95,6 +95,8 @@ def _member(
         assert earlier
         directions = earlier.directions.reframed(earlier.take.frames, frames)
         directions = replace(directions, has_left=lead.directions.has_left)
+    else:
+        directions = squared(directions, rig, source, object_of(sources.settings), lead.plan.source)
     clips, own = Clips(rig, source), {}
     for number, clip in enumerate(lead.plan.clips):
         original = by_uid(clip.action_uid)

@@ -79,6 +79,17 @@ def staged(
     return Staging(found, roles)
 
 
+def squared(
+    own: Directions, rig: Object, source: Source, lead: Object, leads: Source
+) -> Directions:
+    """A rig's staged directions, for a body that an importer has turned within its object."""
+    within = (source.rest_facing - _yaw_of(rig)) - (leads.rest_facing - _yaw_of(lead))
+    turn = float(np.rint(floor.wrapped(np.array(within)) / (np.pi / 2)) * np.pi / 2)
+    if own.home:
+        return replace(own, home=replace(own.home, facing=own.home.facing + turn))
+    return own
+
+
 def sections_of(settings: Settings, frames: range) -> list[Section]:
     """How a cast relates in each stretch of some frames, which are counted from 0."""
     said = np.full(len(frames), "UNISON" if settings.cast.partner else settings.cast.together, "U6")
