@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ..blender import fps_of, object_of, setup_of
-from ..blender.properties import Take
+from ..blender.properties import Settings, Take
 from ..core import limits
 from ..core.edit.diff import PIN_SECONDS, SETTLING_SECONDS, Remake, between_transitions
 from ..core.errors import MammError, listed
@@ -72,12 +72,12 @@ def as_it_is(scene: Scene, take: Take) -> tuple[Request, Earlier]:
     return _in_place(scene, request, earlier), earlier
 
 
-def layered(scene: Scene, take: Take) -> Request:
-    """The request to give a take the panel's layers, in place."""
-    earlier, setup = reading.opened(scene, take), setup_of(object_of(take))
+def layered(scene: Scene, take: Take, layering: Settings) -> Request:
+    """The request to give a take the layers of some settings, in place."""
+    earlier = reading.opened(scene, take)
     directions = earlier.directions
     request = reading.from_take(
-        scene, earlier, take.frames, directions, earlier.pins, layering=setup
+        scene, earlier, take.frames, directions, earlier.pins, layering=layering
     )
     request = _in_place(scene, request, earlier)
     return updating(request, earlier, changes(request, earlier))

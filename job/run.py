@@ -11,6 +11,7 @@ from .background import service
 from .cast.delivery import deliver, notice_of
 from .request import Request
 from .session import session
+from .tools.layering import aim_again
 
 
 class Job:
@@ -47,6 +48,8 @@ class Job:
         if solution.gpu_failure:
             print(solution.gpu_failure, file=sys.stderr)
         made = deliver(self.request, solution, part)
+        for take in reversed(made):  # The first is left playing.
+            aim_again(take.cast())
         short = [(number, said) for number, take in enumerate(made, 1) if (said := notice_of(take))]
         lines = [f"Take {number}: " * (len(made) > 1) + notice for number, notice in short]
         return replace(solution, notice=" ".join(filter(None, [solution.notice, *lines]))), made

@@ -53,10 +53,10 @@ def deliver(request: Request, solution: Solution, cache: KeyCache | None = None)
         made = [take]
     else:
         made = _add(request, solution, owners, setup.takes[index].action if request.base else None)
-    if is_resized and not (
-        request.is_from_panel or request.is_cast
-    ):  # Or the next Align would undo it.
-        recall(setup, length_of(request.frames))
+    if is_resized and not request.is_from_panel:  # Or the next Align would undo it, or refuse.
+        setup.crop_layers(request.frames)
+        if not request.is_cast:
+            recall(setup, length_of(request.frames))
     for scene in (s for s in owners[0].users_scene if s.is_editable and not request.is_cast):
         if state_of(scene).rig != owners[0]:
             state_of(scene).rig = owners[0]

@@ -26,6 +26,8 @@ class MAMM_OT_make_cast(RigOperator, bpy.types.Operator):
         if not others or (self.duet and len(others) > 1):
             what = "the partner" if self.duet else "the other rigs"
             raise MammError(f"Select {what}, and then the lead, so that it is active.")
+        if self.duet:
+            casting.pair_clips(rig, others[0])
         cast = setup_of(rig).cast
         cast.partner = others[0] if self.duet else None
         cast.group = None if self.duet else casting.group_of(context.scene, rig, others)

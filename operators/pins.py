@@ -7,7 +7,7 @@ from bpy.types import Object, Scene, TimelineMarker
 from ..blender import Context, pin_of
 from ..blender.properties import Moment, hits_of, pins_of
 from ..core.errors import MammError
-from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.obstacles import follower_obstacle, source_obstacle
 from ..job.inputs.pins import add_hit, add_pin, store_pose
 from .base import TRANSIENT, RigOperator, moment_here, named_action
 
@@ -19,7 +19,7 @@ class PoseChoice(RigOperator):
     source_frame: IntProperty(description="The pose's frame in it", options=TRANSIENT)
     frame: IntProperty(description="Where it goes; if unset, at the playhead", options=TRANSIENT)
 
-    obstacles = (source_obstacle,)
+    obstacles = follower_obstacle, source_obstacle
 
     def pose(self, scene: Scene, rig: Object) -> Moment:
         """The pose."""
@@ -61,6 +61,8 @@ class MAMM_OT_add_hit(RigOperator, bpy.types.Operator):
     """Add a marker at the playhead, on which a move lands its own accent. Drag it to move it"""
 
     frame: IntProperty(description="Where it goes; if unset, at the playhead", options=TRANSIENT)
+
+    obstacles = (follower_obstacle,)
 
     def perform(self, context: Context, rig: Object) -> None:
         add_hit(context.scene, rig, self.given("frame", context.scene.frame_current))

@@ -8,7 +8,7 @@ from mathutils import Euler, Vector
 from ..blender import Context, modes, pin_of, setup_of
 from ..blender.properties import places_of
 from ..core.errors import MammError
-from ..job.inputs.obstacles import source_obstacle
+from ..job.inputs.obstacles import follower_obstacle, source_obstacle
 from ..job.inputs.sources import capture_source
 from ..job.tools import places
 from . import pen
@@ -21,7 +21,7 @@ DRAWING_TILT = 0.8
 
 
 class _WithSource(RigOperator):
-    obstacles = (source_obstacle,)
+    obstacles = follower_obstacle, source_obstacle
 
 
 class MAMM_OT_draw_route(_WithSource, bpy.types.Operator):

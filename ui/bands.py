@@ -79,7 +79,8 @@ def bands_of(context: Context) -> Bands | None:
     if room < TINT_HEIGHT:
         return None
     of_take = (MOVE_HEIGHT if take.moves else TINT_HEIGHT) if take else 0
-    heights = [of_take, SOUND_HEIGHT * bool(song or levels), NAMED_HEIGHT * bool(labels)]
+    # The song takes no clicks, so it lies lowest: the editor's edge takes those near it.
+    heights = [SOUND_HEIGHT * bool(song or levels), of_take, NAMED_HEIGHT * bool(labels)]
     # Each layer has a row or, where the editor is short, they share one.
     rows = max(min(len(layers), int(room // LEAST_HEIGHT) - np.count_nonzero(heights)), 1)
     sizes = np.array(heights + [NAMED_HEIGHT * bool(layers)] * rows, float)
@@ -90,4 +91,4 @@ def bands_of(context: Context) -> Bands | None:
     bottoms = bottom + (steps.cumsum() - steps) * squeeze
     laid = list(map(Band, bottoms * view.scale, sizes * squeeze * view.scale))
     of_layers = [laid[3 + number % rows] for number in range(len(layers))]
-    return Bands(view, take, song, levels, labels, layers, laid[0], laid[1], laid[2], of_layers)
+    return Bands(view, take, song, levels, labels, layers, laid[1], laid[0], laid[2], of_layers)

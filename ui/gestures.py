@@ -90,6 +90,8 @@ class MAMM_OT_drag_strip(_Gesture, bpy.types.Operator):
             state, frames = state_of(context.scene), take.moves[selected_move(take)].frames
             state.redo_start, state.redo_end = frames[0], frames[-1]
             context.scene.frame_current = min(max(self._frame, frames[0]), frames[-1])
+            # As after scrubbing. Or undoing the next edit would take the playhead back too.
+            bpy.ops.ed.undo_push(message="Select Move")
         return {"FINISHED"}
 
     def _show(self, context: Context, ghost: Ghost) -> None:

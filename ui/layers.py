@@ -28,7 +28,7 @@ class MAMM_PT_layers(Sidebar, bpy.types.Panel):
         setup, row = setup_of(rig), layout.row(align=True)
         for kind, title, *_ in KINDS:
             row.operator("mamm.add_layer", text=title, icon="ADD").kind = kind
-        if not is_applied(setup):
+        if not is_applied(setup) or any(each.target for each in setup.layers):  # It may have moved.
             layout.operator("mamm.apply_layers", icon="FILE_REFRESH")
         if not (layer := setup.active_layer):
             return

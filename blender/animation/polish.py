@@ -16,7 +16,7 @@ from . import actions, curves
 
 TRACK = "MAMM Take"
 LAPS = 4
-"""How often a loop's strip plays it."""
+"""How often a loop's strip plays it. Under polish it also lasts to the scene's end."""
 
 
 def take_strip(owner: Owner) -> NlaStrip | None:
@@ -28,7 +28,9 @@ def take_strip(owner: Owner) -> NlaStrip | None:
 def lay_over(rig: Object, polish: Action, frames: range, loop: bool) -> None:
     """Move the take that is the rig's active action into a strip, and have polish play over it."""
     track = add_strip(rig, frames, loop)
-    track.name, track.lock = TRACK, True
+    track.name, track.lock, strip = TRACK, True, track.strips[0]
+    if loop:
+        strip.action_frame_end = max([strip.frame_end, *(s.frame_end for s in rig.users_scene)])
     actions.assign(rig, polish, actions.bag_of(polish, rig).slot)
     animation = rig.animation_data
     animation.use_nla, animation.action_blend_type = True, "COMBINE"
@@ -42,6 +44,13 @@ def lift(rig: Object, polish: Action | None) -> None:
             actions.assign(rig, *((strip.action, strip.action_slot) if strip else (None, None)))
         animation.action_blend_type = "REPLACE"
         animation.nla_tracks.remove(track)
+
+
+def give_way(rig: Object, polish: Action | None) -> None:
+    """Lift polish if the user has assigned another action, which would be added to the take."""
+    animation = rig.animation_data
+    if _track(rig) and animation.action not in (None, polish) and not animation.use_tweak_mode:
+        lift(rig, polish)
 
 
 def add_strip(owner: Owner, frames: range, loop: bool) -> NlaTrack:

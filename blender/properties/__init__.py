@@ -6,6 +6,8 @@ import bpy
 from bpy.props import PointerProperty
 from bpy.types import Object, PropertyGroup, Scene
 
+from ..access import setup_of
+from ..animation import polish
 from ..controls import table
 from ..registering import add_classes, add_handler, classes_in
 from ..stubs import untyped
@@ -53,7 +55,14 @@ def register(undo: ExitStack) -> None:
         untyped(owner).mamm = PointerProperty(type=cls, override={"LIBRARY_OVERRIDABLE"})
         undo.callback(delattr, owner, "mamm")
     add_handler(undo, _before_saving, "save_pre")
+    add_handler(undo, _after_change, "depsgraph_update_post")
     migration.register(undo)
+
+
+def _after_change(_: object, graph: bpy.types.Depsgraph) -> None:
+    for rig in (update.id.original for update in graph.updates if update.id):
+        if isinstance(rig, bpy.types.Object) and rig.type == "ARMATURE" and rig.is_editable:
+            polish.give_way(rig, setup_of(rig).polish)
 
 
 def _before_saving(*_: object) -> None:

@@ -113,6 +113,12 @@ class Setup(Settings, bpy.types.PropertyGroup):
             pair.bone, pair.opposite = names
         self.side_index = 0
 
+    def crop_layers(self, frames: range) -> None:
+        """Shorten the layers that reach past some frames, and mute those that lie outside."""
+        for layer in self.layers:
+            own = range(max(layer.frames.start, frames.start), min(layer.frames.stop, frames.stop))
+            layer.frames, layer.mute = own or layer.frames, layer.mute or not own
+
     def on_seed(self) -> None:
         self.seed_is_used = False
 
@@ -214,13 +220,14 @@ class Setup(Settings, bpy.types.PropertyGroup):
         posing.restore(object_of(self), self.rest_values())
 
     def play(self, take: Take | None) -> None:
-        """Play a take on the rig and its companions, with its cast. With None, the source does."""
+        """Play a take on the rig and its companions, with its cast. With None, the sources do."""
         if (before := self.active_take) and before != take:
             window_state().last_take = before.action.session_uid
-        for own in take.cast() if take else (None,):
+        shot = take or before
+        for own in shot.cast() if shot else (None,):
             setup = setup_of(object_of(own)) if own else self
             with setup.bare():
-                setup._play(own)
+                setup._play(own if take else None)
 
     def _play(self, take: Take | None) -> None:
         owners = [entry.owner for entry in self.originals if entry.owner]

@@ -33,7 +33,7 @@ class Arm:
 
 @dataclass(frozen=True)
 class UpperBody:
-    """All above the hips. On an animal that is its neck and head."""
+    """All above the hips. On an animal that is its neck, its head and any wings."""
 
     nodes: Array
     """Its bones and its controls. None of them moves a leg."""
@@ -55,6 +55,10 @@ def upper_body(
     flesh, skeleton = body.flesh, body.flesh.skeleton
     arms = body.limbs[2:] * body.is_person
     tops = [*body.spine[1:] * body.is_person, *body.neck, *(arm.line[0] for arm in arms)]
+    if not body.is_person:  # Wings, and whatever else hangs on its back and bears no leg.
+        lines = [*body.spine, *(leg.joints[0] for leg in body.limbs[: body.legs])]
+        hung = np.flatnonzero(np.isin(flesh.parent, body.spine[1:]))
+        tops += [top for top in hung if not flesh.tree.under(np.array([top]))[lines].any()]
     heads = skeleton.rest[:, :3, 3]
     nearest = [flesh.bones[rotations.length(heads[flesh.bones] - at).argmin()] for at in heads]
     bone = np.where(flesh.parent >= 0, np.arange(len(heads)), nearest)

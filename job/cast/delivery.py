@@ -6,7 +6,7 @@ from collections.abc import Container
 from dataclasses import replace
 
 from ...blender import object_of, setup_of
-from ...blender.properties import Take
+from ...blender.properties import Take, by_uid, plain
 from ...core.bake.notices import Notice
 from ...core.cast import sharing, spacing
 from ...core.cast.sharing import Role, Share
@@ -14,7 +14,7 @@ from ...core.edit import transitions
 from ...core.edit.diff import Remake
 from ...core.maths import runs
 from ...core.model import Edit, Move, Solution, cropped
-from .. import takes
+from .. import digests, takes
 from ..request import Cast, Member, Request
 
 
@@ -65,8 +65,9 @@ def _deliver_shot(
     for member in cast.members:
         own = member.role.shares(cast.sections, cast.delay, beats, fps)
         shares.append(member.shares if member.request.edit else own)
+        pinned = replace(member, request=_pinned(member, shares[-1], lead))
         requests.append(
-            replace(member.request, edit=member.request.edit or _edit(member, own, edits))
+            replace(pinned.request, edit=member.request.edit or _edit(pinned, own, edits))
         )
     remarks = (
         _keep_apart(requests, [cast.name, *(m.name for m in cast.members)])
@@ -94,6 +95,21 @@ def _deliver_shot(
         take.shot, take.lead = shot, None if take == made[0] else object_of(made[0])
         if take.lead:
             made[0].performers.add().rig = object_of(take)
+
+
+def _pinned(member: Member, shares: list[Share], lead: Request) -> Request:
+    """One of a cast's request, with the lead's pins wherever it plays the lead's moves."""
+    request, pins, stored = member.request, [], []
+    for pin, asked in zip(lead.problem.pins, lead.pins, strict=True) if member.shares_edits else ():
+        for share in shares:
+            if not share.line and share.start <= pin.frame + share.lag <= share.stop - pin.length:
+                number, later = member.clips[pin.clip, share.flipped]
+                clip, row = request.plan.clips[number], pin.frame + share.lag
+                pins.append(replace(pin, frame=row, clip=number, time=pin.time + later))
+                own = {"action": plain(by_uid(clip.action_uid)), "mirrored": clip.mirrored}
+                stored.append(asked | own | {"frame": request.frames[row]})
+    request = request.changed(replace(request.problem, pins=tuple(pins)))
+    return replace(request, pins=stored, inputs=digests.with_scene(request.inputs, request.plan))
 
 
 def _edit(member: Member, shares: list[Share], lines: list[Edit]) -> Edit:

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 from typing import cast
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Object, Scene, TimelineMarker
 
-from ...blender import object_of
+from ...blender import object_of, pin_of
 from ...blender.properties import Settings
 from ...blender.properties.cast import Formation
 from ...blender.read.trajectory import matrices_of, vertices_of
@@ -115,9 +115,19 @@ def _check(scene: Scene, settings: Settings, rigs: list[Object]) -> None:
     for rig in rigs[1:]:
         if reason := rig_obstacle(rig):
             raise MammError(reason)
+        if marker := next((m for m in scene.timeline_markers if _directs(m, rig)), None):
+            raise MammError(
+                f'The marker "{marker.name}" directs "{rig.name}", which follows its lead. Delete '
+                f'the marker, or give it to "{rigs[0].name}".'
+            )
         if scene not in rig.users_scene or rig.mode == "EDIT":
             where = "in Edit Mode" if rig.mode == "EDIT" else "not in this scene"
             raise MammError(f'"{rig.name}" is {where}, so it cannot perform. Put that right.')
+
+
+def _directs(marker: TimelineMarker, rig: Object) -> bool:
+    pin = pin_of(marker)
+    return bool(pin.rig == rig and (pin.is_pin or pin.is_place or pin.is_hit))
 
 
 def _yaw_of(rig: Object) -> float:

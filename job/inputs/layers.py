@@ -105,7 +105,9 @@ class LayerReader:
         frames = layer.frames
         # At an end of the take there is nothing to fade from, unless it loops into other frames.
         ends = np.array([frames.start <= self.frames.start, frames.stop >= self.frames.stop])
-        fades = np.array([layer.fade_in, layer.fade_out]) * ~(ends.all() if self.loop else ends)
+        if self.loop:  # A clip comes round to its start, but the way to an object may not.
+            ends[:] = ends.all() and layer.kind == "CLIP"
+        fades = np.array([layer.fade_in, layer.fade_out]) * ~ends
         weight = layers.weights(len(frames), int(fades[0]), int(fades[1]), layer.weight)
         if layer.kind == "CLIP":
             clip, nodes = self._clip(layer)

@@ -51,6 +51,13 @@ def source_obstacle(scene: Scene, rig: Object) -> str:
     return ""
 
 
+def follower_obstacle(scene: Scene, rig: Object) -> str:
+    """That a rig follows a lead, and so takes no directions of its own."""
+    lead = lead_of(rig)
+    follows = lead != rig and rig in setup_of(lead).cast.others()
+    return f'"{rig.name}" follows "{lead.name}". Select that one to direct the cast.' * follows
+
+
 def played_obstacle(scene: Scene, rig: Object) -> str:
     """The same of the source that it plays, which in a cast is its lead's."""
     return rig_obstacle(rig) or source_obstacle(scene, lead_of(rig))

@@ -20,8 +20,8 @@ from .labelling import move_label
 
 STEP = re.compile(r"""(?:"[^"]*"|[^,;\n])+""")
 FORM = re.compile(
-    r"(?P<clip>.+?)(?: to (?P<place>.+)| for (?P<seconds>\d{1,4}(?:\.\d+)?) ?s(?:econds?)?"
-    r"| (?P<times>[1-9]\d{0,2}) times)",
+    r"(?P<clip>.+?)(?: to (?P<place>.+)| for (?P<seconds>\d{1,4}(?:\.\d+)?)(?: ?s(?:econds?)?)?"
+    r"| (?P<times>\d{1,3}) times)",
     re.IGNORECASE,
 )
 ANY_WALK = {"go", "walk"}
@@ -109,13 +109,15 @@ def _speed(label: Label, source: Source) -> float:
 def _add_step(scene: Scene, rig: Object, step: str, start: int) -> Label:
     whole = names.find_action(step.strip('"'), any_case=True)
     said = found.groupdict() if not whole and (found := FORM.fullmatch(step)) else {}
+    if not float(said.get("seconds") or said.get("times") or 1):
+        raise MammError(f'"{step}" takes no time. Give it some, or leave it out.')
     seconds, render = float(said.get("seconds") or 1), scene.render
     length = max(round(seconds * render.fps / render.fps_base), 1)
     label = setup_of(rig).labels.add(step, start, length)
     label.action = whole or _clip(rig, said.get("clip", step).strip('" '), bool(said.get("place")))
     if place := said.get("place"):
-        alike = [o for o in scene.objects if o.name.casefold() == place.strip('" ').casefold()]
         others = [other for other in scene.objects if other != rig]
+        alike = [o for o in others if o.name.casefold() == place.strip('" ').casefold()]
         label.place = alike[0] if len(alike) == 1 else names.named(place, others, "object")
     elif not said.get("seconds"):
         label.repeats, label.mode = int(said.get("times") or 1), "WHOLE"

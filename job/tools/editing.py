@@ -25,6 +25,7 @@ from ..inputs.pins import marked_pins
 from ..inputs.sources import cast_sources
 from ..request import Request
 from ..update import changes, updating
+from .layering import aim_again
 
 STEERING_SECONDS = 3.0
 """On each side of a change, the body has this long to get back onto its old track."""
@@ -170,6 +171,7 @@ class Editor:
             under = cast[0].performed() if request.is_cast and request.plan.source.holds else None
             asked = replace(request, plan=replace(request.plan, under=under))
             takes.deliver(asked, Solution((request.edit,), "cpu", 0.0), editor._earlier.cache)
+        aim_again(cast)
         return self._take.notice * (self._take.notice != before)
 
     def _shared(self, edit: Edit, take: Take, cast: list[Take]) -> "tuple[Editor, Request] | None":

@@ -5,32 +5,62 @@ from contextlib import contextmanager
 
 from bpy.types import Object, Scene
 
-from ...blender import setup_of
-from ...blender.properties import Layer, Setup, Snapshot, recall, snapshot
+from ...blender import object_of, setup_of
+from ...blender.properties import Layer, Setup, Snapshot, Take, recall, snapshot
+from ...blender.stubs import current_context
 from ...core.errors import MammError
 from ...core.model import Solution
 from .. import asking, takes
 from ..inputs.obstacles import EDIT_OBSTACLES
+from ..request import Request
+
+AIMING_ROUNDS = 2
+"""A lean towards an object moves it, if a body carries it. The second round makes up for that."""
 
 
 @contextmanager
 def changing(scene: Scene, rig: Object) -> Iterator[None]:
     """Apply what is done to the layers meanwhile. If that is refused, they are as they were.
 
-    Where no take can be edited, they wait for the next Align.
+    Where no take can be edited, they wait for the next Align. A layer can always be removed, or
+    two that are at fault would keep each other.
     """
-    setup = setup_of(rig)
+    setup, count = setup_of(rig), len(setup_of(rig).layers)
     before = snapshot(setup, ["layers", "layer_index"])
     try:
         yield
-        take = setup.active_take
-        if take and not any(obstacle(scene, rig) for obstacle in EDIT_OBSTACLES):
-            request = asking.layered(scene, take)
-            assert request.edit
-            takes.deliver(request, Solution((request.edit,), "cpu", 0.0))
+        if (take := setup.active_take) and _can_edit(scene, rig):
+            _deliver(asking.layered(scene, take, setup))
     except MammError:
-        recall(setup, before)
-        raise
+        if len(setup.layers) >= count:
+            recall(setup, before)
+            raise
+
+
+def aim_again(cast: list[Take]) -> None:
+    """Bake again the looks and reaches at what a cast carries, now that its takes play."""
+    rigs, scene = [object_of(take) for take in cast], current_context().scene
+    for take, rig in [*zip(cast, rigs, strict=True)] * AIMING_ROUNDS:
+        targets = (layer.target for layer in take.settings.layers if not layer.mute)
+        if any(_is_carried(target, rigs) for target in targets) and _can_edit(scene, rig):
+            setup_of(rig).play(take)
+            _deliver(asking.layered(scene, take, take.settings))
+
+
+def _is_carried(target: Object | None, rigs: list[Object]) -> bool:
+    """Whether an object may move with some rigs."""
+    return bool(
+        target and (target in rigs or target.constraints or _is_carried(target.parent, rigs))
+    )
+
+
+def _can_edit(scene: Scene, rig: Object) -> bool:
+    return not any(obstacle(scene, rig) for obstacle in EDIT_OBSTACLES)
+
+
+def _deliver(request: Request) -> None:
+    assert request.edit
+    takes.deliver(request, Solution((request.edit,), "cpu", 0.0))
 
 
 def is_applied(setup: Setup) -> bool:

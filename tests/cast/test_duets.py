@@ -77,7 +77,12 @@ def test_a_pair_holds_on_characters_of_other_builds(scene, pair):
         ops.import_rig(armature=actor.name)
         rigs, hands = [*rigs, rig], [*hands, names[f"hand.{side}"]]
     assert grip(rigs, names=hands).mean() > 2 * widest
-    rigs[0].mamm.cast.partner = rigs[1]
+    rigs[0].mamm.add_clip(stage.extra_clip(pair[0], material.improvisation(90), "Idle"))
+    for rig in scene.objects:
+        rig.select_set(rig in rigs)
+    scene.view_layers[0].objects.active = rigs[0]
+    ops.make_cast(duet=True)
+    assert len(rigs[0].mamm.clips) == 1
     stage.align(rigs[0], length=300)
     assert np.quantile(grip(rigs, names=hands), 0.95) < widest + 0.03 * stage.HEIGHT
 

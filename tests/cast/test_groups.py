@@ -200,3 +200,32 @@ def test_files_hold_everyone_and_a_farm_shares_one_solve(cast, tmp_path, monkeyp
     import_file(tmp_path / "all.glb")
     rigs = [other for other in scene.objects if other.type == "ARMATURE"]
     assert [np.ptp(joints(rig, range(60)), axis=0).max() > 0.1 for rig in rigs] == [True] * 4
+
+
+@pytest.mark.parametrize("together", ["UNISON", "MIRROR", "CANON"])
+def test_the_leads_own_pose_is_pinned_for_all_and_stays_through_an_edit(scene, cast, together):
+    lead, last = cast[0], cast[-1]
+    lead.mamm.cast.together = together
+    stage.align(lead, length=150)
+    scene.frame_set(40)
+    lead.pose.bones["head"].rotation_quaternion = (0.8, 0.6, 0, 0)
+    ops.add_pin(hand_made=True)
+    stage.align(lead)
+    (pin,) = last.mamm.active_take.pins
+    assert (pin.frame > 40, pin.mirrored) == (together == "CANON", together == "MIRROR")
+    frame = pin.frame
+    for _ in range(2):
+        scene.frame_set(frame)
+        assert abs(last.pose.bones["head"].rotation_quaternion.x) == pytest.approx(0.6, abs=1e-3)
+        ops.slip_move(frame=150, by=-3)
+
+
+def test_only_the_lead_is_directed_and_all_show_their_sources_together(scene, cast):
+    stage.align(cast[0], length=60)
+    bpy.context.view_layer.objects.active = cast[1]
+    assert not (ops.add_pin.poll() or ops.add_hit.poll() or ops.add_place.poll())
+    ops.show_source()
+    assert [rig.mamm.take_index for rig in cast] == [-1] * 4
+    ops.add_hit(frame=20)
+    with pytest.raises(RuntimeError, match="follows its lead"):
+        stage.align(cast[0])

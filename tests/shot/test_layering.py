@@ -216,3 +216,43 @@ def test_a_pushed_take_of_some_bones_leaves_other_frames_alone(waver):
     after = tails(waver, ["hand.L"])
     assert after[75, 0, 2] > 1.6
     assert np.abs(after - before)[np.r_[:49, 100:150]].max() < 1e-4
+
+
+def test_a_hand_finds_what_the_body_carries_after_an_align_to_another_place(scene, waver):
+    stage.align(waver, length=120)
+    grip = stage.empty("Grip", (0, 0, 0))
+    grip.parent, grip.parent_type, grip.parent_bone = waver, "BONE", "head"
+    ops.add_layer(kind="REACH", target="Grip", start=20, end=100)
+    ops.add_place(frame=120, handle=stage.empty("Mark", (2.5, -2, 0)).name)
+    assert not stage.align(waver).notice
+    scene.frame_set(60)
+    hands = (waver.pose.bones[f"hand.{side}"].center for side in "LR")
+    assert min((hand - grip.matrix_world.translation).length for hand in hands) < 0.035
+
+
+def test_layers_can_be_removed_when_their_object_is_gone(waver):
+    stage.align(waver, length=90)
+    cup = stage.empty("Cup", (0.4, -9, 1.4))
+    for kind in ("LOOK", "REACH"):
+        ops.add_layer(kind=kind, target="Cup", start=20, end=70)
+    bpy.data.objects.remove(cup)
+    for _ in range(2):
+        ops.remove_layer(index=0)
+    assert not (waver.mamm.layers or waver.mamm.active_take.settings.layers)
+
+
+def test_a_shortened_take_crops_its_layers_so_that_align_still_works(waver):
+    stage.align(waver, length=200)
+    for start in (60, 130):
+        ops.add_layer(action="Wave", start=start, end=start + 60)
+    ops.resize_take(end=100)
+    layers = stage.align(waver, seed=2).settings.layers
+    assert [(layer.frame_end, layer.mute) for layer in layers] == [(100, False), (190, True)]
+
+
+def test_a_look_does_not_snap_at_a_loops_seam(scene):
+    rig = stage.walker(97, stride=0.01)
+    stage.align(rig, length=96, loop=True)
+    stage.key(stage.empty("Bird", (0, 0, 0)), "location", [(2, -1, 1.5), (-2, -1, 1.5)], [1, 96])
+    ops.add_layer(kind="LOOK", target="Bird", start=1, end=96)
+    assert stage.degrees_apart(stage.bone_turns(rig, 96), stage.bone_turns(rig, 97)) < 10

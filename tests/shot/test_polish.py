@@ -107,3 +107,19 @@ def test_polish_goes_to_the_nla_with_its_take(dancer, hand_on):
     bpy.context.scene.frame_set(20)
     assert not dancer.animation_data.action
     assert seen.rotation_difference(dancer.pose.bones["head"].rotation_quaternion).angle < 0.1
+
+
+def test_an_action_that_is_assigned_over_polish_plays_alone(scene, dancer):
+    source = joints(dancer, [20])
+    stage.align(dancer, length=60)
+    ops.polish()
+    dancer.animation_data.action = bpy.data.actions["Dance"]
+    stage.settle()
+    assert np.allclose(joints(dancer, [20]), source, atol=1e-5)
+
+
+def test_a_loop_goes_on_under_polish_to_the_scenes_end(scene, waver):
+    stage.align(waver, length=32, loop=True)
+    bare = joints(waver, [scene.frame_end])
+    ops.polish()
+    assert np.allclose(joints(waver, [scene.frame_end]), bare, atol=1e-4)

@@ -137,6 +137,7 @@ def strips():
     assert pose(middle) == still
     yield from press("RIGHTMOUSE", on_timeline(middle))
     yield 0.3
+    yield from screenshot(SHOTS / f"menu_{view.ui_scale:g}.png", stay=True)
     yield from press("F", on_timeline(middle))
     yield from until(lambda: moves()[2].mirrored, 5)
     yield from undone(edit, before)
