@@ -187,8 +187,8 @@ TRESPASS = 2.0
 """For playing, under a free label, what another is bound to."""
 KEYFRAME = 2.0
 """Times a soft keyframe's strength, for each mean distance from its pose, squared."""
-FAVOUR = 0.5
-"""The reward for a favoured move. It brings one in, and the price of a rut keeps it from ruling."""
+FAVOUR = 0.2
+"""The reward for a favoured move. Half of this often fails to bring one in, and twice lets it rule."""
 AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2

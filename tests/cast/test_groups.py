@@ -217,7 +217,7 @@ def test_the_leads_own_pose_is_pinned_for_all_and_stays_through_an_edit(scene, c
     for _ in range(2):
         scene.frame_set(frame)
         assert abs(last.pose.bones["head"].rotation_quaternion.x) == pytest.approx(0.6, abs=1e-3)
-        ops.slip_move(frame=150, by=-3)
+        ops.resize_take(end=140)
 
 
 def test_only_the_lead_is_directed_and_all_show_their_sources_together(scene, cast):

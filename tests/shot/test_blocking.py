@@ -6,6 +6,7 @@ import pytest
 
 import stage
 from mamm.blender.properties import snapshot
+from mamm.job.tools import blocking
 
 ops = bpy.ops.mamm
 PACE = 0.9 / 32
@@ -26,7 +27,8 @@ def test_a_shot_is_blocked_in_words_and_each_walk_takes_its_own_time(scene, wave
     labels = waver.mamm.labels.ranges
     assert [label.action.name for label in labels] == ["Walking_A", "Wave"] * 2
     lengths = [len(label.frames) for label in labels]
-    assert lengths == pytest.approx([3 / PACE, 60, 5 / PACE, 45], rel=0.05)
+    turn = blocking.TURN_SECONDS * 30 * np.arctan2(3, 4)
+    assert lengths == pytest.approx([3 / PACE, 60, 5 / PACE + turn, 45], rel=0.03)
     assert [label.start for label in labels] == [1, *(np.cumsum(lengths[:-1]) + 1)]
     assert not stage.align(waver).notice
     assert scene.frame_end == labels[-1].end

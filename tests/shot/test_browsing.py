@@ -53,10 +53,14 @@ def test_a_ban_changes_only_the_moves_that_played_it(dancer):
     ops.browse_moves()
     number, card = max(enumerate(session.browser.page), key=lambda pair: plays(before, pair[1]))
     played = np.array(before.source_frames())
+    banned = np.isin(played, range(card.first, card.last + 1))
+    spans = [slice(move.frame_start - 1, move.frame_end) for move in before.moves]
+    others = [span for span in spans if not banned[span].any()]
     state().tiles[number].banned = True
     after = stage.align(dancer)
     assert not plays(after, card)
-    assert (played == after.source_frames()).mean() > 0.5
+    assert others
+    assert all((played == after.source_frames())[span].all() for span in others)
 
 
 def test_a_clip_that_is_banned_whole_is_never_played_and_the_last_is_refused(waver):
