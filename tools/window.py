@@ -13,7 +13,7 @@ from environments import ROOT
 
 PROFILE = ROOT / ".venv" / "window-profile"
 """Kept between runs, for the compiled solver in it."""
-PARTS = "character", "cutscene", "editing", "shot", "walkthrough"
+PARTS = "cast", "character", "cutscene", "editing", "shot", "walkthrough"
 """The scripts in tests/window, each of which gets a Blender of its own."""
 
 

@@ -28,7 +28,8 @@ class Memos:
     guide: Captures = field(default_factory=Captures)
     """The rig whose motion is followed."""
     sound: Memo[tuple[Array, float]] = field(default_factory=lambda: Memo(MOST_KEPT))
-    cast: Memo[Captures] = field(default_factory=lambda: Memo(MOST_KEPT**3))
+    # Quoted, or `typing` keeps the class, and so bpy, whose 4.5 wheel then hangs at exit.
+    cast: "Memo[Captures]" = field(default_factory=lambda: Memo(MOST_KEPT**3))
     """By the rig: those of a cast that are no copies of another."""
     duet: Memo[list[Source]] = field(default_factory=Memo)
     upper: Memo[UpperBody] = field(default_factory=lambda: Memo(MOST_KEPT))

@@ -67,7 +67,8 @@ def add_group_example(context: Context) -> Object:
     wedge = [(0.8 * x, 0.5 * abs(x) - 1.2, 0) for x in (0, *ROW)]
     formation.object = new_marks(scene, "Wedge", wedge)
     formation.object.location = lead.location
-    formation.frame_start = scene.frame_start + round(music.SECONDS * fps_of(scene) / 2)
+    halfway = scene.frame_start + round(music.SECONDS * fps_of(scene) / 2)
+    formation.frame_start = formation.frame_end = halfway
     context.view_layer.update()
     return lead
 

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 import tempfile
 import threading
 
@@ -103,6 +105,15 @@ def test_the_add_on_disabled(dancer):
     assert (worker.alive, threading.active_count()) == (False, 1)
     mamm.register()
     assert bpy.data.actions.keys() == ["Dance"]
+
+
+def test_a_script_that_unregisters_can_end():
+    script = """import bpy, mamm
+mamm.register()
+bpy.ops.mamm.load_example(group=True)
+bpy.ops.mamm.align()
+mamm.unregister()"""
+    assert subprocess.run([sys.executable, "-P", "-c", script], timeout=300).returncode == 0
 
 
 def test_a_bake_that_fails_on_its_second_take(dancer, monkeypatch):
