@@ -72,7 +72,7 @@ def as_it_is(scene: Scene, take: Take) -> tuple[Request, Earlier]:
     return _in_place(scene, request, earlier), earlier
 
 
-def layered(scene: Scene, take: Take, layering: Settings) -> Request:
+def layered(scene: Scene, take: Take, layering: Settings) -> tuple[Request, Earlier]:
     """The request to give a take the layers of some settings, in place."""
     earlier = reading.opened(scene, take)
     directions = earlier.directions
@@ -80,7 +80,7 @@ def layered(scene: Scene, take: Take, layering: Settings) -> Request:
         scene, earlier, take.frames, directions, earlier.pins, layering=layering
     )
     request = _in_place(scene, request, earlier)
-    return updating(request, earlier, changes(request, earlier))
+    return updating(request, earlier, changes(request, earlier)), earlier
 
 
 def _in_place(scene: Scene, request: Request, earlier: Earlier) -> Request:

@@ -85,11 +85,15 @@ def _draw_moves(view: View, take: Take, band: Band, selected: int) -> None:
         boxes(start, stop, bottom, line, SELECTED)
     sides = np.r_[start, stop - 2 * line]
     boxes(sides, sides + 2 * line, band.bottom, band.height, SELECTED)
-    for number in np.flatnonzero((right > 0) & (left < view.width)):
-        move = moves[number]
-        name, whole = _name(move), caption(move)
+    shown = np.flatnonzero((right > 0) & (left < view.width))
+    names = [_name(moves[number]) for number in shown]
+    are_many = len(set(names)) > 1
+    for number, name in zip(shown, names, strict=True):
+        move, whole = moves[number], caption(moves[number])
         texts = [whole + ", locked" * move.locked, whole, f"{name} {move.source_start}"]
-        _write(view, left[number], right[number], band, texts + _shortened(name))
+        # Where all have one name, only their frames tell them apart.
+        texts += _shortened(name) if are_many else [str(move.source_start)]
+        _write(view, left[number], right[number], band, texts)
 
 
 def _draw_sound(bands: Bands) -> None:

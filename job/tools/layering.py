@@ -6,13 +6,12 @@ from contextlib import contextmanager
 from bpy.types import Object, Scene
 
 from ...blender import object_of, setup_of
-from ...blender.properties import Layer, Setup, Snapshot, Take, recall, snapshot
+from ...blender.properties import Layer, Settings, Setup, Snapshot, Take, recall, snapshot
 from ...blender.stubs import current_context
 from ...core.errors import MammError
 from ...core.model import Solution
 from .. import asking, takes
 from ..inputs.obstacles import EDIT_OBSTACLES
-from ..request import Request
 
 AIMING_ROUNDS = 2
 """A lean towards an object moves it, if a body carries it. The second round makes up for that."""
@@ -30,7 +29,7 @@ def changing(scene: Scene, rig: Object) -> Iterator[None]:
     try:
         yield
         if (take := setup.active_take) and _can_edit(scene, rig):
-            _deliver(asking.layered(scene, take, setup))
+            _apply(scene, take, setup)
     except MammError:
         if len(setup.layers) >= count:
             recall(setup, before)
@@ -44,7 +43,7 @@ def aim_again(cast: list[Take]) -> None:
         targets = (layer.target for layer in take.settings.layers if not layer.mute)
         if any(_is_carried(target, rigs) for target in targets) and _can_edit(scene, rig):
             setup_of(rig).play(take)
-            _deliver(asking.layered(scene, take, take.settings))
+            _apply(scene, take, take.settings)
 
 
 def _is_carried(target: Object | None, rigs: list[Object]) -> bool:
@@ -58,9 +57,10 @@ def _can_edit(scene: Scene, rig: Object) -> bool:
     return not any(obstacle(scene, rig) for obstacle in EDIT_OBSTACLES)
 
 
-def _deliver(request: Request) -> None:
+def _apply(scene: Scene, take: Take, layering: Settings) -> None:
+    request, earlier = asking.layered(scene, take, layering)
     assert request.edit
-    takes.deliver(request, Solution((request.edit,), "cpu", 0.0))
+    takes.deliver(request, Solution((request.edit,), "cpu", 0.0), earlier.cache)
 
 
 def is_applied(setup: Setup) -> bool:

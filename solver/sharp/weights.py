@@ -188,7 +188,7 @@ TRESPASS = 2.0
 KEYFRAME = 2.0
 """Times a soft keyframe's strength, for each mean distance from its pose, squared."""
 FAVOUR = 0.2
-"""The reward for a favoured move. Half of this often fails to bring one in, and twice lets it rule."""
+"""The reward for a favoured move. Half of it often fails to bring one in; twice lets it rule."""
 AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
