@@ -129,7 +129,8 @@ def _mixtures(
         while done < settings.rounds:
             progress(work[number] + (work[number + 1] - work[number]) * done / settings.rounds)
             # Once the poses have settled, the gradient has too, and rounds only sharpen the plan.
-            rounds = min(HASTE * rounds if has_converged else 1, settings.rounds - done)
+            # The last are short again, or the patches would not be matched at their seams.
+            rounds = min(HASTE * rounds if has_converged else 1, (settings.rounds - done + 1) // 2)
             has_converged = descent.advance(rounds) < TOLERANCE * rounds
             done += rounds
     assert descent
