@@ -126,9 +126,8 @@ def bake(plan: BakePlan, result: Result, kept: Performance | None = None) -> Bak
         root = rejoined(root, wanted, is_kept, 2 * placing.SWAY_SECONDS * problem.fps)
     if plan.ground and plan.whole_body:
         terrain = survey(source, plan.ground, frames, legs.points, plants, root, kept.level[rows])
-    bend = posture.bends(anatomy, frames, root, gait.steps[rows, 2].cumsum()) * (
-        steered & bool(feet)
-    )
+    bend = posture.bends(anatomy, frames, root, gait.steps[rows, 2].cumsum(), gait.girth)
+    bend *= steered & bool(feet)
     points = stand(source, frames, legs, plants, terrain, held, steered, bend)
     rise = terrain.rise if terrain else np.zeros(len(rows))
     pose = placing.placed(source, frames, root, rise, plan.in_place)[keyed]

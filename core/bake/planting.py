@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.anatomy import Anatomy
-from ..maths import Array, ease, floor, rejoined, runs, smooth, solve_series
+from ..maths import Array, ease, floor, rejoined, runs, smooth, solve_series, solve_spline
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
 
@@ -20,8 +20,10 @@ ROOT_FIRMNESS = 3.0
 """The same ratio for the root: low, so that the body drifts and the legs do the rest."""
 ROOT_SECONDS = 0.35
 """How long the root's offset takes to die away: longer than a leg's, as the whole body moves."""
-LEG_SECONDS = 0.2
+LEG_SECONDS = 0.15
 """How long an offset takes to die away once the foot is free."""
+LANDING_SECONDS = 0.055
+"""How long an offset takes to change its speed, so that a foot slows before it is held."""
 MOST_REACH = 0.16
 """In body heights, how far a foot is moved along the floor before it is left to slide."""
 LEG_REACH = 0.24
@@ -88,6 +90,7 @@ class FootLocking:
         slip, grip, held = self.slip(root, points), self.grip, self.held | known
         facing, kept = np.exp(1j * root[:, 2]), np.nan_to_num(kept)
         memory, height = LEG_SECONDS * anatomy.fps, anatomy.height
+        inertia = (LANDING_SECONDS * anatomy.fps) ** 2
         by_foot = zip(*(_mean(slip[:, c], grip[:, c]) for c in anatomy.limb_points), strict=True)
         foot_slip, foot_grip = (np.stack(values, 1) for values in by_foot)
         steps = Steps(foot_slip, foot_grip, held[1:], height, anatomy.fps)
@@ -104,7 +107,7 @@ class FootLocking:
             swung = np.diff(arms * (np.exp(1j * twist[:, None]) - 1), axis=0)
             moving = _mean(own_slip - swung, own_grip * lowness)[0], own_grip.max(1)
             fixed = floor.as_complex(kept[:, foot])
-            shift = _offsets(*moving, held, fixed * facing, memory, FIRMNESS)
+            shift = _offsets(*moving, held, fixed * facing, memory, FIRMNESS, inertia)
             most = max(MOST_REACH * height, LEG_REACH * sum(anatomy.limbs[foot].segments))
             reach = np.maximum(np.abs(shift) / most, 1e-9)
             shift = shift / facing / (1 + reach**4) ** 0.25
@@ -165,13 +168,20 @@ def _twist_slip(slip: Array, grip: Array, arms: Array, height: float) -> tuple[A
 
 
 def _offsets(
-    slip: Array, grip: Array, held: Array, fixed: Array | float, memory: float, firmness: float
+    slip: Array,
+    grip: Array,
+    held: Array,
+    fixed: Array | float,
+    memory: float,
+    firmness: float,
+    inertia: float = 0,
 ) -> Array:
     """Offsets e that minimise firmness grip |de - slip|^2 + |de|^2 + |e / memory|^2.
 
-    Where they are `held`, they are `fixed`.
+    Where they are `held`, they are `fixed`. With `inertia`, they pay that for |dde|^2 too,
+    except in the midst of a grip.
     """
     pull, anchored = np.r_[0, firmness * grip * slip, 0], 1e9 * held
-    return solve_series(
-        1 + firmness * grip, memory**-2 + anchored, anchored * fixed - np.diff(pull)
-    )
+    terms = 1 + firmness * grip, memory**-2 + anchored, anchored * fixed - np.diff(pull)
+    free = 1 - np.minimum(grip[1:], grip[:-1])
+    return solve_spline(inertia * free, *terms) if inertia else solve_series(*terms)

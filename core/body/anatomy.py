@@ -10,8 +10,8 @@ from ..model import RATE, Motion
 from ..rig import Layout, Recording
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .carriers import Carriers
-from .contact import planted
-from .limbs import Limb, limb_ends
+from .contact import clearance, planted
+from .limbs import Limb, limb_ends, limb_numbers
 
 ABOVE_HIPS = 0.2
 """In body heights. A control that is nearer to the hips than this may move the legs."""
@@ -87,6 +87,11 @@ class Anatomy:
         flags = (np.arange(len(limb.points))[::-1] < limb.on_skin for limb in self.limbs)
         return np.concatenate([np.zeros(0, bool), *flags])
 
+    @property
+    def limb_of(self) -> Array:
+        """For each of `points`, the number of its limb."""
+        return limb_numbers(self.limbs)
+
     def upper_body(self, world: Array) -> Array:
         """`upper`, from the nodes' matrices in some frames."""
         skeleton, heads = self.layout.skeleton, world[..., :3, 3]
@@ -115,10 +120,11 @@ class Anatomy:
         """A recording for the bake and for the solver. With no `root`, it is on the spot."""
         skeleton, world = self.layout.skeleton, recording.world
         points = limb_ends(world, self.limbs)
-        contact = planted(
-            world, points, self.body, self.points, self.height, self.fps, root is None
-        )
-        contact[:, self.on_skin] = 0
+        above = clearance(world, self.body, self.points, points) / self.height
+        own, contact = ~self.on_skin, np.zeros(above.shape, np.float32)
+        contact[:, own] = planted(
+            points[:, own] / self.height, above[:, own], self.limb_of[own], self.fps, root is None
+        )[0]
         root = np.tile(self.spot, (len(world), 1)) if root is None else root
         steps = np.diff(points, axis=0) if len(points) > 1 else np.zeros_like(points)
         steps = np.concatenate([steps[:1], steps])[: len(points)]

@@ -8,8 +8,7 @@ from ..errors import MammError
 from ..maths import Array, rotations
 from ..rig.sides import ALIKE, unlikeness
 from .contact import clearance, planted
-from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, limb_ends
-from .treadmill import stance
+from .limbs import HIGHEST_ANKLE, LEAST_CONTACT, Limb, Survey, limb_ends, limb_numbers
 
 BEARING = np.array([0.55, 0.3])
 """A limb bears weight if it stands this steep and this tall, beside the best. A wing trails."""
@@ -48,17 +47,10 @@ def bearing(
 ) -> Bearing:
     """How a clip stands on some limbs."""
     points = np.array([point for limb in limbs for point in limb.points], int)
-    body, height, ends, belt = (
-        survey.body,
-        survey.height,
-        limb_ends(world, limbs),
-        np.zeros(len(world)),
-    )
+    body, height, ends = survey.body, survey.height, limb_ends(world, limbs)
     down = clearance(world, body, points) < HIGHEST_ANKLE * height
-    contact = planted(world, ends, body, points, height, fps, on_the_spot)
-    if on_the_spot:
-        stepping, belt = stance(ends / height, _limb_of(limbs), fps)
-        contact = np.maximum(contact, stepping)
+    above = clearance(world, body, points, ends) / height
+    contact, belt = planted(ends / height, above, limb_numbers(limbs), fps, on_the_spot)
     stands = (_standing(world, ends, limbs) * (down * contact > 0.1)[..., None]).max(0)
     drags = _drags(survey, world, ends, limbs, belt * height / fps, down)
     return Bearing(len(world), (down * contact).sum(0), stands, drags)
@@ -69,7 +61,7 @@ def find_feet(
 ) -> tuple[Limb, ...]:
     """Those of some limbs that the body stands on at some time."""
     # The rest pose counts too, since the legs of a body that only sits lie flat.
-    rest, limb_of = survey.world[:1, :1] @ survey.skeleton.rest[None], _limb_of(limbs)
+    rest, limb_of = survey.world[:1, :1] @ survey.skeleton.rest[None], limb_numbers(limbs)
     stands = [_standing(rest, limb_ends(rest, limbs), limbs)[0], *(clip.stands for clip in seen)]
     least = min(LEAST_CONTACT * sum(clip.frames for clip in seen), fps)
     used, best = np.sum([clip.planted for clip in seen], 0) > least, np.zeros((len(limbs), 2))
@@ -84,10 +76,6 @@ def find_feet(
     np.maximum.at(pulls, limb_of, drags[0])
     np.maximum.at(holds, limb_of, drags[1] / np.maximum(drags[0], 1e-20))
     return tuple(limbs[n] for n in feet if not _trails(n, feet, gaps[n], pulls, holds))
-
-
-def _limb_of(limbs: list[Limb]) -> Array:
-    return np.repeat(np.arange(len(limbs)), [len(limb.points) for limb in limbs])
 
 
 def _drags(

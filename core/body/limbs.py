@@ -242,6 +242,11 @@ class Survey:
         return Chain(line[hip], line[knee], line[ankle - 1], tuple(line[ankle:]), hinge)
 
 
+def limb_numbers(limbs: Sequence[Limb]) -> Array:
+    """For each point of some limbs, which of them it is on."""
+    return np.repeat(np.arange(len(limbs)), [len(limb.points) for limb in limbs])
+
+
 def limb_ends(world: Array, limbs: Sequence[Limb]) -> Array:
     """(frames, points, 3): the points of some limbs that may touch the floor."""
     bones = np.array([point for limb in limbs for point in limb.points], int)

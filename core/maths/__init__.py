@@ -1,6 +1,6 @@
 """Rotations, series, placements on the floor and hierarchies, as arrays."""
 
-from .banded import solve_chain, solve_series
+from .banded import solve_chain, solve_series, solve_spline
 from .heading import body_height
 from .ik import two_bone
 from .series import (

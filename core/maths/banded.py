@@ -51,3 +51,20 @@ def solve_series(stiffness: Array, weight: Array, right: Array) -> Array:
         lower, upper = before * lower[back], after * upper[on]
         gap *= 2
     return right / diagonal
+
+
+def solve_spline(rigidity: Array, stiffness: Array, weight: Array, right: Array) -> Array:
+    """As `solve_series` for one series, with `rigidity` |ddx|^2 added. It has two rows fewer."""
+    rows, odd = len(weight), len(weight) % 2
+    bent = np.r_[0, 0, rigidity, 0, 0][: rows + 2]
+    link = np.r_[0, stiffness, 0]
+    main = weight + link[:-1] + link[1:] + bent[:-2] + 4 * bent[1:-1] + bent[2:]
+    near, far = -link[1:] - 2 * (bent[1:-1] + bent[2:]), bent[2:]
+    # Taken two rows at a time, five bands are three bands of blocks.
+    main, near, far, right = (
+        np.r_[band, [spare] * odd].reshape(-1, 2).T
+        for band, spare in ((main, 1), (near, 0), (far, 0), (right, 0))
+    )
+    diagonal = np.array([[main[0], near[0]], [near[0], main[1]]]).transpose(2, 0, 1)
+    upper = np.array([[far[0], 0 * far[0]], [near[1], far[1]]]).transpose(2, 0, 1)[:-1]
+    return solve_chain(diagonal.astype(right.dtype), upper, right.T).ravel()[:rows]

@@ -23,7 +23,8 @@ ALONG, ACROSS = 0.15, 0.07
 TURN = 0.8
 """In radians a second, likewise: a walk bears about this much before its legs cross."""
 LONG_BODY = 0.3
-"""In body heights, of `Gait.girth`: from here up, it is the feet's sweep that limits a turn."""
+"""In body heights, of `Gait.girth`: from here up, it is the feet's sweep that limits a turn.
+Such a body also rounds a route's bends more."""
 PROGRESS_TOLERANCE = 0.4
 """In body heights a second, likewise: how freely progress along the course leaves its plan."""
 WALKER_SLACK, DANCER_SLACK = 0.06, 0.2
@@ -142,8 +143,8 @@ class _Chain:
         self.strides = np.diff(position[knots])
         give = np.diff(np.cumsum(gait.mobility)[knots]) / fps
         along = ACROSS + (ALONG - ACROSS) * self.walking[1:]
-        turn = TURN / np.hypot(1, gait.girth / LONG_BODY)
-        sizes = np.stack(np.broadcast_arrays(along, ACROSS, turn, PROGRESS_TOLERANCE), 1)
+        length = np.hypot(1, gait.girth / LONG_BODY)
+        sizes = np.stack(np.broadcast_arrays(along, ACROSS, TURN / length, PROGRESS_TOLERANCE), 1)
         self.stiffness = 1 / (sizes**2 * give[:, None])
 
         # What each unknown is drawn to, and how hard.
@@ -157,7 +158,7 @@ class _Chain:
         if course:
             self.planned = self.wanted[:, 3] = course.progress(gains(own, gait, fps))[knots]
             self.pull[np.isin(knots, course.frames), 3] = EXACT
-            slack = DANCER_SLACK + (WALKER_SLACK - DANCER_SLACK) * self.walking
+            slack = DANCER_SLACK + (WALKER_SLACK * length - DANCER_SLACK) * self.walking
             is_on = (knots >= course.frames[0]) & (knots <= course.frames[-1])
             self.keeping = is_on * self.seconds / (slack if aims.is_route else LOOSE_SLACK) ** 2
         for row, mark in zip(np.searchsorted(knots, marked), aims.marks, strict=True):

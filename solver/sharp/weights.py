@@ -57,14 +57,14 @@ DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
     pose=0.5,
-    short=(0.58, 0.32, 0.22),
+    short=(0.58, 0.36, 0.16),
     evenness=0.1,
     worn=0.05,
-    rut=(0.3, 0.3),
-    off_bar=1.8,
+    rut=(0.44, 0.03),
+    off_bar=1.5,
     free_energy=0.25,
     longest_fade=0.4,
-    stutter=(0.38, 11.0),
+    stutter=(0.38, 14.0),
     hop=0.36,
     on_bars=True,
 )
@@ -193,11 +193,11 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.36
+BOUNCE = 0.48
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
 GROOVE = 1.3
 """Times On the Beat: the same for a whole clip, among others."""
-PAIRS = 0.45
+PAIRS = 0.55
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
 BEAT = 0.08
 """Times On the Beat: the reward for an accent on a downbeat."""
@@ -205,9 +205,12 @@ STRESS = 4.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
-LIVELINESS = 6.0
+LIVELINESS = 4.0
 """The reward for each deviation of liveliness, times the logarithm of the energy asked for, and
 its size. Following is blind to which way round calm and lively go, so this has to outweigh it."""
+CALM = (0.6, 0.85)
+"""The deviations that are calm enough, and the share of that reward which is lost beyond them.
+With none lost, a quiet passage goes round the few stillest steps."""
 VOICE = 0.75
 """The same under speech, times the energy's difference from 1: every word counts."""
 BLEND_PULL = (2.5, 0.35)

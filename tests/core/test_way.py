@@ -64,6 +64,17 @@ def test_a_chain_is_solved_as_its_full_matrix_is():
         assert np.allclose(full @ found.ravel(), right.ravel())
 
 
+@pytest.mark.parametrize("rows", [1, 2, 3, 8, 15])
+def test_a_spline_is_solved_as_its_full_matrix_would_be(rows):
+    random, each = np.random.default_rng(rows), np.eye(rows)
+    stiffness, weight = random.uniform(0.1, 9, rows - 1), random.uniform(0.1, 9, rows)
+    right = random.normal(size=(rows, 2)) @ (1, 1j)
+    first, second = np.diff(each, axis=0), np.diff(each, 2, axis=0)
+    rigidity = random.uniform(0, 9, len(second))
+    full = second.T * rigidity @ second + first.T * stiffness @ first + np.diag(weight)
+    assert np.allclose(full @ banded.solve_spline(rigidity, stiffness, weight, right), right)
+
+
 def test_the_ground_gives_every_surface_over_a_point():
     random = np.random.default_rng(0)
     triangles = random.normal(size=(300, 1, 3)) * 3 + random.normal(size=(300, 3, 3)) * (1, 1, 0)

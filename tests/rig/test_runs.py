@@ -7,7 +7,7 @@ import pytest
 import material
 import rigs
 import stage
-from mamm.core.body.treadmill import stance
+from mamm.core.body.contact import stance
 from mamm.core.maths import floor, rotations
 from mamm.core.rig.continuity import unbroken
 from mamm.core.travel.ground import Ground

@@ -10,7 +10,7 @@ import quality
 import rigs
 import stage
 from mamm.blender.read.trajectory import standing, trajectory_of
-from mamm.core.body.treadmill import stance
+from mamm.core.body.contact import stance
 from mamm.core.errors import MammError
 from mamm.core.maths import floor
 from mamm.core.model.edit import Move
