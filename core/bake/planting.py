@@ -20,9 +20,9 @@ ROOT_FIRMNESS = 3.0
 """The same ratio for the root: low, so that the body drifts and the legs do the rest."""
 ROOT_SECONDS = 0.35
 """How long the root's offset takes to die away: longer than a leg's, as the whole body moves."""
-LEG_SECONDS = 0.15
+LEG_SECONDS = 0.2
 """How long an offset takes to die away once the foot is free."""
-LANDING_SECONDS = 0.055
+LANDING_SECONDS = 0.04
 """How long an offset takes to change its speed, so that a foot slows before it is held."""
 MOST_REACH = 0.16
 """In body heights, how far a foot is moved along the floor before it is left to slide."""

@@ -94,7 +94,7 @@ class Search:
             for part, row in zip(parts, crowding[numbers], strict=True):
                 part += row
             table[path, steps] = np.concatenate(
-                in_threads(self._solve, parts, orders, starts[numbers], ends[numbers])
+                self._solved(parts, orders, starts[numbers], ends[numbers])
             )
         return Path(table)
 
@@ -151,6 +151,9 @@ class Search:
         is_drawn = keeps_time(self.problem) and not isinstance(self.problem.control, Sound)
         is_drawn |= self.joins.style is weights.ON_FOOT
         shares, prices = np.array([weights.SHORT_SHARES, (*self.joins.style.short, 0)])
+        if self.joins.style.on_bars:
+            source = np.log(len(cells.database) / RATE)
+            prices[:-1] += np.interp(source, np.log(weights.RICH_SECONDS), (0, weights.RICH_SHORT))
         whole = weights.whole_seconds(settings.continuity) * (weights.DRAWN if is_drawn else 1)
         lengths = np.ceil(shares * whole / seconds - 1e-6)
         origin, join_price = self.joins.shortlist
@@ -221,18 +224,23 @@ class Search:
         *parts, last = np.array_split(span, 1 + len(span) * cells * count // MOST_COSTS)
         for order in (*parts, last):
             ends = end if order is last else self._open(count)
-            paths.table[:, order] = in_threads(
-                self._solve, _dense(costs, order), [order] * count, start, ends
-            )
+            paths.table[:, order] = self._solved(_dense(costs, order), [order] * count, start, ends)
             if order is not last:
                 start = self._ends(
                     np.full(count, order[-1]), paths.exit[:, order[-1]], is_before=True
                 )
 
-    def _solve(self, costs: Array, order: Array, start: Array, end: Array) -> Array:
-        return kernel.cheapest_path(
-            self.rules, costs, self.steps.clock(order), start, end, self._cuts[order]
-        )[0]
+    def _solved(
+        self, costs: list[Array] | Array, orders: list[Array], starts: Array, ends: Array
+    ) -> list[Array]:
+        """The cheapest way through each of some runs of steps."""
+        rules, cuts = self.rules, self._cuts  # Made here, since torch's modes belong to a thread.
+
+        def solve(cost: Array, order: Array, start: Array, end: Array) -> Array:
+            clock = self.steps.clock(order)
+            return kernel.cheapest_path(rules, cost, clock, start, end, cuts[order])[0]
+
+        return in_threads(solve, costs, orders, starts, ends)
 
     def _open(self, count: int) -> Array:
         """The kernel's `start` or `end` for some paths, where nothing lies beyond."""
