@@ -15,6 +15,8 @@ CONTACT_FIELDS = ("slide", "rise", "contact")
 """These are measured from movement between frames: they do not coast, and one frame has none."""
 AIRBORNE_WEIGHT = 0.1
 """A lifted point's weight in a mix, where contact adds up to 1. It keeps the mean defined."""
+RUNS_ON = 8
+"""Frames of their clips that two moves together can pass in one frame of a cross-fade."""
 STEADY_SECONDS = 0.07
 """The smoothing of a mix of far-apart rotations: about two frames, enough to spread a flip."""
 
@@ -72,7 +74,10 @@ class Table:
         weight = samples.weight[frame, slot].astype(np.float32)
         # Slot by slot, no frame occurs twice, and the first slot has them all.
         slots = np.split(np.arange(len(slot)), np.flatnonzero(np.diff(slot)) + 1)
-        mixed = {}
+        # A joint goes one way round through a whole cross-fade, though the other may get shorter.
+        both = rows[slots[-1]] + rows[frame[slots[-1]]]
+        is_new = np.r_[True, (np.diff(frame[slots[-1]]) > 1) | (np.abs(np.diff(both)) > RUNS_ON)]
+        fades, fade_of, mixed = np.flatnonzero(is_new), is_new.cumsum() - 1, {}
         for name, (usual, varying, values) in self._fields.items():
             if name == "switches":
                 total = values[np.rint(inside[slots[0]]).astype(int)]
@@ -85,7 +90,10 @@ class Table:
                     )
                     share = weight[in_slot].reshape(-1, *[1] * (part.ndim - 1))
                     if name in ROTATIONS:
-                        share = np.copysign(share, rotations.dot(part, total[frame[in_slot]]))
+                        side = rotations.dot(part, total[frame[in_slot]])
+                        if len(slots) == 2 and in_slot is slots[1]:
+                            side = np.add.reduceat(share * side, fades)[fade_of]
+                        share = np.copysign(share, side)
                     total[frame[in_slot]] += share * part
             mixed[name] = np.repeat(usual[None], len(samples), 0)
             mixed[name][:, varying] = self._steadied(total) if name in ROTATIONS else total

@@ -31,7 +31,7 @@ class Style(NamedTuple):
     """The logarithm of limb speed over the source's that costs nothing."""
     longest_fade: float
     """In seconds. A transition is longer only where it would otherwise pop."""
-    impact: float = 0.036
+    impact: float = 0.1
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
     stutter: tuple[float, float] = (0.3, 3.0)
     """For a cut back over frames that have just played, and the seconds at which that ends."""
@@ -60,10 +60,11 @@ IN_STEP = Style(
     short=(0.58, 0.36, 0.14),
     evenness=0.04,
     worn=0.0,
-    rut=(0.32, 0.21),
-    off_bar=1.5,
+    rut=(0.29, 0.21),
+    off_bar=1.6,
+    impact=0.03,
     free_energy=0.25,
-    longest_fade=0.33,
+    longest_fade=0.4,
     stutter=(0.38, 14.0),
     hop=0.28,
     on_bars=True,
@@ -84,6 +85,7 @@ ON_FOOT = Style(
     off_bar=0.25,
     free_energy=math.inf,
     longest_fade=0.5,
+    impact=0.036,
 )
 """The way sets the gait, which goes round as it must. A poor join shows as a slip, and a fade
 should be over within a step."""
@@ -111,7 +113,7 @@ SPEED_CHANGE = 0.14
 """For going on at another speed, which shows less than a cut."""
 SHORT_SHARES = (0.0, 0.35, 0.65, 1.0)
 """Of `whole_seconds`. A move that reaches the last is not short."""
-RICH_SHORT, RICH_SECONDS = 0.2, (60.0, 600.0)
+RICH_SHORT, RICH_SECONDS = 0.16, (60.0, 600.0)
 """More for a short move in step, as its source grows from one length to the other. The more bars
 there are, the more often one of them happens to suit a single bar of the song."""
 DRAWN = 0.4

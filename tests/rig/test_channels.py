@@ -1,5 +1,7 @@
 """What is keyed beside the bones, and the keys themselves."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -8,6 +10,9 @@ import quality
 import stage
 from mamm.blender.animation import actions, curves
 from mamm.core.bake.keys import Thinning, keys_of
+from mamm.core.maths import rotations
+from mamm.core.model import Samples
+from mamm.core.rig import Table
 from mamm.core.rig.layout import Track
 from playing import joints
 
@@ -112,3 +117,16 @@ def test_a_thinned_dance_has_a_fifth_of_its_keys_and_its_feet_planted(scene, rea
         skates.append(quality.likeness(source, joints(rig))["skate"])
     assert counts[1] <= counts[0] / 5
     assert skates[1] < 1.5
+
+
+def test_a_joint_goes_one_way_round_through_a_fade_between_opposite_turns(dancer):
+    frames = stage.captured(dancer).table.sampled(20)
+    head = dancer.pose.bones.find("head") + 1
+    still, turned = (replace(frames, rotation=frames.rotation.copy()) for _ in range(2))
+    still.rotation[:, head] = rotations.IDENTITY
+    turned.rotation[:, head] = rotations.about(rotations.UP, np.linspace(2.8, 3.4, 20))
+    share, time = np.linspace(0.02, 0.98, 20), np.arange(20)[:, None] / 30 + np.zeros(2)
+    fade = Samples.ranked(np.tile((0, 1), (20, 1)), time, time**0, np.c_[1 - share, share])
+    turns = rotations.continuous(Table([still, turned], 30).mix(fade).rotation[:, head])
+    angles = 2 * np.unwrap(np.arctan2(turns[:, 3], turns[:, 0]))
+    assert 0 < np.diff(angles).min() < np.diff(angles).max() < 0.4

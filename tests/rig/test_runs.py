@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import material
+import quality
 import rigs
 import stage
 from mamm.core.body.contact import stance
@@ -76,7 +77,9 @@ def circling(rig, radius):
 def test_an_uneven_cycle_on_any_number_of_legs_keeps_to_a_circle_and_bends_into_it(scene, legs):
     rig, names = rigs.crawler(legs, legs)
     height, order = stage.captured(rig).anatomy.height, rig.pose.bones.keys()
+    own = quality.jolt(joints(rig)).max()
     assert not circling(rig, 4 * height).notice
+    assert quality.jolt(joints(rig, range(30, 150))).max() < 1.5 * own
     seen = bones_over(rig, range(30, 150)) / height
     feet = [order.index(name) for true, name in names.items() if true.startswith("shin")]
     assert stillest(seen[:, feet, 1]) < 0.03
