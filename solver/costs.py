@@ -145,9 +145,6 @@ def _control_terms(
         lively = standardised(np.minimum(speed, LIVELIEST))
         if problem.settings.method == "blend":
             pull = np.where(pull < 0, *weights.BLEND_PULL) * pull.clip(-1, 1)
-        elif not is_speech(control):
-            beyond = (np.quantile(lively, weights.CALM[0]) - lively).clip(0)
-            yield -pull.clip(max=0) * weights.CALM[1], beyond
         yield -pull, lively
         moving = moving * np.minimum(energy, 1) ** 2  # Stillness is no fault where it is asked for.
     if (labels := labels_of(control)) and labels.bindings:

@@ -15,7 +15,7 @@ from torch.nn.functional import embedding
 from ..features.factors import Factors
 from ..runtime.devices import to_device
 
-LEAST_CORRELATION = 0.4
+LEAST_CORRELATION = 0.5
 """The gradient is taken as if a path followed this well at least, or a poor one would stay poor."""
 LEAST_SPREAD = 0.1
 """And as if its distances varied this much, in mean distances, or a still one's would blow up."""

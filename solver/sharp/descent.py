@@ -20,7 +20,7 @@ RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
 TRIAL_SWEEPS = range(1, 3)
 """At one speed, where a path is less work, the finalists get these. More change no figure."""
-HORIZON_SECONDS = 7.0
+HORIZON_SECONDS = 10.0
 """How far a rolling search looks ahead: a move, and one to follow it."""
 SWEEPS = 4
 CROWD_SWEEPS = 2, 6
@@ -29,7 +29,7 @@ UNROLLED_SECONDS = 30.0
 """In a crowd's result that is no longer, the sweeps alone clear the ruts."""
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
-GROUPS = 8
+GROUPS = 4
 """The blocks of a sweep are kept or dropped in this many groups."""
 TOLERANCE = 0.002
 """Of the objective, a second: a path has converged if its last sweep gained less. None shows."""

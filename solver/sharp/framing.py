@@ -13,7 +13,7 @@ from . import weights
 from .accents import accent_terms
 from .steps import Steps
 
-START_SECONDS, FIRST_PACE = 0.35, 0.1
+START_SECONDS, FIRST_PACE = 0.5, 0.1
 """A dance gathers speed over about a beat, from this share of it."""
 STOP_SECONDS = (-0.1, 0.15)
 """About its last accent, when it starts to slow and when it is still."""

@@ -23,7 +23,7 @@ REACH = 4
 """Samples before and after a cut at which the poses are compared too."""
 WIDEST_UNIT = 0.11
 """Body heights. The join unit is half the spread of the source's poses, up to this."""
-WIDE_GAP = 2.5
+WIDE_GAP = 2.8
 """In join units."""
 WIDE_PRICE = 4.0
 """The most that a wider gap's price is multiplied by, where its fade cannot be drawn out."""

@@ -31,7 +31,7 @@ class Style(NamedTuple):
     """The logarithm of limb speed over the source's that costs nothing."""
     longest_fade: float
     """In seconds. A transition is longer only where it would otherwise pop."""
-    impact: float = 0.1
+    impact: float = 0.036
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
     stutter: tuple[float, float] = (0.3, 3.0)
     """For a cut back over frames that have just played, and the seconds at which that ends."""
@@ -57,16 +57,15 @@ DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
     pose=0.5,
-    short=(0.58, 0.36, 0.14),
-    evenness=0.04,
-    worn=0.0,
-    rut=(0.29, 0.21),
-    off_bar=1.6,
-    impact=0.03,
+    short=(0.58, 0.32, 0.22),
+    evenness=0.1,
+    worn=0.05,
+    rut=(0.3, 0.3),
+    off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.4,
-    stutter=(0.38, 14.0),
-    hop=0.28,
+    stutter=(0.38, 11.0),
+    hop=0.36,
     on_bars=True,
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
@@ -85,7 +84,6 @@ ON_FOOT = Style(
     off_bar=0.25,
     free_energy=math.inf,
     longest_fade=0.5,
-    impact=0.036,
 )
 """The way sets the gait, which goes round as it must. A poor join shows as a slip, and a fade
 should be over within a step."""
@@ -113,14 +111,14 @@ SPEED_CHANGE = 0.14
 """For going on at another speed, which shows less than a cut."""
 SHORT_SHARES = (0.0, 0.35, 0.65, 1.0)
 """Of `whole_seconds`. A move that reaches the last is not short."""
-RICH_SHORT, RICH_SECONDS = 0.16, (60.0, 600.0)
+RICH_SHORT, RICH_SECONDS = 0.08, (60.0, 600.0)
 """More for a short move in step, as its source grows from one length to the other. The more bars
 there are, the more often one of them happens to suit a single bar of the song."""
 DRAWN = 0.4
 """Times `whole_seconds`, for a sketch, a wave, a motion or a route, which turn sooner."""
 OFF_BEAT = 0.15
 """Times On the Beat: for a cut that is not on a beat."""
-OFF_PHRASE = {2: 0.04, 4: 0.012, 8: 0.012}
+OFF_PHRASE = {2: 0.055, 4: 0.012, 8: 0.012}
 """Times `off_bar`: for a cut that is not a multiple of so many bars into its section."""
 NEW_SECTION = 0.1
 """Times On the Beat: the reward for a cut where a section begins."""
@@ -138,8 +136,8 @@ SPEED = 1.0
 """Times the cubed logarithm of the speed, since a tenth hardly shows; in proportion to BRISK."""
 BRISK = 0.3
 """Body heights a second. Slow moves bear retiming, and fast ones lose their weight."""
-STRETCH = 30.0
-"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth costs 0.27."""
+STRETCH = 25.0
+"""Times the squared logarithm of the speed that keeps a song's tempo. A tenth costs 0.23."""
 UNPULSED = 0.3
 """For a clip with no pulse, among clips that keep the song's."""
 PACE = 0.5
@@ -154,7 +152,7 @@ WORN_FROM = 2.0
 """Fair shares, beyond which a frame is worn."""
 RUT_SECONDS = (20.0, 60.0)
 """Steps are forgotten, little by little, in half the source's length, within these limits."""
-BORROWED = (0.18, 0.3)
+BORROWED = (0.15, 0.4)
 """For playing, elsewhere, the steps of a phrase that returns; and those of a whole chorus."""
 CHORUS_SECONDS = 7.0
 """A passage that lasts this long is a chorus."""
@@ -198,11 +196,11 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.44
+BOUNCE = 0.36
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
 GROOVE = 1.3
 """Times On the Beat: the same for a whole clip, among others."""
-PAIRS = 0.55
+PAIRS = 0.45
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
 BEAT = 0.08
 """Times On the Beat: the reward for an accent on a downbeat."""
@@ -210,12 +208,9 @@ STRESS = 4.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
-LIVELINESS = 4.5
+LIVELINESS = 6.0
 """The reward for each deviation of liveliness, times the logarithm of the energy asked for, and
 its size. Following is blind to which way round calm and lively go, so this has to outweigh it."""
-CALM = (0.25, 0.85)
-"""The share of a source that is calm enough, and how much of that reward is lost within it.
-With none lost, a quiet passage goes round the few stillest steps."""
 VOICE = 0.75
 """The same under speech, times the energy's difference from 1: every word counts."""
 BLEND_PULL = (2.5, 0.35)
