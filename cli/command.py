@@ -99,7 +99,7 @@ def set_up(
     _correct_song(options, setup_of(rig))
     _apply(options, scene, rig)
     bpy.context.view_layer.update()
-    if options.block:
+    if options.block is not None:
         setup_of(rig).use_range = bool(options.frames)
         block(scene, rig, options.block)
     _direct(options, scene, rig)

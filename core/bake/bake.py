@@ -177,7 +177,7 @@ def _mixed(plan: BakePlan, samples: Samples, rows: Array) -> tuple[Frames, Array
         table = table.joined([extra.table for extra in plan.extras])
     frames = table.mix(samples[rows])
     # A pair's hands would part if each body's pose were scaled.
-    if not source.holds and ((gain := liveliness.gains(samples, problem)[rows]) != 1).any():
+    if not source.is_duet and ((gain := liveliness.gains(samples, problem)[rows]) != 1).any():
         liveliness.scale(source.anatomy, frames, gain, source.survey)
     if (angle := liveliness.breaths(samples, problem, plan.start)[rows]).any():
         liveliness.breathe(source.anatomy, frames, angle, source.front)

@@ -54,8 +54,11 @@ class Reach(Layer):
 
 
 @dataclass(frozen=True)
-class Hold(Reach):
+class Hold(Layer):
     """A hand keeps to a partner's, by its end, and with no lean."""
+
+    points: Array
+    arm: int
 
 
 @dataclass(frozen=True)
@@ -85,7 +88,7 @@ def holding(
     source: Source, body: UpperBody, samples: Samples, root: Array, rise: Array, start: int
 ) -> list[Hold]:
     """A duet's holds in some frames. Mixed rotations would part hands, and mixed places do not."""
-    if not (source.holds and body.arms):
+    if not (source.is_duet and body.arms):
         return []
     anatomy, each = source.anatomy, np.zeros((*samples.clip.shape, 2, 4))
     for number in np.unique(samples.clip):
@@ -118,7 +121,6 @@ def lay_over(source: Source, over: Layers, pose: Pose, root: Array, start: int) 
         if isinstance(layer, ClipLayer):
             _play(posing, over.body, layer, layer.samples[own], root[rows], weight)
         elif isinstance(layer, Hold):
-            assert layer.arm is not None
             arm = over.body.arms[layer.arm]
             end = arm.palm[0], posing.skeleton.length[arm.palm[0]] * np.array([0, 1, 0])
             aiming.put_hand(posing, replace(arm, palm=end), layer.points[own], weight)

@@ -20,7 +20,7 @@ ROOT_FIRMNESS = 3.0
 """The same ratio for the root: low, so that the body drifts and the legs do the rest."""
 ROOT_SECONDS = 0.35
 """How long the root's offset takes to die away: longer than a leg's, as the whole body moves."""
-LEG_SECONDS = 0.2
+LEG_SECONDS = 0.14
 """How long an offset takes to die away once the foot is free."""
 LANDING_SECONDS = 0.04
 """How long an offset takes to change its speed, so that a foot slows before it is held."""
@@ -183,5 +183,6 @@ def _offsets(
     """
     pull, anchored = np.r_[0, firmness * grip * slip, 0], 1e9 * held
     terms = 1 + firmness * grip, memory**-2 + anchored, anchored * fixed - np.diff(pull)
-    free = 1 - np.minimum(grip[1:], grip[:-1])
-    return solve_spline(inertia * free, *terms) if inertia else solve_series(*terms)
+    if not inertia:
+        return solve_series(*terms)
+    return solve_spline(inertia * (1 - np.minimum(grip[1:], grip[:-1])), *terms)

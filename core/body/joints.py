@@ -54,7 +54,7 @@ def two_segments(places: Array, last: int = 0, clues: Array | None = None) -> Se
             # Of two joints in one place, the second starts a limb and the first ends it.
             costs[start, stop] += 0.01 * (stop - start)
     top, knee, ankle = np.array([*combinations(range(count), 3)], int).reshape(-1, 3).T
-    upper, lower = lengths[top, knee] + 1e-20, lengths[knee, ankle] + 1e-20
+    upper, lower = lengths[top, knee] + 1e-12, lengths[knee, ankle] + 1e-12
     bend = _angle(ways[:, top, knee], ways[:, knee, ankle])
     fits = np.log(upper * lower) - UNEVEN_COST * np.log(upper / lower / EVEN) ** 2
     fits += (bend[0] > SET_OFF) / 4 + (np.ptp(bend, axis=0) > BENDS) / 2

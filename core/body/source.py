@@ -40,13 +40,18 @@ class Source:
     holds: tuple[Array, ...] = ()
     """In a duet, for each clip: (frames, hands, 4), where each hand belongs, and how firmly."""
 
+    @property
+    def is_duet(self) -> bool:
+        """Whether its motions have a partner's joints too, and its root lies between the two."""
+        return bool(self.motions[0].partner)
+
     @cached_property
     def travelling(self) -> "Source":
         """This source for a route or places.
 
         Its cycles on the spot go where their feet push them, and its walks share one floor.
         """
-        if self.holds:
+        if self.is_duet:
             return self
         pairs = [
             treadmill.travelling(self.anatomy, frames, motion)
@@ -72,7 +77,7 @@ class Source:
     @cached_property
     def front(self) -> float:
         """The angle of the body's front, in the frame that `Motion.root` gives it."""
-        if self.holds:  # A pair faces as its lead faces its partner.
+        if self.is_duet:  # A pair faces as its lead faces its partner.
             return 0.0
         on_the_spot = self.was_on_the_spot or not self.travels
         return front.front_of(self.anatomy, self.survey, self.motions, on_the_spot)

@@ -2,8 +2,10 @@
 
 import json
 import uuid
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from dataclasses import replace
+
+from bpy.types import Object
 
 from ...blender import object_of, setup_of
 from ...blender.properties import Take, by_uid, plain
@@ -22,21 +24,22 @@ def deliver(request: Request, solution: Solution, part: Container[int] | None = 
     """The lead's takes, of which the first plays. Of the others, only a `part` may be baked."""
     if not (cast := request.cast):
         return takes.deliver(request, solution)
-    lines, shots = min(request.problem.lines, len(solution.takes)), list[list[Take]]()
+    edits = [edit for edit in solution.takes if isinstance(edit, Edit)]
+    firsts, given = range(0, len(edits), request.problem.lines), list[Object]()
     try:
-        for first in range(0, len(solution.takes), lines):
-            edits = [edit for edit in solution.takes[first:][:lines] if isinstance(edit, Edit)]
-            shots.append([])
-            _deliver_shot(request, cast, replace(solution, takes=tuple(edits)), part, shots)
+        for version, first in enumerate(firsts):
+            lead = replace(request, edit=edits[first], version=version)
+            shot: list[Take] = []
+            for take in _shot(lead, cast, edits[first:][: firsts.step], solution, part):
+                shot.append(take)
+                given.append(object_of(take))
+            _link(shot, (request.into == "base" and shot[0].shot) or uuid.uuid4().hex)
     except BaseException:
-        for rig in (
-            {object_of(take) for shot in shots for take in shot} if request.into != "base" else ()
-        ):
-            for _ in (shot for shot in shots if rig in map(object_of, shot)):
-                takes.delete(setup_of(rig), len(setup_of(rig).takes) - 1)
+        for rig in given if request.into != "base" else ():
+            takes.delete(setup_of(rig), len(setup_of(rig).takes) - 1)
         raise
-    setup = setup_of(object_of(shots[-1][0]))
-    made = shots[0][:1] if request.into == "base" else list(setup.takes)[-len(shots) :]
+    setup = setup_of(given[0])
+    made = shot[:1] if request.into == "base" else list(setup.takes)[-len(firsts) :]
     if len(made) > 1:
         setup.play(made[0])
     return made
@@ -51,17 +54,13 @@ def notice_of(take: Take) -> str:
     return whose + short[0].notice + f" {len(short) - 1} more have notices." * (len(short) > 1)
 
 
-def _deliver_shot(
-    lead: Request,
-    cast: Cast,
-    solution: Solution,
-    part: Container[int] | None,
-    shots: list[list[Take]],
-) -> None:
-    edits = [edit for edit in solution.takes if isinstance(edit, Edit)]
+def _shot(
+    lead: Request, cast: Cast, edits: list[Edit], solution: Solution, part: Container[int] | None
+) -> Iterator[Take]:
+    """Give each of a cast its take of some lines, the lead first."""
     beats, fps = solution.grid.beats * lead.problem.fps, lead.problem.fps
     shares = [Role().shares(cast.sections, cast.delay, beats, fps)]
-    requests = [replace(lead, edit=edits[0], version=len(shots) - 1)]
+    requests = [lead]
     for member in cast.members:
         own = member.role.shares(cast.sections, cast.delay, beats, fps)
         shares.append(member.shares if member.request.edit else own)
@@ -74,7 +73,7 @@ def _deliver_shot(
         if not cast.is_duet
         else {}
     )
-    made = shots[-1]
+    made: list[Take] = []
     for number, request in enumerate(requests):
         if number and part is not None and number not in part:
             continue
@@ -89,7 +88,11 @@ def _deliver_shot(
         take.shares_edits = cast.members[number - 1].shares_edits if number else True
         if number in remarks:
             take.set_warnings([*take.warnings(), *remarks[number]])
-    shot = (lead.into == "base" and made[0].shot) or uuid.uuid4().hex
+        yield take
+
+
+def _link(made: list[Take], shot: str) -> None:
+    """Make some takes one shot, which the first leads."""
     made[0].performers.clear()
     for take in made:
         take.shot, take.lead = shot, None if take == made[0] else object_of(made[0])

@@ -70,7 +70,7 @@ def recast(clip: Clip, action: Action, flipped: bool, clips: Clips) -> tuple[int
 
 def _roles(request: Request, takes: list[Take]) -> list[Role]:
     """Those that a cast had, by where its takes began."""
-    if request.plan.source.holds:
+    if request.plan.source.is_duet:
         return [Role(), Role()]
     home, height = request.directions.home, request.plan.source.anatomy.height
     starts = [request.base.update.performance.root[0]] if request.base else []

@@ -66,7 +66,7 @@ class Clips:
         """The clip that has some frames of an action, and the seconds into it of `first`."""
         if found := self.source.find(action.name, first, last - first + 1, mirrored):
             return found
-        if self.source.holds:
+        if self.source.is_duet:
             raise MammError(
                 f"A duet plays only what both partners have, and so not frame {first} of "
                 f'"{action.name}"{", flipped" * mirrored}. Choose frames of its own clips.'

@@ -59,7 +59,7 @@ class LayerReader:
         evaluate = partial(_evaluate, uid, layout, self._resting)
         return (
             layers.Layers(tuple(found), self._body, evaluate)
-            if found or self.source.holds
+            if found or self.source.is_duet
             else None
         )
 

@@ -168,7 +168,7 @@ class Editor:
                 raise question
         for editor, request in filter(None, edits):
             assert request.edit
-            under = cast[0].performed() if request.is_cast and request.plan.source.holds else None
+            under = cast[0].performed() if request.is_cast and request.plan.source.is_duet else None
             asked = replace(request, plan=replace(request.plan, under=under))
             takes.deliver(asked, Solution((request.edit,), "cpu", 0.0), editor._earlier.cache)
         aim_again(cast)
@@ -176,7 +176,7 @@ class Editor:
 
     def _shared(self, edit: Edit, take: Take, cast: list[Take]) -> "tuple[Editor, Request] | None":
         """What a change of this take asks of another of its cast, if that plays the same moves."""
-        is_duet = bool(self._clips.source.holds)
+        is_duet = self._clips.source.is_duet
         if not (is_duet or (take.shares_edits and self._take.shares_edits)):
             return None
         differs, starts = (

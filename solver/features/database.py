@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths import Array, smooth, spread
+from ...core.maths import Array, evenly, smooth, spread
 from ...core.memo import Memo
 from ...core.model import RATE, Motion
 from ...core.model.pulse import SHORT_CYCLE
@@ -27,6 +27,8 @@ POSE_RANK = 32
 """Axes of a pose, which keep all that shows of a body."""
 RAISED = 0.02
 """Body heights by which the joints rise, on average, when one forearm is lifted."""
+FOOT_HEIGHT, MOST_FEET = 0.08, 8
+"""In body heights, how far an ankle is above its toes; and the most such joints that are kept."""
 STROKE_SAMPLES = 8
 """A stroke is at its fastest within this long of landing."""
 TRAVEL_SAMPLES = 3.0
@@ -80,6 +82,15 @@ class Database:
     def contacts(self) -> Array:
         """Which feet are planted."""
         return np.concatenate([clip.contacts for clip in self.clips])
+
+    @cached_property
+    def feet(self) -> Array:
+        """Where the lowest joints are on the floor, so scaled that a gap is their mean one."""
+        heights = np.median(np.concatenate([clip.joints[::RATE, :, 2] for clip in self.clips]), 0)
+        low = np.flatnonzero(heights < heights.min() + FOOT_HEIGHT)
+        low = low[evenly(len(low), MOST_FEET)]
+        joints = np.concatenate([clip.joints[:, low, :2] for clip in self.clips])
+        return joints.reshape(len(self), -1) / len(low) ** 0.5
 
     @cached_property
     def in_short_cycle(self) -> Array:

@@ -29,8 +29,10 @@ UNROLLED_SECONDS = 30.0
 """In a crowd's result that is no longer, the sweeps alone clear the ruts."""
 BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
-GROUPS = 4
+GROUPS = 8
 """The blocks of a sweep are kept or dropped in this many groups."""
+ROLLING_RISK, MENDING_RISK = 0.2, 0.1
+"""The staleness that a block may add: a new one, and one whose repeats are already counted."""
 TOLERANCE = 0.002
 """Of the objective, a second: a path has converged if its last sweep gained less. None shows."""
 
@@ -102,7 +104,7 @@ def rolled(objective: Objective, paths: Path) -> Path:
         while (left := np.flatnonzero(first <= span[-1])).size:
             blocks = [Block(n, steps[first[n] : min(stop[n], span[-1] + 1)]) for n in left]
             ahead = steps >= first[:, None]
-            crowding = objective.crowding(paths, blocks, ahead, ahead)
+            crowding = objective.use.crowding(paths, blocks, ahead, ROLLING_RISK, ahead)
             paths = search.mended(paths, blocks, costs, crowding)
             for number, own in blocks:
                 # The last move had to meet the old path, so it is laid again with the next.
@@ -127,7 +129,7 @@ def refined(
         if blocks := [block for block in blocks if moving is None or moving[block.path]]:
             group = _groups(blocks, paths)
             loose = group[:, search.steps.origin] >= 0
-            crowding = objective.crowding(paths, blocks, loose)
+            crowding = objective.use.crowding(paths, blocks, loose, MENDING_RISK, False)
             mended = search.mended(paths, blocks, objective.slope(paths, loose), crowding)
             paths, lowest = _gains(objective, paths, lowest, mended, group)
     values, gains = np.array([lowest, before - lowest]) / objective.seconds

@@ -15,6 +15,8 @@ from .steps import Steps
 
 START_SECONDS, FIRST_PACE = 0.5, 0.1
 """A dance gathers speed over about a beat, from this share of it."""
+BRISK = (0.6, 2.0)
+"""Of the source's mean limb speed: where a first move starts to be too brisk, and the worst."""
 STOP_SECONDS = (-0.1, 0.15)
 """About its last accent, when it starts to slow and when it is still."""
 LEAST_HOLD, LONGEST_HOLD = 0.35, 3.0
@@ -91,7 +93,7 @@ def framed(
         unready = weights.STANCE * database.restlessness + weights.FLOOR_START * lowness
         terms.append((is_first / steps.seconds, unready))
         is_slowed = (steps.edges[1:] > lead[0]) & (steps.probes < START_SECONDS * fps)
-        terms.append((weights.SLOWED * is_slowed, np.minimum(database.speed, 2) ** 2))
+        terms.append((weights.SLOWED * is_slowed, (database.speed.clip(*BRISK) - BRISK[0]) ** 2))
     if held:
         lead -= ease(seconds - held.start / fps, *STOP_SECONDS).cumsum()
         whole.append((held.start - LEAST_MOVE * fps, problem.frames))

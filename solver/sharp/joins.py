@@ -8,8 +8,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import max_pool1d
 
-from ...core.maths import Array
+from ...core.maths import Array, spread
 from ...core.model import RATE
+from ..features.factors import Factors
 from ..features.patches import windows
 from ..features.phrases import impacts_dropped, mid_phrase, near_impacts
 from ..runtime.devices import to_device, to_host
@@ -31,6 +32,8 @@ LIVELY = 10.0
 """Body heights a second squared: the joints' usual acceleration in a street dance."""
 CONTACT_GAP = 0.7
 """In join units, how far a planted foot is from a free one."""
+ROOTED_SAMPLES = 10
+"""The blur of the contacts about a cut. Feet that step this soon make up a gap as they do."""
 BLOCK = 2**21
 """How many prices are held at once."""
 
@@ -51,17 +54,19 @@ class Joins:
     def into(self, landing: Array) -> Tensor:
         """(landing, cells): the price of joining each cell to some."""
         index = to_device(landing, self.cells.database.device)
-        return self._price(self._gaps(index), self._every[None], index[:, None])
+        gaps = self._gaps.right[index] @ self._gaps.left.T
+        return self._price(gaps, self._every[None], index[:, None])
 
     def out_of(self, leaving: Array) -> Tensor:
         """(leaving, cells): the price of joining some cells to each."""
         index = to_device(leaving, self.cells.database.device)
-        return self._price(self._gaps(index), index[:, None], self._every[None])
+        gaps = self._gaps.left[index] @ self._gaps.right.T
+        return self._price(gaps, index[:, None], self._every[None])
 
     def between(self, leaving: Array, landing: Array) -> Tensor:
         """The price of each of some joins."""
         a, b = (to_device(cells, self.cells.database.device) for cells in (leaving, landing))
-        return self._price((self._points[a] - self._points[b]).square().sum(-1), a, b)
+        return self._price((self._gaps.left[a] * self._gaps.right[b]).sum(-1), a, b)
 
     def hops(self, leaving: Array, landing: Array) -> Array:
         """Whether each of some joins goes to another clip."""
@@ -87,12 +92,6 @@ class Joins:
         chosen = torch.cat(origin, 1)
         prices, order = price.gather(1, chosen).sort(dim=1, stable=True)
         return chosen.gather(1, order), prices
-
-    def _gaps(self, cells: Tensor) -> Tensor:
-        sizes = self._points.square().sum(1)
-        return torch.addmm(sizes, self._points[cells], self._points.T, alpha=-2).add_(
-            sizes[cells, None]
-        )
 
     def _price(self, gaps: Tensor, leaving: Tensor, landing: Tensor) -> Tensor:
         """Adds all but the gap's price to `gaps`, in place."""
@@ -150,12 +149,27 @@ class Joins:
         return price * LIVELY / float(np.clip(usual, LIVELY / 4, LIVELY))
 
     @cached_property
-    def _points(self) -> Tensor:
-        """A point for each cell. The squared distance between two is the price of their gap."""
+    def _gaps(self) -> Factors:
+        """(leaving, landing): the price of the gap between two cells."""
         database, position = self.cells.database, self.cells.position
         around = windows(database.first, database.last, 2 * REACH + 1, position)[:, ::REACH]
         unit = (0.5 * database.poses.var(0).sum().sqrt()).clamp(1e-6, WIDEST_UNIT)
         poses = database.poses[to_device(around, database.device)].flatten(1) / unit
         contacts = to_device(database.contacts[around] * CONTACT_GAP, database.device).flatten(1)
         points = torch.cat([poses, contacts], 1) * (self._gap_price / around.shape[1]) ** 0.5
-        return torch.cat([points, *(to_device(trait, database.device) for trait in self.traits)], 1)
+        traits = [to_device(trait, database.device) for trait in self.traits]
+        gaps = _squared_distances(torch.cat([points, *traits], 1))
+        if not self.style.stance:
+            return gaps
+        feet = _squared_distances(to_device(database.feet[position], database.device) / unit)
+        rooted = spread(database.contacts.sum(1), ROOTED_SAMPLES) / max(database.contacts.shape[1], 1)
+        weight = (self.style.stance * self._gap_price) ** 0.5 * rooted[position, None]
+        weight = to_device(weight, database.device)
+        return gaps + Factors(feet.left * weight, feet.right * weight)
+
+
+def _squared_distances(points: Tensor) -> Factors:
+    points = points - points.mean(0)
+    sizes = points.square().sum(1, keepdim=True)
+    ones = torch.ones_like(sizes)
+    return Factors(torch.cat([points, sizes, ones], 1), torch.cat([-2 * points, ones, sizes], 1))

@@ -1,14 +1,14 @@
 """Lays paths through the motion graph: whole, or a few moves at a time with the rest held."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths import Array, runs
+from ...core.maths import Array, linear, runs
 from ...core.model import RATE, Labels, Problem, Sound, is_speech
 from ..features.factors import Factors
 from ..runtime.devices import in_threads, to_device, to_host
@@ -79,7 +79,7 @@ class Search:
         ]
 
     def mended(self, paths: Path, blocks: list[Block], costs: Factors, crowding: Array) -> Path:
-        """Paths with the cheapest way through some blocks. Each has a row of `crowding`."""
+        """Paths with the cheapest way through some blocks. `crowding` is spread along each."""
         table = paths.table.copy()
         owner, before, after, sizes = np.array(
             [(path, steps[0] - 1, steps[-1] + 1, len(steps)) for path, steps in blocks]
@@ -91,8 +91,8 @@ class Search:
             orders = [blocks[number].steps for number in numbers]
             path, steps = np.repeat(owner[numbers], sizes[numbers]), np.concatenate(orders)
             parts = np.split(_dense_rows(costs, path, steps), sizes[numbers].cumsum()[:-1])
-            for part, row in zip(parts, crowding[numbers], strict=True):
-                part += row
+            for part, rows in zip(parts, crowding[numbers], strict=True):
+                part += _tents(len(part), len(rows)) @ rows
             table[path, steps] = np.concatenate(
                 self._solved(parts, orders, starts[numbers], ends[numbers])
             )
@@ -266,6 +266,12 @@ class Search:
             near = near[stretch[near] == stretch[cell]]
             ends[number, 1, near] = weights.SPEED_CHANGE * (near != cell)
         return ends
+
+
+@lru_cache(1024)
+def _tents(count: int, anchors: int) -> Array:
+    """(count, anchors): each row's shares of some evenly spaced ones."""
+    return linear(np.eye(anchors), np.linspace(0, anchors - 1, count)).astype(np.float32)
 
 
 def _dense(costs: Factors, steps: Array) -> Array:

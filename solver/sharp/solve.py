@@ -128,11 +128,11 @@ class _Solve:
         problem, database = self.problem, self.database
         stands = self._style is weights.ON_FOOT or bool(self.time.steps.lead[0] > 0)
         turns = problem.settings.seed + len(earlier) + np.arange(count)
-        taste, *terms = variety_terms(database, self.time.steps, turns, random, stands)
+        (rows, liking), *terms = variety_terms(database, self.time.steps, turns, random, stands)
         costs = self._shared + as_factors(terms, database.device)
         if moves := [move for edit in earlier for move in edit.moves]:
             costs += self._in_steps(repeat_costs(problem, database, moves))
-        tastes = as_factors([taste], database.device)
+        tastes = as_factors([(self._style.taste * rows, liking)], database.device)
         both = costs + tastes
         return costs, tastes, both + self._way_costs if self._way_costs else both
 

@@ -19,7 +19,6 @@ from ...core.model import (
     Pulse,
     Settings,
     Sound,
-    heard_energy,
     labels_of,
     pulse_of,
 )
@@ -110,7 +109,7 @@ def _on_the_beat(
     if control.speech:
         seconds, stressed = stresses(sound.decibels)
         steps = replace(steps, landings=seconds * problem.fps, landing_reach=STRESS_REACH)
-        steps = replace(steps, elapsed=_spoken_clock(control, problem))
+        steps = replace(steps, elapsed=_spoken_clock(problem))
         terms = accent_terms(seconds, weights.STRESS * strength * stressed, database, steps)
         return replace(free, steps=steps, terms=terms)
     if not len(grid.beats):
@@ -128,11 +127,10 @@ def _on_the_beat(
     return replace(time, steps=steps, terms=terms)
 
 
-def _spoken_clock(voice: Sound, problem: Problem) -> Array:
+def _spoken_clock(problem: Problem) -> Array:
     """`Steps.elapsed` under speech: a gesture quickens with the voice, and waits with it."""
-    settings, energy = problem.settings, problem.energy
-    if energy is None:
-        energy = heard_energy(voice, problem.frames, problem.fps)
+    settings = problem.settings
+    energy = np.ones(problem.frames) if problem.energy is None else problem.energy
     phrases = smooth(energy, PHRASE_SECONDS * problem.fps).clip(0)
     speed = np.clip(phrases**QUICKENING, settings.slowest, settings.fastest)
     return np.r_[0, speed.cumsum()] * RATE / problem.fps

@@ -45,7 +45,7 @@ def variety_terms(
     # Beside a pin or a move that stays, it would force a cut where none suits.
     price = weights.OPENING[stands] * steps.free[since <= opening + PIN_SECONDS].all()
     terms = [
-        (np.full(len(steps), weights.TASTE), taste),
+        (np.ones(len(steps)), taste),
         (price * (since <= opening + 1e-6), 1.0 * (foreign & ~in_cycle)),
         (price * (since <= steps.seconds), 1.0 * (foreign & in_cycle)),
     ]

@@ -8,7 +8,30 @@ correlation with its control is lower by 1. So a cut that costs 0.05 must raise 
 import math
 from typing import NamedTuple
 
+import numpy as np
+
 from ...core.edit import transitions
+from ...core.maths import Array
+
+
+class Rut(NamedTuple):
+    """The price of staleness, a second. One repeat may pass, but not several close together."""
+
+    mild: float
+    """Its slope while little repeats."""
+    steep: float
+    """What the slope gains from one of `knee` to the other."""
+    knee: tuple[float, float] = (0.0, 1.0)
+
+    def slope(self, staleness: Array) -> Array:
+        """The derivative of `price`."""
+        return np.interp(staleness, self.knee, (self.mild, self.mild + self.steep))
+
+    def price(self, staleness: Array) -> Array:
+        """For each of some stalenesses."""
+        (low, high), bent = self.knee, staleness.clip(*self.knee)
+        excess = (bent - low) ** 2 / (2 * (high - low)) + (staleness - high).clip(0)
+        return self.mild * staleness + self.steep * excess
 
 
 class Style(NamedTuple):
@@ -22,9 +45,7 @@ class Style(NamedTuple):
     """A second, times Use All Moves, times the logarithm of a frame's use over its fair share."""
     worn: float
     """Likewise, times the square of a frame's use beyond WORN_FROM."""
-    rut: tuple[float, float]
-    """A second, by the times that the frames have played lately; and by the cube of that, up to
-    twice, and then by its square."""
+    rut: Rut
     off_bar: float
     """Times On the Beat, for a cut that is not on a bar line. As for a cut."""
     free_energy: float
@@ -35,8 +56,12 @@ class Style(NamedTuple):
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
     stutter: tuple[float, float] = (0.3, 3.0)
     """For a cut back over frames that have just played, and the seconds at which that ends."""
+    stance: float = 0.0
+    """How much more the gap between the feet counts. A planted foot keeps it until its next step."""
     hop: float = 0.0
     """For a cut to another clip. As for a cut."""
+    taste: float = 0.13
+    """The deviation of a seed's liking for each phrase. With less, two seeds share most frames."""
     on_bars: bool = False
     """Whether cuts fall on bar lines, with fades that cannot be drawn out."""
 
@@ -46,7 +71,7 @@ FREE = Style(
     short=(0.5, 0.17, 0.14),
     evenness=0.45,
     worn=1.1,
-    rut=(0.0, 0.025),
+    rut=Rut(0.0, 0.3, (0.2, 2.0)),
     off_bar=0.7,
     free_energy=0.14,
     longest_fade=transitions.LONGEST,
@@ -60,16 +85,18 @@ IN_STEP = Style(
     short=(0.58, 0.32, 0.22),
     evenness=0.1,
     worn=0.05,
-    rut=(0.3, 0.3),
+    rut=Rut(0.1, 2.0, (0.25, 0.4)),
     off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.4,
     stutter=(0.38, 11.0),
+    stance=2.0,
     hop=0.36,
+    taste=0.07,
     on_bars=True,
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
-that outlasts a beat would blur two."""
+that outlasts a beat would blur two. With no ruts, one choice changes all that follow it."""
 DUETS = {
     FREE: FREE._replace(pose=3.5, impact=0.3),
     IN_STEP: IN_STEP._replace(pose=1.5, impact=0.3, longest_fade=0.5),
@@ -80,7 +107,7 @@ ON_FOOT = Style(
     short=(0.58, 0.22, 0.13),
     evenness=0.1,
     worn=0.0,
-    rut=(0.0, 0.0),
+    rut=Rut(0.0, 0.0),
     off_bar=0.25,
     free_energy=math.inf,
     longest_fade=0.5,
@@ -151,7 +178,7 @@ WEIGHT = 0.9
 WORN_FROM = 2.0
 """Fair shares, beyond which a frame is worn."""
 RUT_SECONDS = (20.0, 60.0)
-"""Steps are forgotten, little by little, in half the source's length, within these limits."""
+"""The window in which steps are remembered: half the source's length, within these limits."""
 BORROWED = (0.15, 0.4)
 """For playing, elsewhere, the steps of a phrase that returns; and those of a whole chorus."""
 CHORUS_SECONDS = 7.0
@@ -175,8 +202,6 @@ DIVERSITY = 0.4
 """The same, among takes that are solved together. Two then share 4% of their frames."""
 TWINS = (0.1, 10.0)
 """For playing the moment that another of a crowd does; and more by the square of how often."""
-TASTE = 0.13
-"""The deviation of a seed's liking for each phrase. With less, two seeds share most frames."""
 WANDERING = 0.15
 """With no control, the weight of following a random walk: for variety, and never a bad join."""
 OPENING = (2.0, 0.2)
@@ -196,7 +221,7 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.36
+BOUNCE = 0.5
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
 GROOVE = 1.3
 """Times On the Beat: the same for a whole clip, among others."""
@@ -219,8 +244,8 @@ HIT = 20.0
 """Times BEAT: the reward for an accent on a hit, which is worth a few cuts."""
 HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
-SLOWED = 3.0
-"""While a dance gathers speed, for its squared limb speed. A brisk move would be in slow motion."""
+SLOWED = 6.0
+"""While a dance gathers speed, by the square of how brisk its move is. It shows as slow motion."""
 FLOOR_START = 40.0
 """Once, for starting on the floor. A quiet opening is unlike the rest, and would be given that."""
 STANCE = 0.15

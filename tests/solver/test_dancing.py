@@ -12,6 +12,7 @@ from mamm.core.example import music
 from mamm.core.maths.series import ease, linear
 from mamm.core.model.control import Binding, Dancing, Labels, Sound
 from mamm.core.model.edit import UNBROKEN
+from mamm.core.model.energy import heard_energy
 from mamm.core.model.motion import RATE
 from mamm.core.model.problem import Pin, Problem, Settings
 from mamm.core.model.pulse import pulse_of
@@ -46,7 +47,8 @@ def song_with(beats, **parts):
 
 def solved(sound, clips, frames, fps=RATE, pins=(), **settings):
     settings = Settings(device=devices.choose("auto").type, **settings)
-    asked = Problem(clips, sound, frames, fps, settings, pins)
+    energy = heard_energy(sound, frames, fps) if sound.speech else None
+    asked = Problem(clips, sound, frames, fps, settings, pins, energy=energy)
     return align(asked).takes[0], asked
 
 
