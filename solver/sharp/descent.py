@@ -31,8 +31,8 @@ BLOCK, STRIDE = 2, 3
 """A sweep solves BLOCK segments in every STRIDE. Eight times the work adds 0.01 of following."""
 GROUPS = 8
 """The blocks of a sweep are kept or dropped in this many groups."""
-ROLLING_RISK, MENDING_RISK = 0.2, 0.1
-"""The staleness that a block may add: a new one, and one whose repeats are already counted."""
+ROLLING_RISK, MENDING_RISK = 4.0, 2.0
+"""The seconds that a block may repeat: a new one, and one whose repeats are already counted."""
 TOLERANCE = 0.002
 """Of the objective, a second: a path has converged if its last sweep gained less. None shows."""
 

@@ -162,7 +162,9 @@ class Joins:
         if not self.style.stance:
             return gaps
         feet = _squared_distances(to_device(database.feet[position], database.device) / unit)
-        rooted = spread(database.contacts.sum(1), ROOTED_SAMPLES) / max(database.contacts.shape[1], 1)
+        rooted = spread(database.contacts.sum(1), ROOTED_SAMPLES) / max(
+            database.contacts.shape[1], 1
+        )
         weight = (self.style.stance * self._gap_price) ** 0.5 * rooted[position, None]
         weight = to_device(weight, database.device)
         return gaps + Factors(feet.left * weight, feet.right * weight)

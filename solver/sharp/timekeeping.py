@@ -49,6 +49,8 @@ USUAL_BOUNCE = 0.5
 """The size of a street dance's. A slighter one counts for more, since it is as easily lost."""
 FIRM_BOUNCE = 0.7
 """A clip gains nothing by a firmer one, or it would be played far off its tempo."""
+USUAL_BAR = 1.7
+"""In seconds: four beats at 140 a minute."""
 UPBEAT_SECONDS = 1.5
 """Farther than this before a song's first beat, or after its last, a cut may fall anywhere."""
 
@@ -246,7 +248,9 @@ def cut_prices(sound: SoundFeatures, steps: Steps, problem: Problem, is_in_step:
     lines = beats[sound.grid.numbers == 1]
     style = weights.IN_STEP if is_in_step else weights.FREE
     off_beat, off_bar = ~np.isin(starts, beats), ~np.isin(starts, lines)
-    price = weights.OFF_BEAT * off_beat + style.off_bar * off_bar
+    # The longer a bar is, the more a cut inside it can gain.
+    longer = sound.grid.metre * 60 / sound.grid.tempo / USUAL_BAR if is_in_step else 1
+    price = weights.OFF_BEAT * off_beat + style.off_bar * max(longer, 1) * off_bar
     # A section may begin with a few beats before its first bar.
     openings = np.searchsorted(lines, [section.start * steps.fps - 1 for section in sound.sections])
     bar = np.searchsorted(lines, starts)

@@ -25,7 +25,7 @@ class Use:
     """Those prices, for the paths of one search.
 
     A viewer minds what came lately. So each step pays for the *staleness* of the window around it:
-    the time that repeats some earlier time of that window, as a share of the window.
+    the seconds of it that repeat some earlier ones.
     """
 
     search: Search
@@ -33,6 +33,7 @@ class Use:
     def price(self, paths: Path) -> Array:
         """What each of some paths pays, a second."""
         paid = self._style.rut.price(self._staleness(paths.probed, paths.begins))
+        paid /= self._window * self.search.steps.seconds
         paid += np.take_along_axis(self._overuse(paths.probed), paths.probed, 1)
         if len(self.search.steps.passages):
             taken = np.take_along_axis(self.passage_cells(paths), paths.probed[..., None], 1)
@@ -118,7 +119,7 @@ class Use:
             np.bincount(path * (steps + 1) + edge, again, count * (steps + 1))
             for edge in self._seen_together(before, step)
         )
-        return (start - stop).reshape(count, -1).cumsum(1)[:, :-1] / reach
+        return (start - stop).reshape(count, -1).cumsum(1)[:, :-1] * self.search.steps.seconds
 
     def _seen_together(self, one: Array, other: Array) -> tuple[Array, Array]:
         """The start and the stop of the steps whose windows hold both of two steps."""

@@ -15,12 +15,12 @@ from ...core.maths import Array
 
 
 class Rut(NamedTuple):
-    """The price of staleness, a second. One repeat may pass, but not several close together."""
+    """The price of the seconds that repeat within a window. One move may, but not several."""
 
     mild: float
-    """Its slope while little repeats."""
+    """For each of the first seconds."""
     steep: float
-    """What the slope gains from one of `knee` to the other."""
+    """What that gains as they grow from one of `knee` to the other."""
     knee: tuple[float, float] = (0.0, 1.0)
 
     def slope(self, staleness: Array) -> Array:
@@ -57,7 +57,7 @@ class Style(NamedTuple):
     stutter: tuple[float, float] = (0.3, 3.0)
     """For a cut back over frames that have just played, and the seconds at which that ends."""
     stance: float = 0.0
-    """How much more the gap between the feet counts. A planted foot keeps it until its next step."""
+    """How much more the gap between the feet counts. A planted foot keeps it until it steps."""
     hop: float = 0.0
     """For a cut to another clip. As for a cut."""
     taste: float = 0.13
@@ -71,7 +71,7 @@ FREE = Style(
     short=(0.5, 0.17, 0.14),
     evenness=0.45,
     worn=1.1,
-    rut=Rut(0.0, 0.3, (0.2, 2.0)),
+    rut=Rut(0.0, 0.3, (4.0, 40.0)),
     off_bar=0.7,
     free_energy=0.14,
     longest_fade=transitions.LONGEST,
@@ -85,7 +85,7 @@ IN_STEP = Style(
     short=(0.58, 0.32, 0.22),
     evenness=0.1,
     worn=0.05,
-    rut=Rut(0.1, 2.0, (0.25, 0.4)),
+    rut=Rut(0.1, 2.0, (5.0, 8.0)),
     off_bar=1.8,
     free_energy=0.25,
     longest_fade=0.4,
@@ -138,7 +138,7 @@ SPEED_CHANGE = 0.14
 """For going on at another speed, which shows less than a cut."""
 SHORT_SHARES = (0.0, 0.35, 0.65, 1.0)
 """Of `whole_seconds`. A move that reaches the last is not short."""
-RICH_SHORT, RICH_SECONDS = 0.08, (60.0, 600.0)
+RICH_SHORT, RICH_SECONDS = 0.16, (60.0, 600.0)
 """More for a short move in step, as its source grows from one length to the other. The more bars
 there are, the more often one of them happens to suit a single bar of the song."""
 DRAWN = 0.4
@@ -177,7 +177,7 @@ WEIGHT = 0.9
 """Times Use All Moves: the reward for the logarithm of a clip's weight."""
 WORN_FROM = 2.0
 """Fair shares, beyond which a frame is worn."""
-RUT_SECONDS = (20.0, 60.0)
+RUT_SECONDS = (20.0, 40.0)
 """The window in which steps are remembered: half the source's length, within these limits."""
 BORROWED = (0.15, 0.4)
 """For playing, elsewhere, the steps of a phrase that returns; and those of a whole chorus."""
