@@ -62,7 +62,7 @@ def of_search(settings: Settings, plan: BakePlan, reading: Reading, way: Directi
     elif isinstance(control, Signal):
         whole, signal = None, signal if isinstance(control, Labels) else control.values
     if settings.labels_in_force():
-        signal = _labels(settings, reading.frames)
+        signal = _labels(settings, reading)
     solver = replace(problem.settings, seed=0, takes=1, device="auto")
     if solver.travel != "stay":  # The others differ only in the bake.
         solver = replace(solver, travel="free", radius=0)
@@ -101,13 +101,15 @@ def energy(problem: Problem) -> Array:
     return Inputs().energy if problem.energy is None else problem.energy
 
 
-def _labels(settings: Settings, frames: range) -> Array:
+def _labels(settings: Settings, reading: Reading) -> Array:
     """A number for what the labels say in each frame."""
-    signal = np.zeros((len(frames), 1))
+    frames, signal = reading.frames, np.zeros((len(reading.frames), 1))
     for label in settings.labels_in_force():
         binding = label.name, label.action and label.action.name, label.mode, label.use_source_range
-        timing = label.source_start, label.source_end, label.mode != "FILL" and label.start
         rows = slice(max(label.start - frames.start, 0), max(label.end + 1 - frames.start, 0))
+        laid = any(move.start == rows.start for move in reading.decided) and label.frames
+        when = laid if label.mode == "FILL" else label.start
+        timing = label.source_start, label.source_end, when
         signal[rows] = int(digest(binding, timing, label.repeats)[:4], 16)
     return signal
 

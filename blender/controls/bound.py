@@ -8,10 +8,14 @@ import numpy as np
 
 from ...core.errors import MammError
 from ...core.model import Binding, Move
+from ...core.travel import gait
 from .kind import ControlContext
 
 if TYPE_CHECKING:
     from .labels import Label
+
+FASTEST = 1.2
+"""The speed at which one action is hurried, to fit its label or to fit in it once more."""
 
 
 def bindings(label: "Label", channel: int, context: ControlContext) -> Iterator[Binding]:
@@ -34,6 +38,13 @@ def moves(label: "Label", origin: int, context: ControlContext) -> list[Move]:
         return [Move(number, start, np.full(length, first / fps))]
     period = clips[number].period if last - first + 1 == clips[number].count else 0
     if label.mode == "FILL":
+        motion, is_whole = context.source.motions[number], last - first + 1 == clips[number].count
+        # A cycle that only slows at its seam may still have a way to walk, or a beat to keep.
+        keeps_time = label.place or (period and (context.has_song or gait.walks(motion)))
+        if is_whole and len(parts) == 1 and motion.is_one_action and not keeps_time:
+            return _played_out(
+                number, period or last, bool(period), range(start, start + length), fps
+            )
         if clips[number].weight:
             return []
         # It is too short for the solver, so it plays once, or goes round.
@@ -50,6 +61,16 @@ def moves(label: "Label", origin: int, context: ControlContext) -> list[Move]:
         )
     edges = np.rint(np.linspace(start, start + length, label.repeats + 1)).astype(int).tolist()
     return [move for lap in pairwise(edges) for move in _lap(parts, *lap, fps)]
+
+
+def _played_out(number: int, own: int, repeats: bool, frames: range, fps: float) -> list[Move]:
+    """One action of `own` frames from its start, as often as it fits. Then its last pose stays."""
+    laps = max(int(len(frames) / own * FASTEST), 1) if repeats else 1
+    rows = np.arange(len(frames))
+    lap, share = np.divmod(rows * laps / len(frames), 1)
+    speed = np.clip(own * laps / max(len(frames) - 1, 1), 1, FASTEST)
+    played = lap * own + np.minimum(share * len(frames) / laps * speed, own)
+    return [Move(number, frames.start, played / fps)]
 
 
 def _lap(parts: list[tuple[int, int, int]], start: int, stop: int, fps: float) -> Iterator[Move]:

@@ -48,6 +48,8 @@ class ControlContext:
     """The result's frames, where the user has set them."""
     usual: range | None = None
     """Those for a control that has none of its own, if not the scene's."""
+    has_song: bool = False
+    """Whether it is read as the labels of a sound."""
 
     @property
     def fps(self) -> float:

@@ -12,14 +12,17 @@ from ...core.formats.bvh import write_bvh
 from .. import modes
 from ..access import setup_of
 from ..animation import actions, dependents
-from ..animation.mechanisms import is_animated, rides_on
+from ..animation.mechanisms import rides_on
 from ..stubs import Context, armature_of, current_context, fps_of, untyped
-from . import bvh, textures
+from . import bvh, shapes, textures
 from .addons import FBX, GLTF, switched_on
+from .undoing import set_until
 
 FORMATS = (".fbx", ".glb", ".bvh")
 PLAIN_START, COMPRESSED_END = b"BLENDER", b"\xb1\xea\x92\x8f"
 """A compressed .blend ends with the mark of Zstandard's seek table."""
+SOLIDS = {"MESH", "CURVE", "SURFACE", "FONT"}
+"""The objects that are written as meshes."""
 CUT_SHORT = "Blender stopped before its end"
 SAME_RATE = 1e-4
 """The share by which a rate may miss a whole one, as a BVH's rounded Frame Time makes it."""
@@ -64,12 +67,12 @@ def _export(
         objects = list(dict.fromkeys(part for rig in rigs for part in _character(rig, meshes)))
         _select(current_context(), objects, rigs[0], undo)
         for rig in rigs:
-            _set(armature_of(rig), "pose_position", "POSE", undo)
+            set_until(armature_of(rig), "pose_position", "POSE", undo)
             for track in actions.starred(rig):
-                _set(track, "is_solo", False, undo)
+                set_until(track, "is_solo", False, undo)
         if abs(round(fps := fps_of(scene)) / fps - 1) < SAME_RATE:
-            _set(scene.render, "fps", round(fps), undo)
-            _set(scene.render, "fps_base", 1, undo)
+            set_until(scene.render, "fps", round(fps), undo)
+            set_until(scene.render, "fps_base", 1, undo)
         if path.suffix == ".bvh":
             write_bvh(path, bvh.record(scene, rigs[0], frames, metres))
             return
@@ -79,11 +82,12 @@ def _export(
         _set_range(scene, frames[0], frames[-1] + closes)
         for action in {setup_of(rig).played_on(rig) for rig in rigs} if closes else ():
             if action and action.use_frame_range:
-                _set(action, "frame_end", action.frame_end + 1, undo)
+                set_until(action, "frame_end", action.frame_end + 1, undo)
         undo.enter_context(switched_on(FBX if path.suffix == ".fbx" else GLTF))
-        _keep_shape_keys(objects, undo)
+        for part in objects:
+            shapes.stand_in(part, undo)
         if scene.is_editable:
-            _set(scene, "name", name, undo)  # The exporters name the animation after it.
+            set_until(scene, "name", name, undo)  # The exporters name the animation after it.
         if path.suffix == ".fbx":
             textures.expose(objects, undo)
             # The exporter asks the window what is selected, and that may show another scene.
@@ -108,7 +112,7 @@ def _export_fbx(path: Path) -> None:
 
 def _export_glb(path: Path, scene: Scene, metres: float, undo: ExitStack) -> None:
     stretch = scene.render.fps_base
-    _set(scene.render, "fps_base", 1, undo)
+    set_until(scene.render, "fps_base", 1, undo)
     untyped(bpy.ops).export_scene.gltf(
         filepath=str(path),
         use_selection=True,
@@ -128,7 +132,7 @@ def _character(rig: Object, meshes: bool) -> list[Object]:
     held = (
         o
         for o in bpy.context.view_layer.objects
-        if o != rig and o.type == "MESH" and rides_on(o, rig)
+        if o != rig and o.type in SOLIDS and rides_on(o, rig)
     )
     parts = dict.fromkeys([*dependents(rig), *held] if meshes else ())
     objects = [rig, *(o for o in parts if o not in widgets and _shows(o))]
@@ -140,21 +144,6 @@ def _character(rig: Object, meshes: bool) -> list[Object]:
 def _shows(part: Object) -> bool:
     renders = not part.hide_render and not all(c.hide_render for c in part.users_collection)
     return part.name in bpy.context.view_layer.objects and (renders or part.visible_get())
-
-
-def _keep_shape_keys(objects: list[Object], undo: ExitStack) -> None:
-    """Applying a modifier drops a mesh's shape keys, so those that play win over modifiers."""
-    for part in objects:
-        if (keys := getattr(part.data, "shape_keys", None)) and is_animated(keys):
-            for modifier in (each for each in part.modifiers if each.type != "ARMATURE"):
-                _set(modifier, "show_viewport", False, undo)
-                _set(modifier, "show_render", False, undo)
-
-
-def _set(owner: object, name: str, value: object, undo: ExitStack) -> None:
-    if getattr(owner, name) != value:
-        undo.callback(setattr, owner, name, getattr(owner, name))
-        setattr(owner, name, value)
 
 
 def _set_range(scene: Scene, first: int, last: int) -> None:
@@ -173,8 +162,8 @@ def _select(context: Context, wanted: list[Object], rig: Object, undo: ExitStack
         undo.callback(other.select_set, other.select_get())
         if other in chosen:
             undo.callback(other.hide_set, other.hide_get())
-            _set(other, "hide_select", False, undo)
-            _set(other, "hide_viewport", False, undo)
+            set_until(other, "hide_select", False, undo)
+            set_until(other, "hide_viewport", False, undo)
             other.hide_set(False)
             if other.name not in shown:  # Its own collection may be hidden, or locked.
                 shown.link(other)

@@ -17,6 +17,8 @@ from .evaluator import Evaluator
 
 TRIED_FRAMES = 150
 """Of the first clip: a few strides, in which to see where its feet keep still."""
+LEAST_SPAN = 0.1
+"""Of the widest movement of any joint: how far one must move to be a foot."""
 
 
 def with_carriage(rig: Object, layout: Layout, entry: Entry, resting: Resting) -> Layout:
@@ -30,6 +32,9 @@ def with_carriage(rig: Object, layout: Layout, entry: Entry, resting: Resting) -
     with Evaluator(rig, layout, resting) as evaluator:
         alone = evaluator.world(read_pose(layout, entry.curves, frames))[..., :3, 3][:, 1:]
         spaces = evaluator.spaces(frames)
+    # A root bone or a spare control that never moves would be stiller than any foot.
+    spans = np.ptp(alone, axis=0).max(1)
+    alone = alone[:, spans >= LEAST_SPAN * spans.max()]
     carried = rotations.apply((spaces @ np.linalg.inv(skeleton.offset[0]))[:, None], alone)
     is_low = alone[1:, :, 2] <= np.quantile(alone[1:, :, 2], 0.1, axis=1, keepdims=True)
     speeds = (

@@ -66,7 +66,7 @@ def survey(
     if not (known := ~np.isnan(under)).any():
         raise MammError("The body is never over the ground. Move the mesh under it, or the route.")
     under = np.interp(np.arange(len(root)), np.flatnonzero(known), under[known])
-    _check_slopes(floor.as_complex(root), under, anatomy.height)
+    _check_way(ground, floor.as_complex(root), under, anatomy.height)
     lift, slope = np.zeros((len(root), 0)), np.zeros((len(root), 0), complex)
     rise, lean = smooth(under, BODY_SECONDS * fps) - source.floor, np.zeros(len(root), complex)
     if anatomy.limbs:
@@ -75,20 +75,31 @@ def survey(
     return Terrain(rise, _onto(lean), lift - rise[:, None], _onto(slope), is_off)
 
 
-def _check_slopes(path: Array, under: Array, height: float) -> None:
-    """Refuse ground that rises or falls by more than a step at once, or as no stairs do."""
-    along = np.r_[0, np.abs(np.diff(path)).cumsum()]
+def _check_way(ground: Ground, path: Array, under: Array, height: float) -> None:
+    """Refuse a wall, more than a step at once, and a slope that no stairs have, whichever way."""
+    along, step = np.r_[0, np.abs(np.diff(path)).cumsum()], HIGHEST_STEP * height
     ahead = np.searchsorted(along, along + STRIDE * height).clip(max=len(path) - 1)
     rises, runs = np.abs(under[ahead] - under), along[ahead] - along
-    is_sheer = rises > np.maximum(STEEPEST * runs, HIGHEST_STEP * height)
-    jumps = np.abs(np.diff(under, append=under[-1])) / height
-    if is_sheer.any() or jumps.max() > HIGHEST_STEP:
-        first = int((is_sheer | (jumps > HIGHEST_STEP)).argmax())
-        spot = path[first + jumps[first : ahead[first] + 1].argmax()]
+    jumps = np.abs(np.diff(under, append=under[-1]))
+    is_sheer = (jumps > step) | (np.abs(_slopes(ground, path, under, height)) > STEEPEST)
+    is_sheer[ground.struck(np.c_[path.real, path.imag, under + step])] = True
+    if (is_refused := is_sheer | (rises > np.maximum(STEEPEST * runs, step))).any():
+        first = int(is_refused.argmax())
+        spot = path[first + (jumps + is_sheer * height)[first : ahead[first] + 1].argmax()]
         raise MammError(
             f"The ground is too steep to walk at X {spot.real:.1f}, Y {spot.imag:.1f}. Add steps "
             "or a ramp there, or go round."
         )
+
+
+def _slopes(ground: Ground, path: Array, under: Array, height: float) -> Array:
+    """The complex slope that goes on to both sides of a path. A ledge or a ridge has none."""
+    reach = STRIDE * height / 2
+    levels = ground.levels((path[:, None] + reach * np.array([1, -1, 1j, -1j])).ravel())
+    above = levels.reshape(len(path), 4, -1) - under[:, None, None]
+    nearest = np.nan_to_num(np.abs(above), nan=np.inf).argmin(2, keepdims=True)
+    east, west, north, south = np.nan_to_num(np.take_along_axis(above, nearest, 2)[..., 0]).T
+    return (minmod(east, -west) + 1j * minmod(north, -south)) / reach
 
 
 def _under_body(ground: Ground, root: Array, level: float, step: float) -> Array:

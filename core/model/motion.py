@@ -14,6 +14,10 @@ END_SAMPLES = 5
 ABRUPT = 8.0
 """A moment is abrupt if its acceleration is this many times the usual one in its clip."""
 LIVELY_SAMPLES = 8.0
+LONGEST_ACTION = 4.0
+"""In seconds. A longer clip is a routine, of which any part can be played."""
+LEAST_SWING = 0.12
+"""The share of a run's cycle in which one foot is in the air and the other is down."""
 RESTING, LEAST_ACT = 0.5, 0.05
 """A clip rests at this share of its mean speed. An idle strays fewer body heights than that."""
 
@@ -94,13 +98,21 @@ class Motion:
     def plays_once(self) -> bool:
         """Whether it is a cycle only because it starts and ends in one rest, as a bow does."""
         lap = round(self.period * RATE)
-        if not 0 < lap < len(self):
+        if not 0 < lap < len(self) or _take_turns(self.contacts[:lap]):
             return False
         speed, away = (
             self.limb_speed()[: lap + 1],
             rotations.length(self.joints[:lap] - self.joints[0]),
         )
         return bool(speed[-1] < RESTING * speed.mean() and away.mean(1).max() > LEAST_ACT)
+
+    @cached_property
+    def is_one_action(self) -> bool:
+        """Whether it is short, and `plays_once` or comes to rest elsewhere, as a fall does."""
+        if self.period or len(self) > LONGEST_ACTION * RATE:
+            return self.plays_once and self.period <= LONGEST_ACTION
+        speed = self.limb_speed()
+        return bool(speed[-2:].mean() < RESTING * speed.mean())
 
     @cached_property
     def liveliness(self) -> Array:
@@ -115,3 +127,9 @@ class Motion:
         joints = self.world()
         joints -= (share @ joints)[:, None]
         return np.linalg.norm(np.gradient(joints, axis=0), axis=2) @ share
+
+
+def _take_turns(contacts: Array) -> bool:
+    """Whether every foot is lifted while others stand, as in a gait. One may slow at its seam."""
+    lifted = (1 - contacts) * contacts.max(1, initial=0, keepdims=True)
+    return bool(contacts.size and lifted.mean(0).min() > LEAST_SWING)

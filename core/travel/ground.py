@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..maths import Array
+from ..maths import Array, floor
 
 STEEPEST = 0.2
 """The least upward part of a face's normal. Anything steeper, at about 78 degrees, is a wall."""
@@ -49,9 +49,21 @@ class Ground:
         levels[point, slot] = height
         return levels
 
-    def _candidates(self, points: Array) -> tuple[Array, Array]:
-        """Pairs of a point and a triangle whose bounding box is near it."""
-        low, high = self._boxes
+    def struck(self, path: Array) -> Array:
+        """The steps of a (frames, 3) path that pass through a face."""
+        steps = np.diff(path, axis=0, append=path[-1:])
+        step, triangle = self._candidates(floor.as_complex(path), np.abs(steps).max())
+        corners = self.triangles[triangle] - path[step, None]
+        # A line passes through a face if it goes the same way round each of its edges.
+        sides = np.cross(corners, np.roll(corners, 1, 1))
+        turns = (sides * steps[step, None]).sum(2)
+        volume, whole = (sides[:, 0] * corners[:, 1]).sum(1), turns.sum(1)
+        is_inside = (turns * whole[:, None] >= 0).all(1)
+        return step[is_inside & (volume * whole > 0) & (np.abs(volume) <= np.abs(whole))]
+
+    def _candidates(self, points: Array, margin: float = 0) -> tuple[Array, Array]:
+        """Pairs of a point and a triangle whose bounding box, with a margin, is near it."""
+        low, high = self._boxes[0] - margin, self._boxes[1] + margin
         origin = np.array([points.real.min(), points.imag.min()])
         size = np.array([np.ptp(points.real), np.ptp(points.imag)]) + 1e-9
         near = np.flatnonzero(((high >= origin) & (low <= origin + size)).all(1))

@@ -20,7 +20,7 @@ def accompanied(reading: Reading, settings: Settings, context: ControlContext) -
     )
     frames = reading.frames
     if any(r.start < frames.stop and r.end >= frames.start for r in settings.labels_in_force()):
-        labels = settings.labels.read(replace(context, asked=frames))
+        labels = settings.labels.read(replace(context, asked=frames, has_song=True))
         sound = replace(sound, labels=labels_of(labels.control))
         reading = replace(reading, decided=labels.decided)
     return replace(reading, control=sound)
