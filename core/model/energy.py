@@ -27,8 +27,10 @@ def heard_energy(sound: Sound, frames: int, fps: float) -> Array:
     else:
         decibels = 20 * np.log10(level / np.quantile(level, 0.9))
         is_heard = decibels > -FLOOR_DECIBELS
-        # At its ends a blur would keep one frame's level, and not the passage's.
-        decibels = np.pad(decibels.clip(-FLOOR_DECIBELS), len(level), "symmetric")
+        # The silence around a song is no quiet passage, and a blur would keep its ends' levels.
+        first, last = np.flatnonzero(is_heard)[[0, -1]]
+        margins = len(level) + first, 2 * len(level) - 1 - last
+        decibels = np.pad(decibels[first : last + 1].clip(-FLOOR_DECIBELS), margins, "symmetric")
         decibels = smooth(decibels, PASSAGE_SECONDS * fps)[len(level) : -len(level)]
         decibels -= np.median(decibels[is_heard])
         energy = np.clip(2 ** (decibels / DOUBLING_DECIBELS), *MUSIC_RANGE)

@@ -16,8 +16,8 @@ ABRUPT = 8.0
 LIVELY_SAMPLES = 8.0
 LONGEST_ACTION = 4.0
 """In seconds. A longer clip is a routine, of which any part can be played."""
-LEAST_SWING = 0.12
-"""The share of a run's cycle in which one foot is in the air and the other is down."""
+LEAST_SWING, MOST_STAND = 0.1, 0.35
+"""Shares of a gait's cycle: with one foot up while another is down, and with all feet down."""
 RESTING, LEAST_ACT = 0.5, 0.05
 """A clip rests at this share of its mean speed. An idle strays fewer body heights than that."""
 
@@ -132,4 +132,5 @@ class Motion:
 def _take_turns(contacts: Array) -> bool:
     """Whether every foot is lifted while others stand, as in a gait. One may slow at its seam."""
     lifted = (1 - contacts) * contacts.max(1, initial=0, keepdims=True)
-    return bool(contacts.size and lifted.mean(0).min() > LEAST_SWING)
+    stands = contacts.min(1, initial=1).mean()
+    return bool(stands < MOST_STAND and lifted.mean(0).min() > LEAST_SWING)
