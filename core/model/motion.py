@@ -16,7 +16,7 @@ ABRUPT = 8.0
 LIVELY_SAMPLES = 8.0
 LONGEST_ACTION = 4.0
 """In seconds. A longer clip is a routine, of which any part can be played."""
-LEAST_SWING, MOST_STAND = 0.1, 0.35
+LEAST_SWING, MOST_STAND = 0.1, 0.55
 """Shares of a gait's cycle: with one foot up while another is down, and with all feet down."""
 RESTING, LEAST_ACT = 0.5, 0.05
 """A clip rests at this share of its mean speed. An idle strays fewer body heights than that."""

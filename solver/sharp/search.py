@@ -69,12 +69,13 @@ class Search:
     def blocks(self, paths: Path, size: int, stride: int, offset: int) -> list[Block]:
         """In each path, runs of `size` segments, one run every `stride` segments.
 
+        Paths start at other segments, so that two that are alike are not mended alike.
         A run whose costs could not be held at once, as of a cycle that plays for minutes, stays.
         """
         return [
             Block(number, steps)
             for number, begins in enumerate(paths.begins)
-            for steps in self._runs_of_segments(begins, size, stride, offset)
+            for steps in self._runs_of_segments(begins, size, stride, offset + number)
             if len(steps) * len(self.joins.cells) <= MOST_COSTS
         ]
 

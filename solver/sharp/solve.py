@@ -132,7 +132,9 @@ class _Solve:
         costs = self._shared + as_factors(terms, database.device)
         if moves := [move for edit in earlier for move in edit.moves]:
             costs += self._in_steps(repeat_costs(problem, database, moves))
-        tastes = as_factors([(self._style.taste * rows, liking)], database.device)
+        # Dancers who are seen at once must differ more than takes do.
+        taste = (weights.FREE if problem.lines > 1 else self._style).taste
+        tastes = as_factors([(taste * rows, liking)], database.device)
         both = costs + tastes
         return costs, tastes, both + self._way_costs if self._way_costs else both
 

@@ -25,7 +25,7 @@ class Use:
     """Those prices, for the paths of one search.
 
     A viewer minds what came lately. So each step pays for the *staleness* of the window around it:
-    the seconds of it that repeat some earlier ones.
+    the seconds of it that repeat some earlier ones, beyond those that must.
     """
 
     search: Search
@@ -119,7 +119,8 @@ class Use:
             np.bincount(path * (steps + 1) + edge, again, count * (steps + 1))
             for edge in self._seen_together(before, step)
         )
-        return (start - stop).reshape(count, -1).cumsum(1)[:, :-1] * self.search.steps.seconds
+        repeats = (start - stop).reshape(count, -1).cumsum(1)[:, :-1]
+        return repeats * self.search.steps.seconds - self._unavoidable
 
     def _seen_together(self, one: Array, other: Array) -> tuple[Array, Array]:
         """The start and the stop of the steps whose windows hold both of two steps."""
@@ -148,6 +149,13 @@ class Use:
         """In steps."""
         source, steps = len(self.search.joins.cells.database) / RATE, self.search.steps
         return min(round(np.clip(source / 2, *weights.RUT_SECONDS) / steps.seconds), len(steps))
+
+    @cached_property
+    def _unavoidable(self) -> float:
+        """The seconds that repeat in a window even if all of a short source is played in turn."""
+        seconds = self.search.steps.seconds
+        source = len(self.search.joins.cells) / self._stride * seconds
+        return float(np.arange(self._window * seconds - source, 0, -source).sum())
 
     @cached_property
     def _seen_from(self) -> tuple[Array, Array]:

@@ -2,7 +2,6 @@
 
 import json
 
-import addon_utils
 import bpy
 import numpy as np
 import pytest
@@ -73,6 +72,14 @@ def generated_scene(seed):
         stage.key(
             rig, head.path_from_id("rotation_quaternion"), [(1, 0, 0, 0), (0.9, 0.4, 0, 0)], (1, 41)
         )
+    if seed % 2:
+        skin.modifiers.new("Twin", "ARRAY")
+        skin.modifiers.move(len(skin.modifiers) - 1, 0)
+    if seed % 3:
+        puff.vertex_group = skin.vertex_groups[0].name
+        muted = skin.shape_key_add(name="Muted", from_mix=False)
+        muted.data[0].co.z += 1
+        muted.value, muted.mute = 1, True
     return scene, rig
 
 
@@ -94,6 +101,24 @@ def test_a_file_that_is_read_back_matches_the_viewport(addon, tmp_path, seed, su
             assert max(gaps.min(0).max(), gaps.min(1).max()) < 0.005 * size, name
 
 
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_a_still_shape_key_and_a_held_curve_are_exported(addon, tmp_path, suffix):
+    scene, rig = generated_scene(1)
+    bpy.data.objects["Skin"].data.shape_keys.animation_data_clear()
+    bpy.ops.curve.primitive_bezier_circle_add()
+    ring = bpy.context.object
+    ring.name, ring.data.bevel_depth, ring.constraints.new("CHILD_OF").target = "Ring", 0.1, rig
+    corners = len(meshes(scene, 0)["Skin"][0])
+    stage.export(path := tmp_path / f"out{suffix}", rig, range(1, 9))
+    assert bpy.data.objects["Skin"].data.shape_keys.key_blocks.keys() == ["Basis", "Puff", "Muted"]
+    empty_scene()
+    import_file(path)
+    (skin,) = (mesh for mesh in bpy.data.meshes if mesh.shape_keys)
+    assert "Puff" in skin.shape_keys.key_blocks
+    assert len(skin.vertices) >= corners
+    assert bpy.data.objects["Ring"].type == "MESH"
+
+
 def test_a_starred_track_hides_neither_a_take_nor_its_export(walker, tmp_path):
     track = walker.animation_data.nla_tracks.new()
     track.strips.new("Other", 1, stage.walker(61, period=20).animation_data.action)
@@ -111,6 +136,8 @@ def test_a_starred_track_hides_neither_a_take_nor_its_export(walker, tmp_path):
     ("module", "suffix"), [("io_scene_fbx", ".fbx"), ("io_scene_gltf2", ".glb")]
 )
 def test_files_go_out_and_in_with_blenders_own_add_on_off(walker, tmp_path, module, suffix):
+    import addon_utils  # It exists only once bpy is imported.
+
     addon_utils.disable(module)
     try:
         stage.export(tmp_path / f"out{suffix}", walker, range(1, 30))

@@ -109,3 +109,20 @@ def test_a_ground_that_cannot_be_walked_is_said(scene, send):
             send(rig, route=LINE, ground=ground([(-3, 0), (2, 0), *cliff]))
     notice = send(rig, route=LINE, ground=ground([(-3, 0), (5, 0)])).notice
     assert int(re.search(r"mesh in frames (\d+)", notice)[1]) == pytest.approx(5 / 0.9 * 32, abs=6)
+
+
+@pytest.mark.parametrize("top", [1, 5])
+def test_a_block_on_the_floor_is_refused_and_one_beside_the_way_is_not(scene, send, top):
+    rig, level = stage.walker(33), ground([(-3, 0), (10, 0)]).triangles
+    block = ground([(3, 0), (3, top), (4, top), (4, 0)]).triangles
+    with pytest.raises(MammError, match=r"too steep to walk at X (2\.9|3\.0), Y -?0\.0"):
+        send(rig, route=LINE, ground=Ground(np.r_[level, block]))
+    assert not send(rig, route=LINE, ground=Ground(np.r_[level, np.add(block, (0, 3.3, 0))])).notice
+
+
+def test_a_slope_is_as_steep_when_it_is_crossed_sideways(scene, send):
+    rig, across = stage.walker(33), np.array([(0, -2, 0), (0, 2, 0)], float)
+    assert not send(rig, route=across, ground=ground([(-3, -1), (3, 1)])).notice
+    assert not send(rig, route=across, ground=ground([(-3, 0), (0.3, 0), (0.4, -3)])).notice
+    with pytest.raises(MammError, match="too steep"):
+        send(rig, route=across, ground=ground([(-3, -6), (3, 6)]))

@@ -270,6 +270,18 @@ def test_travel_that_is_keyed_on_a_parent_is_planted_and_survives_an_edit(scene)
     assert quality.likeness(source, joints(rig))["skate"] < 2
 
 
+@pytest.mark.parametrize(("speed", "is_carried"), [(1, True), (0.8, True), (-1, False)])
+def test_a_bone_that_never_moves_does_not_hide_a_parents_travel(scene, speed, is_carried):
+    walk = material.walk(97)
+    rig = stage.dancer(material.Routine(walk.hips * (1, 0, 1), walk.turns))
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones.new("Spare").tail = 0, 0.2, 0
+    bpy.ops.object.mode_set(mode="OBJECT")
+    rig.parent = empty("Root", (0, 0, 0))
+    stage.key(rig.parent, "location", walk.hips * (0, speed, 0))
+    assert stage.captured(rig).anatomy.layout.is_carried == is_carried
+
+
 def test_a_rig_that_a_constraint_stands_somewhere_keeps_to_its_route(scene, send):
     rig = stage.dancer(material.walk(97))
     constrain(

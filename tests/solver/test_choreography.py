@@ -138,6 +138,11 @@ def test_a_part_of_a_song_has_the_energy_of_the_whole():
     assert part[48:].max() < 0.55
 
 
+def test_the_silence_before_a_song_is_no_quiet_passage():
+    sound = song(20, lambda time: time > 1.2)
+    assert heard_energy(sound, 300, RATE) == pytest.approx(1, abs=0.1)
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_dance_to_a_whole_song_eases_in_and_lands_on_the_last_accent(seed):
     last = 36 * music.BEAT_SECONDS
