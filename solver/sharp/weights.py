@@ -81,25 +81,25 @@ UNCONDITIONED = FREE._replace(impact=0.6)
 DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
-    pose=0.5,
+    pose=0.4,
     short=(0.58, 0.32, 0.22),
     evenness=0.1,
     worn=0.05,
-    rut=Rut(0.1, 2.0, (4.5, 7.5)),
+    rut=Rut(0.1, 2.0, (5.0, 8.0)),
     off_bar=1.8,
     free_energy=0.25,
-    longest_fade=0.4,
+    longest_fade=0.36,
     stutter=(0.38, 11.0),
-    stance=3.0,
+    stance=4.0,
     hop=0.48,
-    taste=0.07,
+    taste=0.05,
     on_bars=True,
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
 that outlasts a beat would blur two. With no ruts, one choice changes all that follow it."""
 DUETS = {
     FREE: FREE._replace(pose=3.5, impact=0.3),
-    IN_STEP: IN_STEP._replace(pose=1.5, impact=0.3, longest_fade=0.5),
+    IN_STEP: IN_STEP._replace(pose=1.5, stance=0.0, impact=0.3, longest_fade=0.5),
 }
 """A gap is a mean over two bodies, and shows on either; and so does what comes between them."""
 ON_FOOT = Style(
@@ -138,7 +138,7 @@ SPEED_CHANGE = 0.14
 """For going on at another speed, which shows less than a cut."""
 SHORT_SHARES = (0.0, 0.35, 0.65, 1.0)
 """Of `whole_seconds`. A move that reaches the last is not short."""
-RICH_SHORT, RICH_SECONDS = 0.16, (60.0, 600.0)
+RICH_SHORT, RICH_SECONDS = 0.22, (60.0, 600.0)
 """More for a short move in step, as its source grows from one length to the other. The more bars
 there are, the more often one of them happens to suit a single bar of the song."""
 DRAWN = 0.4
@@ -221,7 +221,7 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.5
+BOUNCE = 0.55
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
 GROOVE = 1.3
 """Times On the Beat: the same for a whole clip, among others."""

@@ -56,7 +56,7 @@ def gaps(before, after):
 
 EDITS = {
     "cut": lambda cut: ops.move_cut(frame=cut, to=cut + 15),
-    "swap": lambda cut: ops.swap_move(frame=270, source_frame=400),
+    "swap": lambda cut: ops.swap_move(frame=cut - 1, source_frame=400),
     "slip": lambda cut: ops.slip_move(frame=270, by=40),
     "fade": lambda cut: ops.set_transition(frame=cut, length=40),
     "mirror": lambda cut: ops.mirror_move(frame=270),
