@@ -18,6 +18,8 @@ from .variety import Crowd
 
 RIVALS, FINALISTS = 8, 3
 """The starts that get a rough path, and the best of those paths, which get another."""
+DANCE_RIVALS = 5
+"""A dance in step lays each again to clear its ruts, which is slow. More follow no better."""
 TRIAL_SWEEPS = range(1, 3)
 """At one speed, where a path is less work, the finalists get these. More change no figure."""
 HORIZON_SECONDS = 10.0

@@ -17,7 +17,16 @@ from ..features.factors import Factors
 from ..runtime.devices import to_device
 from . import weights
 from .correlation import Fit
-from .descent import RIVALS, SWEEPS, Progress, best_paths, crowd_paths, refined, tried_paths
+from .descent import (
+    DANCE_RIVALS,
+    RIVALS,
+    SWEEPS,
+    Progress,
+    best_paths,
+    crowd_paths,
+    refined,
+    tried_paths,
+)
 from .framing import last_pose
 from .graph import graph_of, most_samples
 from .joins import Joins
@@ -85,7 +94,8 @@ class _Solve:
         problem, database, time = self.problem, self.database, self.time
         costs, tastes, broad = self._drawn(count, earlier, random)
         guesses = self._coarse.guesses(broad, random)
-        starts = self._coarse.best(guesses, broad, RIVALS, self._diversity)
+        rivals = DANCE_RIVALS if time.is_in_step else RIVALS
+        starts = self._coarse.best(guesses, broad, rivals, self._diversity)
         report(0.1)
         joins = self._graph(starts, broad)
         objective = self._objective(joins, costs).apart_from(starts.leaders)

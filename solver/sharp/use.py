@@ -104,10 +104,9 @@ class Use:
         (count, steps), reach = played.shape, self._window
         counted = (played >= 0) & self._rut_prone[played]
         # Those that do not count lie far from every cell, and from each other.
-        later, earlier = (
-            np.where(counted, played, -n * self._same).astype(np.int32) for n in (1, 2)
-        )
-        padded = np.c_[np.full((count, reach), -2 * self._same, np.int32), earlier[:, :-1]]
+        small = np.min_scalar_type(-len(self._rut_prone) - 3 * self._same)
+        later, earlier = (np.where(counted, played, -n * self._same).astype(small) for n in (1, 2))
+        padded = np.c_[np.full((count, reach), -2 * self._same, small), earlier[:, :-1]]
         # With the lag ahead of the step, the comparison runs along whole paths at a time.
         apart = np.abs(sliding_window_view(padded, steps, 1) - later[:, None])
         path, lag, step = np.unravel_index(np.flatnonzero(apart < self._same), apart.shape)
