@@ -142,9 +142,7 @@ class _Solve:
         costs = self._shared + as_factors(terms, database.device)
         if moves := [move for edit in earlier for move in edit.moves]:
             costs += self._in_steps(repeat_costs(problem, database, moves))
-        # Dancers who are seen at once must differ more than takes do.
-        taste = (weights.FREE if problem.lines > 1 else self._style).taste
-        tastes = as_factors([(taste * rows, liking)], database.device)
+        tastes = as_factors([(self._style.taste * rows, liking)], database.device)
         both = costs + tastes
         return costs, tastes, both + self._way_costs if self._way_costs else both
 
@@ -208,11 +206,13 @@ class _Solve:
 
     @property
     def _solo_style(self) -> weights.Style:
+        problem = self.problem
         if self.time.is_in_step:
-            return weights.IN_STEP
-        if is_routed(self.problem):
-            return weights.ON_FOOT if is_on_foot(self.problem, self.database) else weights.DRIFTING
-        return weights.UNCONDITIONED if self.problem.control is None else weights.FREE
+            is_marked = problem.trajectory or problem.lines > 1 or problem.clips[0].partner
+            return weights.MARKED if is_marked else weights.IN_STEP
+        if is_routed(problem):
+            return weights.ON_FOOT if is_on_foot(problem, self.database) else weights.DRIFTING
+        return weights.UNCONDITIONED if problem.control is None else weights.FREE
 
     @cached_property
     def _shared(self) -> Factors:
