@@ -98,10 +98,10 @@ IN_STEP = Style(
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
 that outlasts a beat would blur two. With no ruts, one choice changes all that follow it."""
 MARKED = IN_STEP._replace(pose=0.5, stance=0.0, taste=FREE.taste)
-"""A dancer with a mark, a way or a partner has too few cuts to spare any for its stance."""
+"""A dancer who has to keep to a mark or a way has too few cuts to spare any for its stance."""
 DUETS = {
     FREE: FREE._replace(pose=3.5, impact=0.3),
-    MARKED: MARKED._replace(pose=1.5, impact=0.3, longest_fade=0.5),
+    MARKED: MARKED._replace(pose=1.5, stance=2.0, impact=0.3, longest_fade=0.5),
 }
 """A gap is a mean over two bodies, and shows on either; and so does what comes between them."""
 ON_FOOT = Style(
