@@ -100,10 +100,10 @@ that outlasts a beat would blur two. With no ruts, one choice changes all that f
 MARKED = IN_STEP._replace(pose=0.5, stance=0.0, taste=FREE.taste)
 """A dancer who has to keep to a mark or a way has too few cuts to spare any for its stance."""
 DUETS = {
-    FREE: FREE._replace(pose=3.5, impact=0.3),
+    FREE: FREE._replace(pose=3.5, stance=0.7, impact=0.3),
     MARKED: MARKED._replace(pose=1.5, stance=2.0, impact=0.3, longest_fade=0.5),
 }
-"""A gap is a mean over two bodies, and shows on either; and so does what comes between them."""
+"""A gap is a mean over two bodies, and shows on either, in their feet and in what is between."""
 ON_FOOT = Style(
     pose=2.0,
     short=(0.58, 0.22, 0.13),
