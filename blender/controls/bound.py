@@ -63,7 +63,7 @@ def moves(label: "Label", origin: int, context: ControlContext) -> list[Move]:
     return [move for lap in pairwise(edges) for move in _lap(parts, *lap, fps)]
 
 
-def _played_out(number: int, own: int, repeats: bool, frames: range, fps: float) -> list[Move]:
+def _played_out(number: int, own: float, repeats: bool, frames: range, fps: float) -> list[Move]:
     """One action of `own` frames from its start, as often as it fits. Then its last pose stays."""
     laps = max(int(len(frames) / own * FASTEST), 1) if repeats else 1
     rows = np.arange(len(frames))
