@@ -14,13 +14,13 @@ from ..maths import Array, ease, floor, rejoined, runs, smooth, solve_series, so
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
 
-FIRMNESS = 130.0
+FIRMNESS = 85.0
 """The cost of slip over that of changing a leg's offset: high, so that a planted foot holds."""
 ROOT_FIRMNESS = 3.0
 """The same ratio for the root: low, so that the body drifts and the legs do the rest."""
 ROOT_SECONDS = 0.35
 """How long the root's offset takes to die away: longer than a leg's, as the whole body moves."""
-LEG_SECONDS = 0.14
+LEG_SECONDS = 0.2
 """How long an offset takes to die away once the foot is free."""
 LANDING_SECONDS = 0.04
 """How long an offset takes to change its speed, so that a foot slows before it is held."""
