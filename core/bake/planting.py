@@ -14,7 +14,7 @@ from ..maths import Array, ease, floor, rejoined, runs, smooth, solve_series, so
 from ..rig.table import AIRBORNE_WEIGHT, Frames
 from .stepping import Steps
 
-FIRMNESS = 85.0
+FIRMNESS = 100.0
 """The cost of slip over that of changing a leg's offset: high, so that a planted foot holds."""
 ROOT_FIRMNESS = 3.0
 """The same ratio for the root: low, so that the body drifts and the legs do the rest."""
