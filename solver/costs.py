@@ -37,6 +37,10 @@ STILL_SAMPLES = 5.0
 """The blur of limb speed in judging stillness, so that the slow part of a stride is none."""
 LIVELIEST = 2.5
 """Of the source's mean limb speed. One leap is not to outbid a lively phrase."""
+ENERGY_STEP = 0.2
+"""The logarithms of energy that get a term each lie this far apart. The others are mixed."""
+LEAST_CHOICE = 0.3
+"""This share of the source is calm enough for any passage, or lively enough. Less is a rut."""
 STANDSTILL_SPEED = 0.3
 """Of the source's mean limb speed."""
 SILENT_DECIBELS = (34, 18)
@@ -140,12 +144,10 @@ def _control_terms(
             yield weights.RESTLESS * (1 - moving), database.restlessness
     if problem.energy is not None:
         energy = linear(problem.energy, problem.row_frames())
-        pull = weights.LIVELINESS * np.log(energy) * np.abs(np.log(energy))
-        pull = weights.VOICE * (energy - 1) if is_speech(control) else pull
-        lively = standardised(np.minimum(speed, LIVELIEST))
-        if problem.settings.method == "blend":
-            pull = np.where(pull < 0, *weights.BLEND_PULL) * pull.clip(-1, 1)
-        yield -pull, lively
+        if is_speech(control) or problem.settings.method == "blend":
+            yield _pull_term(energy, speed, problem)
+        else:
+            yield from _energy_terms(energy, speed)
         moving = moving * np.minimum(energy, 1) ** 2  # Stillness is no fault where it is asked for.
     if (labels := labels_of(control)) and labels.bindings:
         nearest = np.rint(problem.row_frames()).clip(max=problem.frames - 1).astype(int)
@@ -167,6 +169,31 @@ def _control_terms(
     price = max(weights.STILLNESS[problem.settings.method], least)
     yield price * moving, ease((usual - speed) / max(usual - slow, 0.1))
     yield weights.STANDSTILL * moving, ease(1 - speed / STANDSTILL_SPEED)
+
+
+def _energy_terms(energy: Array, speed: Array) -> Iterator[Term]:
+    """The price of each row's falling short of the calm, or of the size, that is asked of it.
+
+    Nothing is gained by going further, so that all the moves that will do can share a passage.
+    """
+    asked, own = np.log(energy), np.log(speed.clip(0.01))
+    for side in (-1, 1):
+        wanted = (side * asked).clip(0)
+        price = weights.LIVELINESS * np.minimum(wanted / weights.CLEAR_ENERGY, 1) ** 5
+        level = wanted.clip(max=max(np.quantile(side * own, 1 - LEAST_CHOICE), 0)) / ENERGY_STEP
+        for step in np.unique([np.floor(level), np.ceil(level)]):
+            if (rows := price * (1 - np.abs(level - step)).clip(0)).any():
+                yield rows, (step * ENERGY_STEP - side * own).clip(0)
+
+
+def _pull_term(energy: Array, speed: Array, problem: Problem) -> Term:
+    """A reward for liveliness, or for calm: for a voice's every word, or for a blend's patches."""
+    pull = weights.VOICE * (energy - 1)
+    if not is_speech(problem.control):
+        pull = weights.BLEND_ENERGY * np.log(energy) * np.abs(np.log(energy))
+    if problem.settings.method == "blend":
+        pull = np.where(pull < 0, *weights.BLEND_PULL) * pull.clip(-1, 1)
+    return -pull, standardised(np.minimum(speed, LIVELIEST))
 
 
 def _keyframe_terms(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..maths import Array, floor, rotations, straight_on
+from ..maths import Array, ease, floor, rotations, straight_on
 from ..model import UNBROKEN, Edit, Move, Problem, Transition
 from ..model.motion import ABRUPT, RATE, Motion
 from .playback import on_cycle
@@ -19,6 +19,11 @@ BY_HAND = 4.0
 """The `accent` for cuts made by hand. The search keeps its own cuts away from accents."""
 REACH = 5
 """Samples on each side of a cut from which that acceleration is read."""
+DELAYS, DELAY_PRICE = np.arange(-3, 4), 0.03
+"""The samples by which a fade may slide off a swing, with its cut still on the beat; and the share
+of its acceleration that each must save."""
+SPAN = 10
+"""Samples on each side of a cut within which it slides. A longer fade is gentle anywhere."""
 BATCH = 128
 """Cuts that are measured at once, which bounds the memory."""
 SAME_SAMPLES = 0.51
@@ -45,11 +50,11 @@ def fitted(
             unfitted.append(number)
     for batch in (unfitted[first : first + BATCH] for first in range(0, len(unfitted), BATCH)):
         usual = float(np.median([clips[n].usual_acceleration for n in {m.clip for m in moves}]))
-        seconds = _seconds(
-            [moves[n - 1] for n in batch], [moves[n] for n in batch], clips, fps, usual
-        )
+        pair = _joints([moves[n - 1] for n in batch], [moves[n] for n in batch], clips, fps)
+        seconds = _seconds(*pair, clips[0], usual)
         seconds = np.clip(seconds.clip(max=longest), HURRIED * seconds, LONGEST).clip(SHORTEST)
-        for number, frames in zip(batch, (seconds * fps).tolist(), strict=True):
+        delays = _delays(pair[1] - pair[0], clips[0], seconds)
+        for number, frames, delay in zip(batch, seconds * fps, delays * fps, strict=True):
             leaving, landing = moves[number - 1], moves[number]
             before, after = _room(landing.start, exact, round(frames), loop)
             earlier = landing.handles(landing.start - 1 - np.arange(before), fps)
@@ -62,7 +67,7 @@ def fitted(
                 for side, times in ((behind, back[:before]), (ahead, on[:after])):
                     own = _impacts(times, clips[move.clip])
                     side[: len(own)] = np.maximum(side[: len(own)], own)
-            wanted[number] = _sides(frames, *_calm_room(behind, ahead, frames, accent))
+            wanted[number] = _sides(frames, delay, *_calm_room(behind, ahead, frames, accent))
     wanted = dict(sorted(wanted.items()))
     cuts = np.array([moves[number].start for number in wanted], int)
     sides = _apart(cuts, np.array([*wanted.values()]).reshape(-1, 2), count, loop)
@@ -80,18 +85,22 @@ def skip(leaving: Move, landing: Move, clips: tuple[Motion, ...], fps: float) ->
     return (seconds + period / 2) % period - period / 2 if period else seconds
 
 
-def _seconds(
-    leaving: list[Move], landing: list[Move], clips: tuple[Motion, ...], fps: float, usual: float
-) -> Array:
+def _joints(
+    leaving: list[Move], landing: list[Move], clips: tuple[Motion, ...], fps: float
+) -> tuple[Array, Array]:
+    """(cuts, samples, joints, 3): the two moves of some cuts, each as it runs through its cut."""
+    ends = [(m.clip, m.times[-1] + m.last_speed(fps) / fps, m.last_speed(fps)) for m in leaving]
+    starts = [(m.clip, m.times[0], m.first_speed(fps)) for m in landing]
+    return _around(ends, clips), _around(starts, clips)
+
+
+def _seconds(a: Array, b: Array, body: Motion, usual: float) -> Array:
     """How long each fade must be, for the acceleration that it adds to pass unnoticed.
 
     Over T samples, a smoothstep across a gap g in pose and v in velocity adds 6 g / T^2 + 3 v / T.
     """
-    a = _around(
-        [(m.clip, m.times[-1] + m.last_speed(fps) / fps, m.last_speed(fps)) for m in leaving], clips
-    )
-    b = _around([(m.clip, m.times[0], m.first_speed(fps)) for m in landing], clips)
-    mean, apart = clips[0].body_mean, a - b
+    a, b = (side[:, SPAN - REACH : SPAN + REACH + 1] for side in (a, b))
+    mean, apart = body.body_mean, a - b
     gap = mean(rotations.length(apart[:, REACH]))
     veer = mean(rotations.length(apart[:, REACH + 1] - apart[:, REACH - 1])) / 2
     calm = np.minimum(*(mean(rotations.length(np.diff(side, 2, axis=1))).max(1) for side in (a, b)))
@@ -100,18 +109,31 @@ def _seconds(
     return samples / RATE
 
 
+def _delays(apart: Array, body: Motion, seconds: Array) -> Array:
+    """The seconds after its cut at which the middle of each fade adds the least acceleration."""
+    samples, steps = np.arange(-SPAN, SPAN + 1), np.diff(apart, axis=1)
+    peaks = []
+    for delay in DELAYS:
+        share = ease((samples + 0.5 - delay) / (seconds[:, None] * RATE) + 0.5)
+        rise = np.diff(share)[..., None, None]
+        added = np.diff(rise, axis=1) * apart[:, 1:-1] + rise[:, 1:] * steps[:, 1:]
+        peaks.append(body.body_mean(rotations.length(added + rise[:, :-1] * steps[:, :-1])).max(1))
+    best = DELAYS[(np.transpose(peaks) * (1 + DELAY_PRICE * np.abs(DELAYS))).argmin(1)]
+    return np.where(seconds * RATE / 2 + DELAYS[-1] <= SPAN, best / RATE, 0)
+
+
 def _around(moments: list[tuple[int, float, float]], clips: tuple[Motion, ...]) -> Array:
     """The joints as they play around each clip, time and speed, as seen from the body there."""
     numbers, times, speeds = map(np.array, zip(*moments, strict=True))
-    joints = np.empty((len(moments), 2 * REACH + 1, *clips[0].joints.shape[1:]))
+    joints = np.empty((len(moments), 2 * SPAN + 1, *clips[0].joints.shape[1:]))
     for number in np.unique(numbers):
         clip, here = clips[number], numbers == number
         middle = np.clip(on_cycle(times[here], clip.period) * RATE, 0, len(clip))
-        at = middle[:, None] + speeds[here, None] * np.arange(-REACH, REACH + 1)
+        at = middle[:, None] + speeds[here, None] * np.arange(-SPAN, SPAN + 1)
         # Beyond the clip's ends the joints go straight on, so that an end reads as no stop.
         root = straight_on(clip.root, at)
         joints[here] = floor.to_world(
-            floor.between(root[:, REACH, None], root), straight_on(clip.joints, at)
+            floor.between(root[:, SPAN, None], root), straight_on(clip.joints, at)
         )
     return joints
 
@@ -143,12 +165,12 @@ def _calm_room(behind: Array, ahead: Array, frames: float, accent: float) -> tup
     return before, after
 
 
-def _sides(frames: float, room_before: int, room_after: int) -> tuple[int, int]:
+def _sides(frames: float, delay: float, room_before: int, room_after: int) -> tuple[int, int]:
     """A fade about its cut, slid over to where there is room. With too little, it stays put."""
     frames = max(round(frames), 2)
     if room_before + room_after < frames / 4:
         room_before = room_after = frames
-    before = min(max(frames // 2, frames - room_after), room_before)
+    before = min(max(frames // 2 - round(delay), frames - room_after), room_before)
     return before, min(frames - before, room_after)
 
 

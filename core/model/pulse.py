@@ -36,6 +36,8 @@ LANDING = 4.0
 """How much more surely a dip in limb speed marks the beat than the bottom of a bounce does."""
 DIP_BEATS = 0.17
 """How long after the beat a bounce is lowest, as the knees give. Street dances have 0 to 0.4."""
+BOUNCE_SAMPLES = 10
+"""The blur of a bounce: less than a bar, so that one deep drop off the beat shows where it is."""
 MOST_STEPS = 4
 """The beats that a short cycle may have."""
 SHORT_CYCLE = 4.0
@@ -195,7 +197,9 @@ def _landing(quickening: Array, rise: Array, count: Array) -> float:
 
 def _bounces(rise: Array, count: Array) -> Array:
     """`Pulse.bounces`."""
-    local = [spread(rise * np.exp(2j * np.pi * beats), RATE) for beats in (count, count / 2)]
+    local = [
+        spread(rise * np.exp(2j * np.pi * beats), BOUNCE_SAMPLES) for beats in (count, count / 2)
+    ]
     return np.stack(local, 1) * 2**0.5 / (rise.std() + 1e-12)
 
 

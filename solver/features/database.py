@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.maths import Array, evenly, smooth, spread
+from ...core.maths import Array, evenly, rotations, smooth, spread
 from ...core.memo import Memo
 from ...core.model import RATE, Motion
 from ...core.model.pulse import SHORT_CYCLE
@@ -29,6 +29,11 @@ RAISED = 0.02
 """Body heights by which the joints rise, on average, when one forearm is lifted."""
 FOOT_HEIGHT, MOST_FEET = 0.08, 8
 """In body heights, how far an ankle is above its toes; and the most such joints that are kept."""
+UNSTEADY = (0.25, 0.22, 0.4)
+"""Body heights by which the feet are out from under the body, as in a lunge, and by which one is
+lifted, as in a kick; and the share of its usual height that the head has lost, as on the floor."""
+STANDING = 0.85
+"""A body stands while its middle joint has this share of its usual height."""
 STROKE_SAMPLES = 8
 """A stroke is at its fastest within this long of landing."""
 TRAVEL_SAMPLES = 3.0
@@ -86,11 +91,23 @@ class Database:
     @cached_property
     def feet(self) -> Array:
         """Where the lowest joints are on the floor, so scaled that a gap is their mean one."""
-        heights = np.median(np.concatenate([clip.joints[::RATE, :, 2] for clip in self.clips]), 0)
-        low = np.flatnonzero(heights < heights.min() + FOOT_HEIGHT)
-        low = low[evenly(len(low), MOST_FEET)]
-        joints = np.concatenate([clip.joints[:, low, :2] for clip in self.clips])
-        return joints.reshape(len(self), -1) / len(low) ** 0.5
+        joints = np.concatenate([clip.joints[:, self._lowest, :2] for clip in self.clips])
+        return joints.reshape(len(self), -1) / len(self._lowest) ** 0.5
+
+    @cached_property
+    def unsteadiness(self) -> Array:
+        """0 for a stance, and 1 for a pose that cannot be held, or that is down on the floor."""
+        feet, heads = [], []
+        for clip in self.clips:
+            centre = clip.joints.mean(1, keepdims=True) * (1, 1, 0)
+            feet.append(clip.joints[:, self._lowest] - centre)
+            heads.append(clip.joints[:, self.head, 2] - clip.joints[..., 2].min(1))
+        under, head = np.concatenate(feet), np.concatenate(heads)
+        usual = np.median(head)
+        under -= np.median(under[head >= usual], 0)
+        lean, lift = rotations.length(under[..., :2].mean(1)), under[..., 2].max(1)
+        drop = 1 - head / max(usual, 1e-9)
+        return (np.c_[lean, lift, drop] / UNSTEADY).max(1).clip(0, 1)
 
     @cached_property
     def in_short_cycle(self) -> Array:
@@ -118,8 +135,10 @@ class Database:
 
     @cached_property
     def head(self) -> int:
-        """The joint that is highest most of the time. A hand is not on top for long."""
+        """The joint that stays highest while the body stands. A hand is not on top for long."""
         heights = np.concatenate([clip.joints[..., 2] for clip in self.clips])
+        middle = np.median(heights, 1)
+        heights = heights[middle >= min(STANDING * np.quantile(middle, 0.75), middle.max())]
         return int(np.argmax(heights.mean(0) - 2 * heights.std(0)))
 
     @cached_property
@@ -168,6 +187,12 @@ class Database:
         """Where some moments of a played clip lie."""
         start = int(np.searchsorted(self.clip, clip))
         return np.asarray(np.clip(start + time * RATE, start, self.last[start]))
+
+    @cached_property
+    def _lowest(self) -> Array:
+        heights = np.median(np.concatenate([clip.joints[::RATE, :, 2] for clip in self.clips]), 0)
+        low = np.flatnonzero(heights < heights.min() + FOOT_HEIGHT)
+        return low[evenly(len(low), MOST_FEET)]
 
     @cached_property
     def _pose_space(self) -> tuple[Tensor, Tensor]:

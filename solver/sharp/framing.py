@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.maths import Array, ease, linear
+from ...core.maths import ease, linear
 from ...core.model import RATE, Problem, Sound, labels_of
 from ..costs import Term, sounding
 from ..features.database import Database
@@ -15,7 +15,7 @@ from .steps import Steps
 
 START_SECONDS, FIRST_PACE = 0.5, 0.1
 """A dance gathers speed over about a beat, from this share of it."""
-BRISK = (0.6, 2.0)
+TOO_BRISK = (0.6, 2.0)
 """Of the source's mean limb speed: where a first move starts to be too brisk, and the worst."""
 STOP_SECONDS = (-0.1, 0.15)
 """About its last accent, when it starts to slow and when it is still."""
@@ -32,8 +32,6 @@ FADED_DECIBELS, ATTACK_DECIBELS = 15.0, 1.5
 CLOSING_SECONDS = 6.0
 """Those are the loud moments of this much of a song's end, so that a quiet outro is danced too."""
 ATTACK_SAMPLES = 2
-UPRIGHT = (0.85, 0.6)
-"""Shares of its usual height at which a body still stands, and at which it is down."""
 SHORTEST_PIECE = 6.0
 """Seconds. In less, a start and an end would leave no dance."""
 
@@ -89,11 +87,15 @@ def framed(
         lead += ((1 - FIRST_PACE) * (1 - ease(seconds, 0, START_SECONDS)))[::-1].cumsum()[::-1]
         whole.append((0, LEAST_MOVE * fps))
         is_first = np.arange(len(steps)) == np.abs(steps.probes - lead[0]).argmin()
-        lowness = database.remember("lowness", lambda: _lowness(database))
-        unready = weights.STANCE * database.restlessness + weights.FLOOR_START * lowness
+        # The first frame may lie a little off its step's probe.
+        first = np.arange(len(database)) + (lead[0] - steps.probes[is_first][0]) * RATE / fps
+        unready = weights.UNSTEADY * linear(database.unsteadiness, first) ** 4
+        unready += weights.STANCE * database.restlessness
         terms.append((is_first / steps.seconds, unready))
         is_slowed = (steps.edges[1:] > lead[0]) & (steps.probes < START_SECONDS * fps)
-        terms.append((weights.SLOWED * is_slowed, (database.speed.clip(*BRISK) - BRISK[0]) ** 2))
+        terms.append(
+            (weights.SLOWED * is_slowed, (database.speed.clip(*TOO_BRISK) - TOO_BRISK[0]) ** 2)
+        )
     if held:
         lead -= ease(seconds - held.start / fps, *STOP_SECONDS).cumsum()
         whole.append((held.start - LEAST_MOVE * fps, problem.frames))
@@ -104,13 +106,6 @@ def framed(
         price[np.isin(steps.origin, steps.origin[inside]), 0] += weights.BROKEN_HIT
     lead *= np.repeat(steps.free, np.diff(steps.edges))
     return replace(steps, lead=lead, cut_price=price, hits=hits), terms
-
-
-def _lowness(database: Database) -> Array:
-    """For each position, 0 where the body stands, and 1 where it is down or upside down."""
-    heights = (clip.joints[..., 2] for clip in database.clips)
-    heads = np.concatenate([own[:, database.head] - own.min(1) for own in heights])
-    return ease(heads / max(np.quantile(heads, 0.6), 1e-9), *UPRIGHT)
 
 
 def _starts(steps: Steps, problem: Problem, database: Database) -> bool:

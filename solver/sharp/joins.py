@@ -33,7 +33,8 @@ LIVELY = 10.0
 CONTACT_GAP = 0.7
 """In join units, how far a planted foot is from a free one."""
 ROOTED_SAMPLES = 10
-"""The blur of the contacts about a cut. Feet that step this soon make up a gap as they do."""
+"""The blur of the contacts about a cut. Feet that step this soon make up a gap as they do, so the
+gap is priced by the square of each side's share of planted feet."""
 BLOCK = 2**21
 """How many prices are held at once."""
 
@@ -165,7 +166,7 @@ class Joins:
         rooted = spread(database.contacts.sum(1), ROOTED_SAMPLES) / max(
             database.contacts.shape[1], 1
         )
-        weight = (self.style.stance * self._gap_price) ** 0.5 * rooted[position, None]
+        weight = (self.style.stance * self._gap_price) ** 0.5 * rooted[position, None] ** 2
         weight = to_device(weight, database.device)
         return gaps + Factors(feet.left * weight, feet.right * weight)
 

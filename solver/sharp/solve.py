@@ -38,7 +38,7 @@ from .search import Search, speeds_for
 from .starts import STARTS, Coarse, Starts
 from .timekeeping import Timekeeping, timekeeping
 from .timing import edit_of
-from .variety import Crowd, Diversity, variety_terms
+from .variety import Crowd, Diversity, opening_terms, taste_term
 
 BATCH, BATCH_ROWS = 8, 50_000
 """The most takes that are solved together, since more save no time; and their rows, for memory."""
@@ -138,11 +138,12 @@ class _Solve:
         problem, database = self.problem, self.database
         stands = self._style is weights.ON_FOOT or bool(self.time.steps.lead[0] > 0)
         turns = problem.settings.seed + len(earlier) + np.arange(count)
-        (rows, liking), *terms = variety_terms(database, self.time.steps, turns, random, stands)
+        terms = opening_terms(database, self.time.steps, turns, stands)
         costs = self._shared + as_factors(terms, database.device)
         if moves := [move for edit in earlier for move in edit.moves]:
             costs += self._in_steps(repeat_costs(problem, database, moves))
-        tastes = as_factors([(self._style.taste * rows, liking)], database.device)
+        taste = taste_term(database, self.time.steps, count, self._style.taste, random)
+        tastes = as_factors([taste], database.device)
         both = costs + tastes
         return costs, tastes, both + self._way_costs if self._way_costs else both
 

@@ -199,7 +199,7 @@ def _groove(bounces: Array, counted: Array) -> Array:
     So the body bounces in one way through the whole dance, whichever clip plays.
     """
     mean = bounces[counted].mean(0)
-    agreement = (bounces * np.exp(-1j * np.angle(mean))).real.clip(-1, 1)
+    agreement = (bounces * np.exp(-1j * np.angle(mean))).real
     agreement *= USUAL_BOUNCE / np.clip(np.linalg.norm(mean), USUAL_BOUNCE / 2, USUAL_BOUNCE)
     return agreement * np.abs(mean) ** 2 / ((np.abs(mean) ** 2).sum() + 1e-12)
 

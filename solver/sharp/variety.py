@@ -26,15 +26,20 @@ MOMENT_SAMPLES, MOST_MOMENTS = 10, 96
 """A crowd tells moments of the source apart to this many samples. Far ones may share a number."""
 
 
-def variety_terms(
-    database: Database, steps: Steps, turns: Array, random: np.random.Generator, stands: bool
-) -> list[Term]:
-    """For each take: a random liking for each phrase, and a price on opening out of its turn."""
-    position, in_cycle = np.arange(len(database)), database.in_short_cycle
-    phrase = position / (PHRASE_SECONDS * RATE)
+def taste_term(
+    database: Database, steps: Steps, takes: int, deviation: float, random: np.random.Generator
+) -> Term:
+    """For each of some takes, a random liking for each phrase."""
+    phrase = np.arange(len(database)) / (PHRASE_SECONDS * RATE)
+    liking = random.standard_normal((int(phrase[-1]) + 2, takes))
     # Within a cycle any liking would favour half a stride, so a cycle is liked as a whole.
-    liking = random.standard_normal((int(phrase[-1]) + 2, len(turns)))
-    taste = linear(liking, np.where(in_cycle, phrase[database.first], phrase)).T
+    taste = linear(liking, np.where(database.in_short_cycle, phrase[database.first], phrase))
+    return np.full((takes, len(steps)), deviation), taste.T
+
+
+def opening_terms(database: Database, steps: Steps, turns: Array, stands: bool) -> list[Term]:
+    """For each take, a price on opening out of its turn."""
+    position, in_cycle = np.arange(len(database)), database.in_short_cycle
     # The source is dealt out in short stretches, and a cycle in phases.
     size = min(OPENING_SAMPLES, len(database) / OPENINGS)
     phase = (position - database.first) / np.maximum(database.period, 1)
@@ -45,7 +50,6 @@ def variety_terms(
     # Beside a pin or a move that stays, it would force a cut where none suits.
     price = weights.OPENING[stands] * steps.free[since <= opening + PIN_SECONDS].all()
     terms = [
-        (np.ones(len(steps)), taste),
         (price * (since <= opening + 1e-6), 1.0 * (foreign & ~in_cycle)),
         (price * (since <= steps.seconds), 1.0 * (foreign & in_cycle)),
     ]

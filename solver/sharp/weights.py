@@ -81,16 +81,16 @@ UNCONDITIONED = FREE._replace(impact=0.6)
 DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
-    pose=0.4,
-    short=(0.58, 0.32, 0.22),
+    pose=0.3,
+    short=(0.58, 0.32, 0.15),
     evenness=0.1,
     worn=0.05,
-    rut=Rut(0.1, 2.0, (5.0, 8.0)),
-    off_bar=1.8,
-    free_energy=0.25,
-    longest_fade=0.4,
-    stutter=(0.38, 11.0),
-    stance=4.0,
+    rut=Rut(0.1, 2.0, (5.0, 10.0)),
+    off_bar=2.4,
+    free_energy=0.35,
+    longest_fade=0.37,
+    stutter=(0.9, 11.0),
+    stance=7.0,
     hop=0.48,
     taste=0.05,
     on_bars=True,
@@ -100,8 +100,8 @@ that outlasts a beat would blur two. With no ruts, one choice changes all that f
 MARKED = IN_STEP._replace(pose=0.5, stance=0.0, taste=FREE.taste)
 """A dancer who has to keep to a mark or a way has too few cuts to spare any for its stance."""
 DUETS = {
-    FREE: FREE._replace(pose=3.5, stance=0.7, impact=0.3),
-    MARKED: MARKED._replace(pose=1.5, stance=2.0, impact=0.3, longest_fade=0.5),
+    FREE: FREE._replace(pose=3.5, stance=1.0, impact=0.3),
+    MARKED: MARKED._replace(pose=1.5, stance=3.0, impact=0.3, longest_fade=0.5),
 }
 """A gap is a mean over two bodies, and shows on either, in their feet and in what is between."""
 ON_FOOT = Style(
@@ -147,7 +147,7 @@ DRAWN = 0.4
 """Times `whole_seconds`, for a sketch, a wave, a motion or a route, which turn sooner."""
 OFF_BEAT = 0.15
 """Times On the Beat: for a cut that is not on a beat."""
-OFF_PHRASE = {2: 0.055, 4: 0.012, 8: 0.012}
+OFF_PHRASE = {2: 0.035, 4: 0.006, 8: 0.006}
 """Times `off_bar`: for a cut that is not a multiple of so many bars into its section."""
 NEW_SECTION = 0.1
 """Times On the Beat: the reward for a cut where a section begins."""
@@ -181,7 +181,7 @@ WORN_FROM = 2.0
 """Fair shares, beyond which a frame is worn."""
 RUT_SECONDS = (20.0, 40.0)
 """The window in which steps are remembered: half the source's length, within these limits."""
-BORROWED = (0.15, 0.4)
+BORROWED = (0.1, 0.3)
 """For playing, elsewhere, the steps of a phrase that returns; and those of a whole chorus."""
 CHORUS_SECONDS = 7.0
 """A passage that lasts this long is a chorus."""
@@ -223,11 +223,11 @@ AVOID = 12.0
 """Times its strength, for showing a pose that is to be kept out."""
 PULSE = 1.2
 """Times On the Beat: for a dance whose beat is a quarter of a beat from the song's."""
-BOUNCE = 0.55
+BOUNCE = 0.5
 """Times On the Beat: the reward for steps that keep the dance's bounce, as its breaks do not."""
 GROOVE = 1.3
 """Times On the Beat: the same for a whole clip, among others."""
-PAIRS = 0.45
+PAIRS = 0.55
 """Times On the Beat: the reward for a bounce in twos that is on the strong beats."""
 BEAT = 0.08
 """Times On the Beat: the reward for an accent on a downbeat."""
@@ -235,22 +235,26 @@ STRESS = 4.0
 """Times that, for one on a stressed syllable."""
 WEAK_BEAT = 0.5
 """The share of that for the other beats."""
-LIVELINESS = 6.0
-"""The reward for each deviation of liveliness, times the logarithm of the energy asked for, and
-its size. Following is blind to which way round calm and lively go, so this has to outweigh it."""
+LIVELINESS, CLEAR_ENERGY = 12.0, 0.26
+"""Times the logarithm by which limb speed falls short of the energy asked for. Following is blind
+to which way round calm and lively go, so this has to outweigh it. It is paid in full from the
+second logarithm, as for music that is 7.5 dB quieter, and falls by the fifth power below that."""
 VOICE = 0.75
-"""The same under speech, times the energy's difference from 1: every word counts."""
+"""The reward for each deviation of liveliness, times a voice's energy less 1: every word counts."""
+BLEND_ENERGY = 6.0
+"""The same for a blend under any other control, times the energy's logarithm and its size."""
 BLEND_PULL = (2.5, 0.35)
 """Times either, toward calm and toward lively. Drawn hard to one lively patch, a blend freezes."""
 HIT = 20.0
 """Times BEAT: the reward for an accent on a hit, which is worth a few cuts."""
 HIT_STOP = 1.5
 """How much of that is lost for each unit of speed left in the limbs. A hit should stop dead."""
-SLOWED = 6.0
+SLOWED = 3.0
 """While a dance gathers speed, by the square of how brisk its move is. It shows as slow motion."""
-FLOOR_START = 40.0
-"""Once, for starting on the floor. A quiet opening is unlike the rest, and would be given that."""
-STANCE = 0.15
+UNSTEADY = 40.0
+"""Once, as a song starts, by the fourth power of `Database.unsteadiness`. A quiet opening is unlike
+the rest of its song, and would be given the wildest pose."""
+STANCE = 0.04
 """Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05
 """In a pause, for each unit of `Database.restlessness`."""

@@ -194,3 +194,35 @@ def test_a_quiet_outro_is_danced_to_its_end():
     edit, _ = solved((clip(900),), sound, 900)
     held = np.flatnonzero(np.diff(edit.played()[1]) == 0)
     assert 850 < held[0] < 895
+
+
+@pytest.mark.parametrize("fault", ["lunge", "kick", "leap"])
+def test_a_dance_starts_in_a_pose_that_it_could_hold(fault):
+    joints = clip(900).world()
+    wild = np.exp(-(((np.arange(900) - 450) / 70) ** 4))[:, None]
+    height = np.median(joints[..., 2], 0)
+    if fault == "lunge":
+        joints[..., 0] += 0.6 * wild * height
+    else:
+        is_lifted = (height < 0.3) & (clip(900).joints[..., 0].mean(0) > 0) | (fault == "leap")
+        joints[..., 2] += 0.3 * wild * is_lifted
+    sound = song(30, lambda time: np.where(time < 1.2, 0, 1), drift=0)
+    for seed in range(2):
+        edit, _ = solved((material.motion_of(joints),), sound, 750, seed)
+        assert wild[round(edit.played()[1][0] * RATE)] < 0.5
+
+
+def test_loud_hits_with_rests_between_them_are_no_quiet_passage():
+    sound = song(40, lambda time: np.where((time < 12) & (time % 1 > 0.5), 0.02, 1))
+    assert heard_energy(sound, 300, RATE) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_passage_that_is_a_little_quieter_and_unlike_the_rest_gets_no_wild_moves(seed):
+    joints = clip(900).world()
+    wild = np.exp(-(((np.arange(900) - 450) / 130) ** 8))[:, None, None]
+    joints += wild * (0.5 * (joints - smooth(joints, 20)) + joints * (0, 0, -0.25))
+    sound = song(40, lambda time: np.where(np.abs(time - 15) < 4, 0.4, 1), drift=0)
+    energy = heard_energy(sound, 900, RATE)
+    _, speed = solved((material.motion_of(joints),), sound, 900, seed, energy=energy)
+    assert speed[360:540].mean() < np.r_[speed[30:270], speed[630:]].mean()

@@ -12,7 +12,7 @@ from mamm.core.edit import transitions
 from mamm.core.edit.playback import samples_of
 from mamm.core.maths.series import linear
 from mamm.core.model.control import Binding, Labels, Signal
-from mamm.core.model.edit import UNBROKEN, Move
+from mamm.core.model.edit import UNBROKEN, Move, Transition
 from mamm.core.model.motion import RATE
 from mamm.core.model.problem import Pin, Problem, Settings
 from mamm.solver.align import align
@@ -181,3 +181,23 @@ def test_every_playing_of_an_attack_has_its_strike(seed):
     moves = edit_of(problem(None, (stab,), 400, seed=seed)).moves[1:-1]
     spans = np.array([move.times[[0, -1]] for move in moves]) * RATE
     assert spans[:, 0].max() <= 9 < 11 <= spans[:, 1].min()
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_short_transition_slides_away_from_a_swing_beside_its_cut(side):
+    joints = DANCE.joints.copy()
+    joints[:, -4:, 2] += 0.3 * np.exp(-(((np.arange(700) - 300 - 3 * side) / 2) ** 2))[:, None]
+    asked = problem(None, (replace(DANCE, joints=joints),), 120)
+    # Only the fade shows the swing: after the end of the first move, or before the second.
+    starts = ((0, 8), (60, 15)) if side > 0 else ((0, 13), (60, 10))
+    moves = [Move(0, start, np.arange(60) / RATE + time) for start, time in starts]
+    edit = transitions.fitted(moves, asked, longest=0.3)
+    before, after = vars(edit.moves[1].transition).values()
+    assert side * (before - after) >= 3
+    half = (before + after) // 2
+    centred = replace(edit.moves[1], transition=Transition(half, before + after - half))
+    slid, plain = (
+        quality.jolt(material.played(own, asked))[50:70].max()
+        for own in (edit, replace(edit, moves=(edit.moves[0], centred)))
+    )
+    assert slid < plain
