@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """The project's commands. Each makes the environment that it needs, under .venv/.
 
+setup         make the environment for Blender 4.5 (--blender 5.2 for that), and nothing else
 demo          align the generated example, and leave a .blend and a picture in out/
 test          run the tests on Blender 4.5 (--blender 5.2 for that); other arguments go to pytest
 test-long     play many seeded runs of random user actions; --seeds 0:200 chooses them
@@ -36,6 +37,13 @@ def run(*command: object, cwd: Path = ROOT, **variables: str) -> None:
     words = [str(word) for word in command]
     if code := subprocess.call(words, cwd=cwd, env=os.environ | variables):
         sys.exit(code)
+
+
+def setup(arguments: list[str]) -> None:
+    """Make one environment."""
+    parser = argparse.ArgumentParser(prog="dev.py setup", allow_abbrev=False)
+    parser.add_argument("--blender", choices=BLENDERS, default="4.5")
+    environment(parser.parse_args(arguments).blender)
 
 
 def test(arguments: list[str]) -> None:
@@ -118,10 +126,14 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     tests = {"test": test, "test-long": test_long, "test-zip": test_zip, "test-wine": test_wine}
-    parser.add_argument("command", choices=[*SCRIPTS, *tests, "lint", "gpu", "test-window"])
+    parser.add_argument(
+        "command", choices=[*SCRIPTS, *tests, "setup", "lint", "gpu", "test-window"]
+    )
     command, rest = parser.parse_args(sys.argv[1:2]).command, sys.argv[2:]
     if command in tests:
         tests[command](rest)
+    elif command == "setup":
+        setup(rest)
     elif command == "lint":
         lint()
     elif command == "gpu":

@@ -73,17 +73,17 @@ def _shot(
         if not cast.is_duet
         else {}
     )
-    made: list[Take] = []
+    first: Take | None = None
     for number, request in enumerate(requests):
         if number and part is not None and number not in part:
             continue
-        if number:
-            under = made[0].performed() if cast.is_duet else None
-            name = f"{request.name[:20]}: {made[0].action.name}"
+        if first:
+            under = first.performed() if cast.is_duet else None
+            name = f"{request.name[:20]}: {first.action.name}"
             request = replace(request, name=name, plan=replace(request.plan, under=under))
         assert request.edit
         (take,) = takes.deliver(request, replace(solution, takes=(request.edit,)))
-        made.append(take)
+        first = first or take
         take.shares = json.dumps(shares[number])
         take.shares_edits = cast.members[number - 1].shares_edits if number else True
         if number in remarks:

@@ -24,9 +24,9 @@ REACH = 4
 """Samples before and after a cut at which the poses are compared too."""
 WIDEST_UNIT = 0.11
 """Body heights. The join unit is half the spread of the source's poses, up to this."""
-WIDE_GAP = 2.8
+WIDE_GAP = 2.4
 """In join units."""
-WIDE_PRICE = 4.0
+WIDE_PRICE = 5.0
 """The most that a wider gap's price is multiplied by, where its fade cannot be drawn out."""
 LIVELY = 10.0
 """Body heights a second squared: the joints' usual acceleration in a street dance."""

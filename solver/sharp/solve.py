@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from ...core.maths import Array
-from ...core.model import Convergence, Edit, Labels, Move, Problem
+from ...core.model import Convergence, Edit, Labels, Move, Problem, Sound
 from ...core.travel.guidance import Wanted
 from ..costs import as_factors, constraint_costs, repeat_costs
 from ..decided import decided_moves
@@ -213,6 +213,8 @@ class _Solve:
             return weights.MARKED if is_marked else weights.IN_STEP
         if is_routed(problem):
             return weights.ON_FOOT if is_on_foot(problem, self.database) else weights.DRIFTING
+        if isinstance(problem.control, Sound) and not problem.control.speech:
+            return weights.OUT_OF_STEP
         return weights.UNCONDITIONED if problem.control is None else weights.FREE
 
     @cached_property

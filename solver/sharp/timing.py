@@ -29,9 +29,10 @@ def edit_of(path: Path, search: Search, decided: list[Move]) -> Edit:
     pieces.sort(key=lambda piece: piece[0].start)
     moves = _joined_up([move for move, _ in pieces], [free for _, free in pieces], problem)
     moves = [_paced(move, search.steps.lead) for move in moves]
+    style = search.joins.style
     # A pin's joins are not the search's to choose, and may need all the time that there is.
-    longest = transitions.LONGEST if problem.has_exact_joins else search.joins.style.longest_fade
-    return transitions.fitted(_from_frame_zero(moves, problem), problem, longest)
+    longest = transitions.LONGEST if problem.has_exact_joins else style.longest_fade
+    return transitions.fitted(_from_frame_zero(moves, problem), problem, longest, style.accent)
 
 
 def _segment(path: Path, steps: Array, search: Search) -> Move:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ...core.edit import transitions
 from ...core.maths import Array
+from ...core.model.motion import ABRUPT
 
 
 class Rut(NamedTuple):
@@ -52,6 +53,8 @@ class Style(NamedTuple):
     """The logarithm of limb speed over the source's that costs nothing."""
     longest_fade: float
     """In seconds. A transition is longer only where it would otherwise pop."""
+    accent: float = ABRUPT
+    """Times the usual acceleration: an impact that a fade slides off, where it has the room."""
     impact: float = 0.036
     """For each side of a cut that is beside a strike or a landing, which a fade would blur."""
     stutter: tuple[float, float] = (0.3, 3.0)
@@ -78,6 +81,8 @@ FREE = Style(
 )
 UNCONDITIONED = FREE._replace(impact=0.6)
 """With no control, there is nothing to gain that is worth a broken impact."""
+OUT_OF_STEP = FREE._replace(pose=2.0)
+"""Under music that its source keeps no time with. Cuts gain little there, so they should hide."""
 DRIFTING = FREE._replace(pose=3.0, longest_fade=0.5)
 """A dance that is steered along a way bends its legs already, so its fades must mix like poses."""
 IN_STEP = Style(
@@ -97,13 +102,21 @@ IN_STEP = Style(
 )
 """A bar line marks a change of step, a dancer repeats a bar, and the tempo sets the energy. A fade
 that outlasts a beat would blur two. With no ruts, one choice changes all that follow it."""
-MARKED = IN_STEP._replace(pose=0.5, stance=0.0, taste=FREE.taste)
+MARKED = IN_STEP._replace(pose=0.5, stutter=(0.38, 11.0), stance=0.0, taste=FREE.taste)
 """A dancer who has to keep to a mark or a way has too few cuts to spare any for its stance."""
 DUETS = {
-    FREE: FREE._replace(pose=3.5, stance=1.0, impact=0.3),
-    MARKED: MARKED._replace(pose=1.5, stance=3.0, impact=0.3, longest_fade=0.5),
+    **dict.fromkeys((FREE, OUT_OF_STEP), FREE._replace(pose=3.5, stance=1.0, impact=0.3)),
+    MARKED: MARKED._replace(
+        pose=1.5,
+        accent=3.0,
+        stance=3.0,
+        rut=Rut(0.05, 1.0, (5.0, 12.0)),
+        impact=0.3,
+        longest_fade=0.5,
+    ),
 }
-"""A gap is a mean over two bodies, and shows on either, in their feet and in what is between."""
+"""A gap is a mean over two bodies, and shows on either, in their feet and in what is between.
+A pair has few places to cut, and so must come back to them sooner."""
 ON_FOOT = Style(
     pose=2.0,
     short=(0.58, 0.22, 0.13),

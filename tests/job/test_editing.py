@@ -61,7 +61,7 @@ EDITS = {
     "fade": lambda cut: ops.set_transition(frame=cut, length=40),
     "mirror": lambda cut: ops.mirror_move(frame=270),
     "repeat": lambda cut: ops.repeat_move(frame=cut - 1),
-    "delete": lambda cut: ops.delete_move(frame=270),
+    "delete": lambda cut: ops.delete_move(frame=cut - 1),
     "redo": lambda cut: ops.redo_range(start=200, end=340),
     "pin": lambda cut: (ops.add_pin(frame=270, source_frame=stage.MOVES["kick"]), ops.align()),
 }
