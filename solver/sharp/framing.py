@@ -86,18 +86,14 @@ def framed(
         # It sets off from a little ahead, and is on time once it has its speed.
         lead += ((1 - FIRST_PACE) * (1 - ease(seconds, 0, START_SECONDS)))[::-1].cumsum()[::-1]
         whole.append((0, LEAST_MOVE * fps))
-        is_first = np.arange(len(steps)) == np.abs(steps.probes - lead[0]).argmin()
-        # The first frame may lie a little off its step's probe.
-        first = np.arange(len(database)) + (lead[0] - steps.probes[is_first][0]) * RATE / fps
-        unready = weights.UNSTEADY * linear(database.unsteadiness, first) ** 4
-        unready += weights.STANCE * database.restlessness
-        terms.append((is_first / steps.seconds, unready))
+        terms.append(_stance_term(lead[0], steps, database, weights.STANCE))
         is_slowed = (steps.edges[1:] > lead[0]) & (steps.probes < START_SECONDS * fps)
         terms.append(
             (weights.SLOWED * is_slowed, (database.speed.clip(*TOO_BRISK) - TOO_BRISK[0]) ** 2)
         )
     if held:
         lead -= ease(seconds - held.start / fps, *STOP_SECONDS).cumsum()
+        terms.append(_stance_term(problem.frames - 1 + lead[-1], steps, database))
         whole.append((held.start - LEAST_MOVE * fps, problem.frames))
     price = steps.cut_price.copy()
     for start, stop in whole:
@@ -106,6 +102,14 @@ def framed(
         price[np.isin(steps.origin, steps.origin[inside]), 0] += weights.BROKEN_HIT
     lead *= np.repeat(steps.free, np.diff(steps.edges))
     return replace(steps, lead=lead, cut_price=price, hits=hits), terms
+
+
+def _stance_term(frame: float, steps: Steps, database: Database, restless: float = 0.0) -> Term:
+    """The price of standing still in the pose that a frame has, were the clock not held back."""
+    step = np.abs(steps.probes - frame).argmin()
+    posed = np.arange(len(database)) + (frame - steps.probes[step]) * RATE / steps.fps
+    price = weights.UNSTEADY * linear(database.unsteadiness, posed) ** 4
+    return (np.arange(len(steps)) == step) / steps.seconds, price + restless * database.restlessness
 
 
 def _starts(steps: Steps, problem: Problem, database: Database) -> bool:

@@ -105,7 +105,9 @@ that outlasts a beat would blur two. With no ruts, one choice changes all that f
 MARKED = IN_STEP._replace(pose=0.5, stutter=(0.38, 11.0), stance=0.0, taste=FREE.taste)
 """A dancer who has to keep to a mark or a way has too few cuts to spare any for its stance."""
 DUETS = {
-    **dict.fromkeys((FREE, OUT_OF_STEP), FREE._replace(pose=3.5, stance=1.0, impact=0.3)),
+    **dict.fromkeys(
+        (FREE, OUT_OF_STEP), FREE._replace(pose=3.5, accent=3.0, stance=1.0, impact=0.3)
+    ),
     MARKED: MARKED._replace(
         pose=1.5,
         accent=3.0,
@@ -265,8 +267,8 @@ HIT_STOP = 1.5
 SLOWED = 3.0
 """While a dance gathers speed, by the square of how brisk its move is. It shows as slow motion."""
 UNSTEADY = 40.0
-"""Once, as a song starts, by the fourth power of `Database.unsteadiness`. A quiet opening is unlike
-the rest of its song, and would be given the wildest pose."""
+"""For a first or a last pose, by the fourth power of `Database.unsteadiness`. A quiet opening or
+ending is unlike the rest of its song, and would be given the wildest."""
 STANCE = 0.04
 """Once, as a song starts, for each unit of `Database.restlessness`."""
 RESTLESS = 0.05

@@ -197,7 +197,7 @@ def test_a_quiet_outro_is_danced_to_its_end():
 
 
 @pytest.mark.parametrize("fault", ["lunge", "kick", "leap"])
-def test_a_dance_starts_in_a_pose_that_it_could_hold(fault):
+def test_a_dance_starts_and_ends_in_poses_that_it_could_hold(fault):
     joints = clip(900).world()
     wild = np.exp(-(((np.arange(900) - 450) / 70) ** 4))[:, None]
     height = np.median(joints[..., 2], 0)
@@ -206,10 +206,10 @@ def test_a_dance_starts_in_a_pose_that_it_could_hold(fault):
     else:
         is_lifted = (height < 0.3) & (clip(900).joints[..., 0].mean(0) > 0) | (fault == "leap")
         joints[..., 2] += 0.3 * wild * is_lifted
-    sound = song(30, lambda time: np.where(time < 1.2, 0, 1), drift=0)
+    sound = song(30, lambda time: np.abs(time - 12.2) < 11, drift=0)
     for seed in range(2):
         edit, _ = solved((material.motion_of(joints),), sound, 750, seed)
-        assert wild[round(edit.played()[1][0] * RATE)] < 0.5
+        assert wild[np.rint(edit.played()[1][[0, -1]] * RATE).astype(int)].max() < 0.5
 
 
 def test_loud_hits_with_rests_between_them_are_no_quiet_passage():
