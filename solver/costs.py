@@ -40,7 +40,8 @@ LIVELIEST = 2.5
 ENERGY_STEP = 0.2
 """The logarithms of energy that get a term each lie this far apart. The others are mixed."""
 LEAST_CHOICE = 0.3
-"""This share of the source is calm enough for any passage, or lively enough. Less is a rut."""
+"""This share of the source is calm enough, or lively enough, unless that is clearly not what is
+asked for. With less to choose from, a passage is a rut."""
 STANDSTILL_SPEED = 0.3
 """Of the source's mean limb speed."""
 SILENT_DECIBELS = (34, 18)
@@ -180,7 +181,8 @@ def _energy_terms(energy: Array, speed: Array) -> Iterator[Term]:
     for side in (-1, 1):
         wanted = (side * asked).clip(0)
         price = weights.LIVELINESS * np.minimum(wanted / weights.CLEAR_ENERGY, 1) ** 5
-        level = wanted.clip(max=max(np.quantile(side * own, 1 - LEAST_CHOICE), 0)) / ENERGY_STEP
+        enough = max(np.quantile(side * own, 1 - LEAST_CHOICE), 0)
+        level = wanted.clip(max=np.maximum(enough, wanted - weights.CLEAR_ENERGY)) / ENERGY_STEP
         for step in np.unique([np.floor(level), np.ceil(level)]):
             if (rows := price * (1 - np.abs(level - step)).clip(0)).any():
                 yield rows, (step * ENERGY_STEP - side * own).clip(0)

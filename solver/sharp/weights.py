@@ -104,19 +104,11 @@ IN_STEP = Style(
 that outlasts a beat would blur two. With no ruts, one choice changes all that follow it."""
 MARKED = IN_STEP._replace(pose=0.5, stutter=(0.38, 11.0), stance=0.0, taste=FREE.taste)
 """A dancer who has to keep to a mark or a way has too few cuts to spare any for its stance."""
-DUETS = {
-    **dict.fromkeys(
-        (FREE, OUT_OF_STEP), FREE._replace(pose=3.5, accent=3.0, stance=1.0, impact=0.3)
-    ),
-    MARKED: MARKED._replace(
-        pose=1.5,
-        accent=3.0,
-        stance=3.0,
-        rut=Rut(0.05, 1.0, (5.0, 12.0)),
-        impact=0.3,
-        longest_fade=0.5,
-    ),
-}
+_DUET = FREE._replace(pose=3.5, accent=3.0, stance=1.0, impact=0.3)
+_DUET_IN_STEP = MARKED._replace(
+    pose=1.5, accent=3.0, stance=3.0, rut=Rut(0.05, 1.0, (5.0, 12.0)), impact=0.3, longest_fade=0.5
+)
+DUETS = {FREE: _DUET, OUT_OF_STEP: _DUET, MARKED: _DUET_IN_STEP}
 """A gap is a mean over two bodies, and shows on either, in their feet and in what is between.
 A pair has few places to cut, and so must come back to them sooner."""
 ON_FOOT = Style(
