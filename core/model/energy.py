@@ -30,11 +30,12 @@ def heard_energy(sound: Sound, frames: int, fps: float) -> Array:
         level = smooth(level, WORD_SECONDS * fps)
         energy = np.clip(level / level.mean(), *SPEECH_RANGE)
     else:
-        is_heard = level > np.quantile(level, 0.9) * 10 ** (-FLOOR_DECIBELS / 20)
+        floor = np.quantile(level, 0.9) * 10 ** (-FLOOR_DECIBELS / 20)
+        is_heard = level > floor
         # The silence around a song is no quiet passage, and a blur would keep its ends' levels.
         first, last = np.flatnonzero(is_heard)[[0, -1]]
         margins = len(level) + first, 2 * len(level) - 1 - last
-        power = np.pad(level[first : last + 1] ** 2, margins, "symmetric")
+        power = np.pad(level[first : last + 1].clip(floor) ** 2, margins, "symmetric")
         decibels = 10 * np.log10(spread(power, HEARING_SECONDS * fps))
         decibels = _closed(decibels, round(REST_SECONDS * fps / 2))
         decibels = smooth(decibels, PASSAGE_SECONDS * fps)[len(level) : -len(level)]

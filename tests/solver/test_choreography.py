@@ -226,3 +226,8 @@ def test_a_passage_that_is_a_little_quieter_and_unlike_the_rest_gets_no_wild_mov
     energy = heard_energy(sound, 900, RATE)
     _, speed = solved((material.motion_of(joints),), sound, 900, seed, energy=energy)
     assert speed[360:540].mean() < np.r_[speed[30:270], speed[630:]].mean()
+
+
+def test_a_silence_in_a_song_does_not_calm_the_music_around_it():
+    energy = heard_energy(song(20, lambda time: np.abs(time - 10) > 2), 600, RATE)
+    assert energy[300] < 0.55 < 0.9 < np.r_[energy[:210], energy[390:]].min()
